@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+project(splat VERSION 0.1.0 LANGUAGES CXX)
+
+set(SPLAT_CUDA AUTO CACHE STRING "Build the CUDA engine: AUTO (if a toolkit is found), ON or OFF")
+option(SPLAT_TESTS "Build the tests" ON)
+option(SPLAT_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/module.cmake)
+
+foreach(module IN ITEMS math scene io engine train bench cli)
+  add_subdirectory(src/${module})
+endforeach()

@@ -1,0 +1,1 @@
+splat_module(bench RECURSE DEPENDS splat_train)

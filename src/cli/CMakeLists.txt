@@ -1,0 +1,1 @@
+splat_module(cli DEPENDS splat_bench)

@@ -1,0 +1,73 @@
+// What a caller tells an engine about a run and about each of its steps.
+#pragma once
+
+#include <cstdint>
+
+#include "math/random.h"
+#include "math/vec.h"
+
+namespace splat {
+
+// loss = l1 · mean|error| + l2 · mean(error²) + ssim · (1 - SSIM), on the unclamped render.
+struct Loss {
+  float l1 = 0.8F;
+  float l2 = 0;
+  float ssim = 0.2F;  // Zero skips the SSIM work.
+  int window = 11;    // 7 or 11.
+};
+
+// Which splats a step updates. The others keep their parameters and their moments.
+enum class Updated : uint8_t {
+  all,
+  visible,  // Footprint::visible.
+  painted,  // Those that coloured a pixel.
+};
+
+// What stays the same from step to step.
+struct Objective {
+  Vec3f background{0, 0, 0};
+  Loss loss;
+  Updated updated = Updated::all;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-15;
+  // Weights of the mean opacity and the mean scale over all splats. They act on updated splats,
+  // and appear neither in the reported loss nor in Engine::gradients.
+  float opacity_regulariser = 0;
+  float scale_regulariser = 0;
+};
+
+struct LearningRates {
+  float means = 0;
+  float log_scales = 0;
+  float rotations = 0;
+  float opacity_logits = 0;
+  float sh_constant = 0;
+  float sh_rest = 0;
+};
+
+struct Step {
+  uint32_t number = 1;  // From 1; sets Adam's bias correction.
+  int view = 0;
+  int sh_degree = 0;  // Higher bands are neither drawn nor updated. At most the model's degree.
+  LearningRates rates;
+  float noise = 0;       // The `amount` of position_noise, drawn from random.at(splat).
+  bool observe = false;  // Whether to add to each visible splat's statistics.
+  Random random{};       // Differs from step to step.
+};
+
+// `ssim` is 0 when the loss has no such term.
+struct LossValue {
+  double total = 0;
+  double l1 = 0;
+  double l2 = 0;
+  double ssim = 0;
+};
+
+// From the means over pixels and channels.
+inline LossValue weigh(const Loss& loss, double l1, double l2, double ssim) {
+  if (loss.ssim == 0) return {loss.l1 * l1 + loss.l2 * l2, l1, l2, 0};
+  return {loss.l1 * l1 + loss.l2 * l2 + loss.ssim * (1 - ssim), l1, l2, ssim};
+}
+
+}  // namespace splat

@@ -1,0 +1,1 @@
+splat_module(io RECURSE DEPENDS splat_scene TBB::tbb)

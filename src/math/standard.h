@@ -1,0 +1,15 @@
+// The thresholds of the standard render, which other viewers share.
+#pragma once
+
+namespace splat {
+
+inline constexpr double kScreenBlur = 0.3;         // Added to the projected covariance, in px².
+inline constexpr double kMinAlpha = 1.0 / 255;     // A fainter fragment is skipped.
+inline constexpr double kMaxAlpha = 0.99;          // A capped fragment passes no alpha gradient.
+inline constexpr double kMinTransmittance = 1e-4;  // A pixel stops before reaching this.
+inline constexpr double kNearPlane = 0.01;
+// The projection is linearised at most this far outside the image, as a share of its size.
+inline constexpr double kFrustumMargin = 0.15;
+inline constexpr int kTileSize = 16;
+
+}  // namespace splat

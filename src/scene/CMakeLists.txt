@@ -1,0 +1,1 @@
+splat_module(scene DEPENDS splat_math fmt::fmt)

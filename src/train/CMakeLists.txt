@@ -1,0 +1,1 @@
+splat_module(train RECURSE DEPENDS splat_engine splat_io)
