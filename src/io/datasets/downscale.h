@@ -1,0 +1,17 @@
+// Reduction by a whole factor. Each pixel stands for one block of factor × factor, and a remainder
+// at the right or the bottom is cut off. A factor that leaves no pixel is a UsageError.
+#pragma once
+
+#include "scene/dataset.h"
+
+namespace splat {
+
+Camera downscale(const Camera& camera, int factor);
+
+// Averages colour weighted by alpha, so that hidden colour leaves no fringe.
+Photo downscale(const Photo& photo, int factor);
+
+// The camera and, if there is one, the photo. A factor of 1 shares the photo.
+View downscale(const View& view, int factor);
+
+}  // namespace splat
