@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+
+namespace splat::cli {
+
+Command train_command();
+Command eval_command();
+Command render_command();
+Command info_command();
+Command sample_command();
+
+// In the order of the help.
+inline std::vector<Command> commands() {
+  return {
+      train_command(), eval_command(), render_command(), info_command(), sample_command(),
+  };
+}
+
+}  // namespace splat::cli

@@ -1,0 +1,31 @@
+// Results go to standard output; progress and warnings go to standard error.
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+namespace splat::cli {
+
+// Each ends the line, and shows control characters other than line ends as '?'.
+void print_result(std::string_view text);
+void note(std::string_view text);
+void warn(std::string_view text);
+
+double seconds_since_launch();
+
+// A bar on a terminal, and a plain line now and then otherwise.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  // Cheap enough to call often: most calls draw nothing.
+  void show(double fraction, std::string_view text);
+
+ private:
+  std::chrono::steady_clock::time_point drawn_;
+};
+
+}  // namespace splat::cli

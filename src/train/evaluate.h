@@ -1,0 +1,31 @@
+// Scores by the standard render.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace splat {
+
+struct ViewScore {
+  std::string name;
+  double psnr = 0;
+  double ssim = 0;
+};
+
+// Means over the views.
+struct Scores {
+  double psnr = 0;
+  double ssim = 0;
+  std::vector<ViewScore> views;
+};
+
+// At most 100 dB, so that a perfect picture still has a number.
+double psnr_of(double mean_squared_error);
+
+// Renders the engine's splats from each view and compares the clamped render with the photo.
+Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background);
+
+}  // namespace splat
