@@ -1,0 +1,49 @@
+// The per-splat ends of a step: projection before the raster, gradients and Adam after it.
+#pragma once
+
+#include <vector>
+
+#include "engine/step.h"
+#include "math/blend.h"
+#include "scene/camera.h"
+#include "scene/splats.h"
+
+namespace splat {
+
+template <class T>
+struct Projected {
+  Footprint<T> footprint;
+  Vec3<T> colour;  // Not negative; a NaN becomes 0.
+};
+
+// All splats as one camera sees them. T is float or double.
+template <class T>
+class ViewPass {
+ public:
+  void project(const Splats& splats, const Camera& camera, int sh_degree);
+
+  [[nodiscard]] const Pinhole<T>& camera() const { return camera_; }
+  [[nodiscard]] const std::vector<Projected<T>>& projected() const { return projected_; }
+  // One for each splat. The raster fills them before either call below.
+  std::vector<BlendSums<T>>& sums() { return sums_; }
+
+  // Both take the splats that were projected.
+  [[nodiscard]] Splats gradients(const Splats& splats) const;
+  void update(TrainingState& state, const Step& step, const Objective& objective) const;
+
+ private:
+  // Coefficient k has the gradient basis[k] · colour.
+  struct Gradient {
+    Geometry<T> geometry;
+    Vec3<T> colour;
+    ShBasis<T> basis;
+  };
+  [[nodiscard]] Gradient gradient(const Splats& splats, size_t i) const;
+
+  Pinhole<T> camera_{};
+  int sh_degree_ = 0;
+  std::vector<Projected<T>> projected_;
+  std::vector<BlendSums<T>> sums_;
+};
+
+}  // namespace splat
