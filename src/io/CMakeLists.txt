@@ -1,1 +1,11 @@
-splat_module(io RECURSE DEPENDS splat_scene TBB::tbb)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_library(SPLAT_WEBP webp REQUIRED)
+if(SPLAT_TESTS)
+  find_package(rapidcheck REQUIRED)
+endif()
+
+splat_module(io RECURSE
+  DEPENDS splat_scene TBB::tbb JPEG::JPEG PNG::PNG ${SPLAT_WEBP} nlohmann_json::nlohmann_json
+  TEST_DEPENDS rapidcheck)

@@ -16,6 +16,7 @@ struct ImageSize {
 // Larger images are refused before any memory is set aside for them.
 inline constexpr int kMaxImageSide = 32768;
 inline constexpr int kMaxImagePixels = 1 << 28;
+bool is_allowed(ImageSize size);
 
 // Decodes a JPEG, PNG or WebP, whatever the file is called. A damaged file is an error.
 Photo read_photo(const std::filesystem::path& path);

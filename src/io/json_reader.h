@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace splat {
+
+// A value in a JSON file. Asking for what it does not hold is a FileError that names the place,
+// such as frames[3].file_path.
+class JsonReader {
+ public:
+  explicit JsonReader(const std::filesystem::path& path);
+
+  // A member of an object. Null counts as absent.
+  [[nodiscard]] std::optional<JsonReader> find(const std::string& key) const;
+  [[nodiscard]] JsonReader member(const std::string& key) const;
+  [[nodiscard]] std::vector<JsonReader> items() const;
+
+  [[nodiscard]] double number() const;
+  [[nodiscard]] double positive_number() const;
+  // Accepts 800.0 as well as 800.
+  [[nodiscard]] int whole_number(int low, int high) const;
+  [[nodiscard]] bool boolean() const;
+  [[nodiscard]] std::string text() const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  struct File;
+
+  [[nodiscard]] JsonReader child(const nlohmann::json& value, std::string place) const;
+
+  std::shared_ptr<const File> file_;
+  const nlohmann::json* value_;
+  std::string place_;
+};
+
+}  // namespace splat

@@ -1,0 +1,60 @@
+#include "io/text_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "splat/error.h"
+
+namespace splat {
+namespace {
+
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  std::string shown(text.substr(0, kLongest));
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, '?');
+  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
+}
+
+bool TextReader::next_line() {
+  while (!unread_.empty()) {
+    const std::string_view line = unread_.substr(0, unread_.find('\n'));
+    unread_.remove_prefix(std::min(line.size() + 1, unread_.size()));
+    ++line_number_;
+    line_ = trimmed(line);
+    if (!line_.empty() && !line_.starts_with('#')) return true;
+  }
+  line_ = {};
+  return false;
+}
+
+std::string_view TextReader::word() {
+  if (line_.empty()) fail("a value is missing");
+  const std::string_view word(line_.begin(), std::ranges::find_if(line_, is_space));
+  line_ = trimmed(line_.substr(word.size()));
+  return word;
+}
+
+void TextReader::fail(const std::string& cause) const {
+  throw FileError(path_, fmt::format("line {}: {}", line_number_, cause));
+}
+
+}  // namespace splat
