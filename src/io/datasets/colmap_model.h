@@ -1,0 +1,30 @@
+// COLMAP's sparse model, as far as training needs it: no keypoints, tracks, rigs or frames. Each
+// function reads a .bin or a .txt file, by its extension.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/datasets/lens.h"
+#include "math/rotation.h"
+#include "scene/dataset.h"
+
+namespace splat::colmap {
+
+using Lenses = std::map<uint32_t, Lens>;  // By camera id.
+
+struct PosedImage {
+  Quat<double> rotation{};  // With `translation`: camera from world.
+  Vec3d translation{};
+  uint32_t camera = 0;
+  std::string name;
+};
+
+Lenses read_cameras(const std::filesystem::path& path);
+std::vector<PosedImage> read_images(const std::filesystem::path& path);
+std::vector<Point> read_points(const std::filesystem::path& path);
+
+}  // namespace splat::colmap

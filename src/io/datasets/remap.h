@@ -1,0 +1,21 @@
+#pragma once
+
+#include "io/datasets/lens.h"
+#include "scene/image.h"
+
+namespace splat {
+
+// Resamples photos taken through `lens` as `pinhole` would have seen them. Made once for a camera.
+class Remap {
+ public:
+  Remap(const Lens& lens, const Lens& pinhole);
+
+  // Bilinear. The photo must be of the lens's size.
+  [[nodiscard]] Photo apply(const Photo& photo) const;
+
+ private:
+  // Where each pixel comes from, with pixel centres at whole numbers.
+  Raster<Vec2<float>> sources_;
+};
+
+}  // namespace splat
