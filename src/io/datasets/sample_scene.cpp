@@ -40,7 +40,8 @@ Vec3f blend(Vec3f a, Vec3f b, float value) {
 
 // Paints take a point relative to the solid's centre.
 Vec3f chequers(Vec3f p) {
-  const Vec3f squares = blend(kSlate, kCream, 5 * std::sin(7 * p.x) * std::sin(7 * p.y));
+  const auto wave = [](float t) { return clamped(5 * std::sin(8 * t), -1.0F, 1.0F); };
+  const Vec3f squares = blend(kSlate, kCream, wave(p.x) * wave(p.y));
   return blend(squares, kWalnut, 50 * (std::sqrt(p.x * p.x + p.y * p.y) - 1.08F));
 }
 Vec3f stripes(Vec3f p) { return blend(kCream, kBlue, 2.5F * std::sin(22 * (p.z + 0.5F * p.x))); }
