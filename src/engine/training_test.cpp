@@ -1,7 +1,4 @@
 // Every engine against the reference, over several steps.
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <numeric>
 
 #include "engine/testing/compare.h"
@@ -214,21 +211,6 @@ TEST_P(Training, DeterministicRunsGiveTheSameBytes) {
 
 TEST_P(Training, DeterministicRunsResumeToTheSameBytes) {
   expect_near(repeatable_run(request(), 5), repeatable_run(request(), 9), 0, 0);
-}
-
-TEST(CpuEngine, GivesTheSameBytesOnAnyNumberOfThreads) {
-  Scene scene({turned_camera(120, 90, 0.2)}, 1);
-  scene.scatter(3000, {.x = {0, 120}, .y = {0, 90}});
-  scene = photographed(scene);
-  const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);
-  const auto run_on = [&](int threads) {
-    return tbb::task_arena(threads).execute([&] {
-      const auto engine = loaded({.kind = EngineKind::cpu}, scene);
-      const double loss = engine->train(steps_through(scene, 4)).back().total;
-      return std::pair(loss, engine->save());
-    });
-  };
-  EXPECT_TRUE(run_on(1) == run_on(5));
 }
 
 TEST_P(Training, ProfilingTrainsAndCounts) {

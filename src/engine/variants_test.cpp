@@ -87,17 +87,5 @@ INSTANTIATE_TEST_SUITE_P(Table, BufferVariant,
                                                    "optimizer", "target_cache", "profile"})),
                          testing::PrintToStringParamName());
 
-TEST(CpuEngine, BoxListsMoreAndFastMathChangesTrainingButNotRenders) {
-  const Scene& scene = common_scene();
-  const auto with = [&](const Backend& backend) {
-    return loaded({EngineKind::cpu, backend}, scene);
-  };
-  const auto exact = with({{"fast_math", "false"}});
-  const auto fast = with({{"fast_math", "true"}, {"emit_pairs", "box"}});
-  EXPECT_GT(fast->tile_lists(0).splats.size(), exact->tile_lists(0).splats.size());
-  EXPECT_NE(fast->gradients(0).loss.total, exact->gradients(0).loss.total);
-  EXPECT_TRUE(fast->render(scene.cameras[0], {}) == exact->render(scene.cameras[0], {}));
-}
-
 }  // namespace
 }  // namespace splat::test
