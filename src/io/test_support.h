@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 
+#include "io/files.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -50,6 +51,17 @@ std::string error_of(const Action& action) {
     return error.what();
   }
   return "no error";
+}
+
+// Cuts a file short at every length, expecting `read` to refuse each by name, and then restores it.
+template <class Read>
+void expect_every_cut_refused(const std::filesystem::path& path, const Read& read) {
+  const std::string bytes = read_file(path);
+  for (size_t size = bytes.size(); size-- > 0;) {
+    std::filesystem::resize_file(path, size);
+    ASSERT_THAT(error_of(read), testing::StartsWith(path.string() + ": ")) << size << " bytes";
+  }
+  write_file(path, bytes);
 }
 
 }  // namespace splat

@@ -21,6 +21,8 @@ struct PosedImage {
   Vec3d translation{};
   uint32_t camera = 0;
   std::string name;
+
+  bool operator==(const PosedImage&) const = default;
 };
 
 Lenses read_cameras(const std::filesystem::path& path);
