@@ -238,7 +238,10 @@ TEST_P(Density, TrainsOnWhileGrowingToSixtyFourTimesItsCount) {
   const Scene scene = with_gentle_adam(mixed_scene(1));
   engine = engine_with(scene);
   std::vector<Step> steps = steps_through(scene, 8);
-  for (Step& step : steps) step.rates.means = 0;  // Close depths must keep their order.
+  for (Step& step : steps) {
+    step.rates.means = 0;       // Close depths must keep their order.
+    step.rates.sh_rest = 0.1F;  // Small gradients must outweigh the rounding of stored bands.
+  }
   engine->train(std::span(steps).first(2));
   for (uint64_t round = 1; round <= 3; ++round) {
     SCOPED_TRACE(fmt::format("round {}", round));

@@ -32,6 +32,11 @@ Scene huge_splats() {
                                   {{20, 16}, 6, {1e5F, 2e5F, 1e5F}, 0.9F}});
 }
 
+// Every pixel is capped, so only its colour has a gradient.
+Scene capped_splat() {
+  return with_spots({{turned_camera(40, 33, 0.2)}, 0}, {{{12, 9}, 4, {500, 700, 600}, 0.999F}});
+}
+
 Scene needles() {
   Scene scene({turned_camera(50, 40, 0)}, 1);
   const Vec3f needle{40, 0.001F, 0.001F};
@@ -88,6 +93,7 @@ std::vector<NamedScene> scenes() {
       {"crowded_tile", crowded_scene},
       {"equal_depths", level_scene},
       {"huge_splats", huge_splats},
+      {"capped_splat", capped_splat},
       // Along a needle the exponent is a difference of terms a thousand times its size.
       {"needles", needles, 5},
       {"broken_geometry", broken_geometry},
