@@ -9,7 +9,8 @@
 namespace splat {
 namespace {
 
-bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+bool is_space(char c) { return c == ' ' || c == '\t'; }
+bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
@@ -36,8 +37,10 @@ std::string excerpt(std::string_view text) {
 
 bool TextReader::next_line() {
   while (!unread_.empty()) {
-    const std::string_view line = unread_.substr(0, unread_.find('\n'));
-    unread_.remove_prefix(std::min(line.size() + 1, unread_.size()));
+    const std::string_view line(unread_.begin(), std::ranges::find_if(unread_, is_line_end));
+    unread_.remove_prefix(line.size());
+    if (unread_.starts_with("\r\n")) unread_.remove_prefix(1);
+    if (!unread_.empty()) unread_.remove_prefix(1);
     ++line_number_;
     line_ = trimmed(line);
     if (!line_.empty() && !line_.starts_with('#')) return true;

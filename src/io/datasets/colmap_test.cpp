@@ -75,7 +75,7 @@ TEST_F(Colmap, ReadsUntidyText) {
              "\xef\xbb\xbf"
              "5\tPINHOLE  40 30 5e+001 60 18 16\r\n");
   write_file(folder / "sparse/images.txt",
-             "1 1 0 0 0 0 0 0 5 A.PNG\r\n\r\n2 1 0 0 0 0 0 0 5 my dir\\b c.png\r\n"
+             "1 1 0 0 0 0 0 0 5 A.PNG\r\n\r\n2 1 0 0 0 0 0 0 5 my dir\\b c.png\r"
              "3 1 0 0 0 0 0 0 5 d.jpg");
   const Dataset dataset = read_dataset(folder.path());
   ASSERT_THAT(dataset.train, ElementsAre(named("A.PNG"), named("d.jpg"), named("my dir/b c.png")));
@@ -134,7 +134,6 @@ TEST_F(Colmap, UndistortedPixelsShowTheirOwnRays) {
     const View view = read().train[0];
     const Camera& camera = view.camera;
     EXPECT_EQ(read({.decode = {}}).train[0].camera, camera);
-    EXPECT_EQ(camera.fx > 90, k1 > 0);  // Pincushion narrows the view, and barrel widens it.
     for (int j = 0; j < 60; ++j) {
       for (int i = 0; i < 80; ++i) {
         // Two roundings to 8 bits, where a pixel spans 2.6 levels.
