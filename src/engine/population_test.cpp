@@ -138,8 +138,7 @@ TEST_P(Density, TopKTakesPositiveScoresAndBreaksTiesByIndex) {
   const auto score = [&](size_t i) { return start.statistics[i].painted_views - 2; };
   std::vector<size_t> order(kCount);
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return score(a) > score(b); });
+  std::ranges::stable_sort(order, [&](size_t a, size_t b) { return score(a) > score(b); });
   for (const size_t k : {0, 1, 250, 617, 1750, 2000, 100000}) {
     std::vector<float> chosen(kCount);
     for (size_t rank = 0; rank < std::min(k, kCount); ++rank) {
@@ -161,7 +160,7 @@ TEST_P(Density, SamplesByTickets) {
     std::vector<float> hits(kCount);
     for (uint32_t draw = 0; draw < draws; ++draw) {
       const uint64_t ticket = drawn_ticket({8}, draw, starts.back());
-      ++hits[std::upper_bound(starts.begin(), starts.end(), ticket) - starts.begin() - 1];
+      ++hits[std::ranges::upper_bound(starts, ticket) - starts.begin() - 1];
     }
     expect_values(fmt::format("{} draws", draws), engine->sample(weights, draws, {8}),
                   [&](size_t i) { return hits[i]; });
@@ -221,8 +220,7 @@ TEST_P(Density, SortsWholeSplatsStablyByMortonCode) {
   std::vector<size_t> order(kCount);
   std::iota(order.begin(), order.end(), 0);
   const auto code = [&](size_t i) { return morton_code(start.splats.means[i], centre, kRadius); };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return code(a) < code(b); });
+  std::ranges::stable_sort(order, [&](size_t a, size_t b) { return code(a) < code(b); });
   engine->sort_spatially(centre, kRadius);
   expect_near(engine->save(), gathered(order, std::vector<bool>(kCount, true)), 0, 0);
 }

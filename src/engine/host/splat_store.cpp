@@ -128,7 +128,7 @@ Array SplatStore::sample(const Array& weights, size_t draws, Random random) {
   std::vector<float> hits(count());
   for (size_t draw = 0; total > 0 && draw < draws; ++draw) {
     const uint64_t ticket = drawn_ticket(random, static_cast<uint32_t>(draw), total);
-    hits[std::upper_bound(ticket_ends.begin(), ticket_ends.end(), ticket) - ticket_ends.begin()]++;
+    hits[std::ranges::upper_bound(ticket_ends, ticket) - ticket_ends.begin()]++;
   }
   return to_array(std::move(hits));
 }
@@ -170,7 +170,7 @@ void SplatStore::sort_spatially(Vec3f centre, float radius) {
   for (size_t i = 0; i < count(); ++i) {
     order[i] = {morton_code(state_.splats.means[i], centre, radius), i};
   }
-  std::sort(order.begin(), order.end());
+  std::ranges::sort(order);
   TrainingState next = zero_state(count(), state_.splats.sh_degree);
   parallel_each(count(), kSplatGrain,
                 [&](size_t i) { copy_state(state_, order[i].second, next, i, true); });

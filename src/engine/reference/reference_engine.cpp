@@ -21,8 +21,7 @@ std::vector<uint32_t> depth_order(const Pass& pass) {
   const auto depth = [&](uint32_t i) {
     return static_cast<float>(pass.projected()[i].footprint.depth);
   };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](uint32_t a, uint32_t b) { return depth(a) < depth(b); });
+  std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) { return depth(a) < depth(b); });
   return order;
 }
 

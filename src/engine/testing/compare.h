@@ -24,7 +24,8 @@ struct Column {
 
 template <class Item>
 Column column_of(const std::string& name, const std::vector<Item>& items, size_t items_each = 1) {
-  constexpr size_t kFloats = sizeof(Item) / sizeof(float);
+  constexpr size_t kItemBytes = sizeof(Item);
+  constexpr size_t kFloats = kItemBytes / sizeof(float);
   Column column{name, items_each * kFloats, {}};
   for (const Item& item : items) {
     for (const float value : std::bit_cast<std::array<float, kFloats>>(item)) {
@@ -217,7 +218,7 @@ inline void expect_sound_tile_lists(Engine& engine, const Scene& scene, int view
   const TileLists lists = engine.tile_lists(view);
   ASSERT_EQ(std::ssize(lists.offsets), tiles + 1);
   ASSERT_TRUE(lists.offsets.front() == 0 && lists.offsets.back() == lists.splats.size() &&
-              std::is_sorted(lists.offsets.begin(), lists.offsets.end()))
+              std::ranges::is_sorted(lists.offsets))
       << lists.splats.size() << " entries, offsets " << testing::PrintToString(lists.offsets);
 
   const ViewPass<double> pass = exact_projection(engine.splats(), camera);
