@@ -18,6 +18,7 @@ struct OpenedModel {
   // Those of the run, for a run folder or a checkpoint, with the device, the memory limit and the
   // backend back on `auto`. Meant for SettingSources::base.
   std::optional<Settings> settings;
+  std::vector<std::string> warnings;
 };
 
 // A splat file, a checkpoint, or a run folder (its model if it finished, else its checkpoint).

@@ -40,13 +40,13 @@ struct Settings {
     int withhold;
   } data{};
   struct Scale {
-    int64_t steps, cpu_steps, splats, cpu_splats;
-    double photo_power, pixel_power;
+    int64_t steps, splats;
+    double steps_power, splats_power, cpu_steps, cpu_splats;
   } scale{};
   struct Seeding {
     int64_t count;
     bool carve;
-    double densify, opacity, scale;
+    double densify, share, opacity, scale;
   } seeding{};
   struct LossTerms {
     double l1, l2, ssim;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "train/settings.h"
+
+namespace splat {
+
+inline constexpr int kConfigVersion = 1;
+
+// Flattens TOML into dotted keys, in the order of its lines, without its `version`. Throws
+// UsageError for bad syntax or a newer version.
+std::vector<Assignment> parse_config(std::string_view text, const std::string& origin);
+
+}  // namespace splat

@@ -1,0 +1,82 @@
+#include "train/inputs.h"
+
+#include <fmt/format.h>
+
+#include "io/checkpoint.h"
+#include "io/datasets/dataset_io.h"
+#include "io/files.h"
+#include "io/models/model.h"
+#include "splat/error.h"
+#include "train/run_folder.h"
+
+namespace splat {
+namespace {
+
+Settings portable(Settings settings) {
+  settings.device = DeviceChoice::automatic;
+  settings.max_memory = 0;
+  settings.backend.clear();
+  return settings;
+}
+
+OpenedModel open_file(const std::filesystem::path& path) {
+  OpenedModel model;
+  if (is_checkpoint(path)) {
+    Checkpoint checkpoint = read_checkpoint(path);
+    model.state = std::move(checkpoint.state);
+    model.has_optimiser_state = true;
+    model.settings = portable(from_toml(checkpoint.config, path.string()));
+  } else {
+    model.state.splats = read_model(path, &model.warnings);
+  }
+  return model;
+}
+
+void withhold(Dataset& dataset, size_t interval) {
+  std::vector<View> kept;
+  dataset.val.clear();
+  dataset.test.clear();
+  for (size_t i = 0; i < dataset.train.size(); ++i) {
+    (i % interval == 0 ? dataset.val : kept).push_back(std::move(dataset.train[i]));
+  }
+  dataset.train = std::move(kept);
+}
+
+}  // namespace
+
+OpenedModel open_model(const std::filesystem::path& path) {
+  if (!std::filesystem::is_directory(path)) return open_file(path);
+  if (std::filesystem::exists(path / kModelFile)) {
+    OpenedModel model = open_file(path / kModelFile);
+    if (const auto config = path / kConfigFile; std::filesystem::exists(config)) {
+      model.settings = portable(from_toml(read_text(config), config.string()));
+    }
+    return model;
+  }
+  if (!std::filesystem::exists(path / kCheckpointFile)) {
+    throw FileError(path, fmt::format("not a run folder: it holds neither {} nor {}", kModelFile,
+                                      kCheckpointFile));
+  }
+  OpenedModel model = open_file(path / kCheckpointFile);
+  model.warnings.push_back(path.string() + " is an unfinished run; using its checkpoint");
+  return model;
+}
+
+Dataset open_dataset(const std::filesystem::path& path, const Settings& settings, Decode decode) {
+  const bool withheld = settings.data.withhold > 0;
+  const bool training = decode == Decode::training || decode == Decode::both;
+  const bool scored = decode == Decode::held_out || decode == Decode::both;
+  Dataset dataset = read_dataset(path, {.downscale = settings.data.downscale,
+                                        .hold_out = settings.data.eval,
+                                        .decode = {.train = training || (scored && withheld),
+                                                   .val = scored && !withheld,
+                                                   .test = scored && !withheld}});
+  if (withheld) withhold(dataset, settings.data.withhold);
+  return dataset;
+}
+
+std::span<const View> held_out(const Dataset& dataset) {
+  return dataset.test.empty() ? dataset.val : dataset.test;
+}
+
+}  // namespace splat

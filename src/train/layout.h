@@ -1,0 +1,20 @@
+// Where a scene is, judging by its cameras.
+#pragma once
+
+#include <span>
+
+#include "scene/dataset.h"
+
+namespace splat {
+
+struct Layout {
+  Vec3d centre;     // The point that the cameras look at.
+  Vec3d up;         // Of unit length.
+  double distance;  // The mean from a camera to the centre.
+  double extent;    // 1.1 times the farthest that a camera is from the cameras' mean.
+};
+
+// Needs at least one view. Lengths are positive even if every camera is in one place.
+Layout layout_of(std::span<const View> views);
+
+}  // namespace splat

@@ -1,0 +1,102 @@
+#include "train/presets.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace splat {
+namespace {
+
+struct Recipe {
+  std::string_view name;
+  std::string_view toml;
+};
+
+// `balanced` is the defaults in setting_table.cpp. A preset that names a policy starts from that
+// policy's table below.
+constexpr std::array kPresets{
+    Recipe{"fast", R"(
+      scale = {steps = 5000, splats = 500000}
+      rates = {means = 0.00024, scales = 0.015, rotations = 0.003, colours = 0.008}
+      density = {every = 0.02, survey_every = 0.2}
+    )"},
+    Recipe{"balanced", ""},
+    Recipe{"quality", R"(
+      scale = {steps = 50000, splats = 1500000}
+      rates = {means_end = 0.01, scales = 0.007, opacities = 0.025, colours = 0.003, sh = 0.0002}
+      schedule = {sh_every = 0.02}
+      density = {from = 0.01, every = 0.00625, threshold = 0.0002, survey_every = 0.05}
+    )"},
+    // Kerbl et al. 2023, on any device and for any number of photos.
+    Recipe{"reference", R"(
+      scale = {steps = 30000, steps_power = 0, cpu_steps = 1, splats = "none"}
+      seeding = {count = 100000, carve = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
+      loss = {l1 = 0.8, l2 = 0, ssim = 0.2, window = 11, opacity = 0, scale = 0}
+      adam = {beta1 = 0.9, beta2 = 0.999, epsilon = 1e-15, updated = "all"}
+      schedule = {sh_every = 0.03333333333333333, coarse_factor = 1, average_snapshots = 1}
+      density = {policy = "original"}
+      [rates]
+      means = 0.00016
+      means_end = 0.01
+      scales = 0.005
+      scales_end = 1
+      rotations = 0.001
+      rotations_end = 1
+      opacities = 0.025
+      opacities_end = 1
+      colours = 0.0025
+      colours_end = 1
+      sh = 0.000125
+      sh_end = 1
+    )"},
+};
+
+// The shares of the run are the published steps over 30,000.
+constexpr std::array kPolicies{
+    Recipe{"original", R"(
+      [density]
+      from = 0.016666666666666666
+      until = 0.5
+      every = 0.0033333333333333335
+      min_opacity = 0.005
+      max_size = 0.1
+      threshold = 0.0002
+      clone_below = 0.01
+      fade_every = 0.1
+      fade_factor = 1
+      fade_ceiling = 0.01
+    )"},
+    Recipe{"mcmc", R"(
+      seeding = {opacity = 0.5, scale = 0.1}
+      loss = {opacity = 0.01, scale = 0.01}
+      adam = {updated = "all"}
+      rates = {opacities = 0.05}
+      [density]
+      from = 0.016666666666666666
+      until = 0.8333333333333334
+      every = 0.0033333333333333335
+      min_opacity = 0.005
+      growth = 0.05
+      noise = 500000
+    )"},
+    Recipe{"none", "seeding = {share = 1}"},
+};
+
+std::string_view toml_of(std::span<const Recipe> recipes, std::string_view name) {
+  const auto found = std::ranges::find(recipes, name, &Recipe::name);
+  return found == recipes.end() ? "" : found->toml;
+}
+
+}  // namespace
+
+std::vector<std::string_view> preset_names() {
+  std::vector<std::string_view> names(kPresets.size());
+  std::ranges::transform(kPresets, names.begin(), &Recipe::name);
+  return names;
+}
+
+std::string_view preset_toml(std::string_view name) { return toml_of(kPresets, name); }
+
+std::string_view policy_toml(std::string_view name) { return toml_of(kPolicies, name); }
+
+}  // namespace splat

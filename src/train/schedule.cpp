@@ -1,0 +1,146 @@
+#include "train/schedule.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace splat {
+namespace {
+
+constexpr double kSlack = 1e-12;
+
+double multiples(double progress, double interval) {
+  return std::floor((progress + kSlack) / interval);
+}
+
+// To three figures, which reads better in a message and a config file.
+int64_t rounded(double value) {
+  const double unit = std::pow(10, greater(std::floor(std::log10(value)) - 2, 0.0));
+  return std::llround(clamped(std::round(value / unit) * unit, 1.0, 1e8));
+}
+
+}  // namespace
+
+bool Moment::is_before(double mark) const { return progress + kSlack < mark; }
+
+bool Moment::is_after(double mark) const { return progress > mark + kSlack; }
+
+bool Moment::reaches(double mark) const { return before + kSlack < mark && !is_before(mark); }
+
+bool Moment::completes(double interval) const {
+  return interval > 0 && multiples(progress, interval) > multiples(before, interval);
+}
+
+Timeline::Timeline(const Settings& settings, std::vector<uint32_t> so_far) : parts_(kClockParts) {
+  if (settings.seconds == 0) {
+    so_far = settings.pace;
+    if (so_far.empty()) so_far.push_back(static_cast<uint32_t>(settings.steps));
+    parts_ = so_far.size();
+  }
+  for (const uint32_t count : so_far) add(count);
+}
+
+void Timeline::add(uint32_t steps) {
+  ends_.push_back(this->steps() + steps);
+  pace_.push_back(steps);
+}
+
+void Timeline::extend(double elapsed, double allowed, double step_seconds) {
+  constexpr double kMaxPartSteps = 1e6;
+  while (is_open()) {
+    const double left =
+        allowed * static_cast<double>(pace_.size() + 1) / static_cast<double>(parts_) - elapsed;
+    if (pace_.empty() || left > 0) {
+      const double fitting = pace_.empty() || step_seconds <= 0 ? 1 : left / step_seconds;
+      add(std::lround(clamped(fitting, 1.0, kMaxPartSteps)));
+      return;
+    }
+    add(0);
+  }
+}
+
+double Timeline::progress(uint32_t step) const {
+  if (step == 0) return 0;
+  const size_t part = std::ranges::lower_bound(ends_, step) - ends_.begin();
+  const double within = static_cast<double>(step - (ends_[part] - pace_[part])) / pace_[part];
+  return (static_cast<double>(part) + within) / static_cast<double>(parts_);
+}
+
+Moment Timeline::at(uint32_t step) const { return {step, progress(step - 1), progress(step)}; }
+
+ViewOrder::ViewOrder(size_t views, Random random) : random_(random), order_(views) {}
+
+int ViewOrder::at(uint32_t step, uint32_t origin) {
+  const uint32_t place = (step - 1 - origin) % order_.size();
+  const uint32_t first_step = step - place;
+  if (std::exchange(shuffled_for_, first_step) != first_step) {
+    std::iota(order_.begin(), order_.end(), 0);
+    for (size_t i = 1; i < order_.size(); ++i) {
+      std::swap(order_[i], order_[random_.at(first_step).at(i).bits % (i + 1)]);
+    }
+  }
+  return order_[place];
+}
+
+bool spans_epoch(uint32_t start, uint32_t end, uint32_t origin, size_t views) {
+  return origin + (divide_up<size_t>(start - origin, views) + 1) * views <= end;
+}
+
+Random random_for(const Settings& settings, Draw draw) {
+  return Random{mix_bits(settings.seed)}.at(static_cast<uint64_t>(draw));
+}
+
+LearningRates rates_at(const Settings& settings, double extent, double progress) {
+  const auto rate = [progress](double first, double end) {
+    return static_cast<float>(first * std::pow(end, progress));
+  };
+  const Settings::Rates& rates = settings.rates;
+  return {.means = rate(rates.means * extent, rates.means_end),
+          .log_scales = rate(rates.scales, rates.scales_end),
+          .rotations = rate(rates.rotations, rates.rotations_end),
+          .opacity_logits = rate(rates.opacities, rates.opacities_end),
+          .sh_constant = rate(rates.colours, rates.colours_end),
+          .sh_rest = rate(rates.sh, rates.sh_end)};
+}
+
+int sh_degree_at(const Settings& settings, double progress) {
+  const double every = settings.schedule.sh_every;
+  if (every == 0) return settings.sh_degree;
+  return static_cast<int>(lesser<double>(multiples(progress, every), settings.sh_degree));
+}
+
+int coarse_level_at(const Settings& settings, double progress) {
+  const int levels = std::countr_zero(static_cast<unsigned>(settings.schedule.coarse_factor));
+  const double until = settings.schedule.coarse_until;
+  return progress >= until ? 0 : levels - static_cast<int>(levels * progress / until);
+}
+
+bool takes_snapshot(const Settings& settings, const Moment& moment) {
+  const int gaps = settings.schedule.average_snapshots - 1;
+  const double from = settings.schedule.average_from;
+  for (int i = 0; i < gaps; ++i) {
+    if (moment.reaches(from + (1 - from) * i / gaps)) return true;
+  }
+  return false;
+}
+
+Settings plan(Settings settings, std::span<const View> views, EngineKind engine) {
+  constexpr double kUnitLoad = 100.0 * 800 * 800;
+  double load = 0;
+  for (const View& view : views) load += view.camera.width / kUnitLoad * view.camera.height;
+  const Settings::Scale& scale = settings.scale;
+  const auto scaled = [&](int64_t base, double power, double cpu_share) {
+    return rounded(static_cast<double>(base) * std::pow(load, power) *
+                   (engine == EngineKind::cuda ? 1 : cpu_share));
+  };
+  if (settings.steps == 0 && settings.seconds == 0) {
+    settings.steps = scaled(scale.steps, scale.steps_power, scale.cpu_steps);
+  }
+  if (settings.max_splats == 0 && scale.splats > 0) {
+    settings.max_splats = scaled(scale.splats, scale.splats_power, scale.cpu_splats);
+  }
+  return settings;
+}
+
+}  // namespace splat

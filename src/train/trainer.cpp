@@ -1,0 +1,282 @@
+#include "train/trainer.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "splat/error.h"
+#include "train/average.h"
+#include "train/density/policy.h"
+#include "train/inputs.h"
+#include "train/seeding/seeding.h"
+#include "train/training_views.h"
+
+namespace splat {
+namespace {
+
+// A chunk is the steps of one call to the engine. Progress and Ctrl-C are served between chunks.
+constexpr double kMaxChunkSteps = 100;
+constexpr double kChunkSeconds = 0.2;
+constexpr double kLogInterval = 1.0 / 250;
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// Sums over some steps.
+struct Tally {
+  double steps = 0, seconds = 0, loss = 0, psnr = 0;
+};
+
+class Trainer {
+ public:
+  Trainer(Engine& engine, const Dataset& dataset, const Settings& settings, const TrainHooks& hooks,
+          const Checkpoint* resume)
+      : engine_(engine),
+        dataset_(dataset),
+        hooks_(hooks),
+        settings_(plan(settings, dataset.train, engine.kind())),
+        layout_(layout_of(dataset.train)),
+        timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
+        order_(dataset.train.size(), random_for(settings_, Draw::views)) {
+    if (resume != nullptr) check_same_run(*resume);
+    engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
+    engine_.set_objective(objective_of(settings_));
+    const size_t budget = fit_budget();
+    if (hooks_.planned) hooks_.planned(settings_);
+    policy_ = make_policy(
+        {&engine_, &settings_, &position_.density, layout_, dataset.train.size(), budget});
+    if (resume != nullptr) {
+      engine_.restore(resume->state);
+      position_ = resume->position;
+      log_ = resume->log;
+      average_ = resume->average;
+      origin_ = now() - position_.train_seconds;
+    } else {
+      engine_.set_splats(seed_splats(dataset, layout_, settings_, budget));
+      policy_->sort();
+      position_.density.first_count = engine_.count();
+      position_.setup_seconds = elapsed();
+    }
+    saved_at_ = elapsed();
+  }
+
+  TrainReport run() {
+    while (has_steps_left()) {
+      if (hooks_.stop && hooks_.stop()) {
+        save();
+        return report(false);
+      }
+      const double interval = settings_.checkpoint_seconds;
+      if (interval > 0 && elapsed() - saved_at_ >= interval) save();
+      run_chunk();
+    }
+    if (unlogged_.steps > 0) log_.push_back(latest_row(timeline_.at(position_.step)));
+    if (settings_.checkpoint) save();
+    if (position_.snapshots > 0) {
+      take_snapshot();
+      engine_.set_splats(average_);
+    }
+    return report(true);
+  }
+
+ private:
+  [[nodiscard]] double elapsed() const { return now() - origin_; }
+
+  void note(const std::string& text) const {
+    if (hooks_.note) hooks_.note(text);
+  }
+
+  uint64_t dataset_key() {
+    if (!dataset_key_) dataset_key_ = training_key(dataset_);
+    return *dataset_key_;
+  }
+
+  void check_same_run(const Checkpoint& checkpoint) {
+    const auto changed = differences(from_toml(checkpoint.config, "the checkpoint"), settings_);
+    if (!changed.empty()) {
+      throw UsageError(fmt::format("cannot resume with other settings: the run has {}",
+                                   fmt::join(changed, "; ")));
+    }
+    if (checkpoint.dataset_key != dataset_key()) {
+      throw UsageError("cannot resume: the photos, cameras or points are not those of the run");
+    }
+    if (checkpoint.position.step > timeline_.steps()) {
+      throw Error("cannot resume: the checkpoint is past the end of its own run");
+    }
+  }
+
+  size_t fit_budget() {
+    const size_t limit = engine_.splat_limit(settings_.sh_degree);
+    if (limit == 0) {
+      throw Error("out of memory: these photos leave no room for splats; raise --max-memory, or "
+                  "use --downscale");
+    }
+    const auto wanted = static_cast<size_t>(settings_.max_splats);
+    if (wanted > 0 && wanted <= limit) return wanted;
+    if (wanted > 0) {
+      note(fmt::format("Lowering the splat budget from {} to {} to fit in memory.", wanted, limit));
+      settings_.max_splats = static_cast<int64_t>(limit);
+    } else if (settings_.max_memory > 0) {
+      note(fmt::format("The memory limit allows {} splats.", limit));
+    }
+    return limit;
+  }
+
+  bool has_steps_left() {
+    if (position_.step == timeline_.steps() && timeline_.is_open()) {
+      const double setup = position_.setup_seconds;
+      // Averaging ends the run with a download and an upload.
+      const double allowed = settings_.seconds - setup - 2 * snapshot_seconds_;
+      timeline_.extend(elapsed() - setup, allowed, part_.seconds / greater(part_.steps, 1.0));
+      part_ = {};
+    }
+    return position_.step < timeline_.steps();
+  }
+
+  Step step_at(const Moment& moment) {
+    const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
+    const int level = coarse_level_at(settings_, moment.before);
+    return {.number = moment.step,
+            .view = level * static_cast<int>(dataset_.train.size()) +
+                    order_.at(moment.step, position_.density.epoch_origin),
+            .sh_degree = sh_degree_at(settings_, moment.progress),
+            .rates = rates,
+            .noise = static_cast<float>(policy_->noise() * rates.means),
+            .observe = policy_->observes(moment),
+            .random = random_for(settings_, Draw::steps).at(moment.step)};
+  }
+
+  // Runs steps up to the next event at most, then serves that event.
+  void run_chunk() {
+    std::vector<Step> steps;
+    Moment moment{.step = position_.step};
+    bool due = false;
+    while (!due && steps.size() < chunk_steps_ && moment.step < timeline_.steps()) {
+      moment = timeline_.at(moment.step + 1);
+      steps.push_back(step_at(moment));
+      due = policy_->is_due(moment) || takes_snapshot(settings_, moment);
+    }
+    const double began = now();
+    const std::vector<LossValue> losses = engine_.train(steps);
+    const double ended = now();
+    position_.step = moment.step;
+    const auto count = static_cast<double>(steps.size());
+    part_.steps += count;
+    part_.seconds += ended - began;
+    chunk_steps_ = static_cast<size_t>(
+        clamped(kChunkSeconds * count / greater(ended - began, 1e-9), 1.0, kMaxChunkSteps));
+
+    if (policy_->is_due(moment)) {
+      if (policy_->act(moment)) position_.snapshots = 0;
+      position_.density_seconds += now() - ended;
+    }
+    if (takes_snapshot(settings_, moment)) take_snapshot();
+    record(moment, losses);
+  }
+
+  void take_snapshot() {
+    const double began = now();
+    add_to_mean(average_, engine_.splats(), ++position_.snapshots);
+    snapshot_seconds_ = now() - began;
+  }
+
+  [[nodiscard]] LogRow latest_row(const Moment& moment) const {
+    return {moment.step, engine_.count(), moment.progress, elapsed(),
+            unlogged_.loss / unlogged_.steps, unlogged_.psnr / unlogged_.steps};
+  }
+
+  void record(const Moment& moment, std::span<const LossValue> losses) {
+    for (const LossValue& loss : losses) {
+      unlogged_.steps += 1;
+      unlogged_.loss += loss.total;
+      unlogged_.psnr += psnr_of(loss.l2);
+    }
+    const LogRow row = latest_row(moment);
+    if (!std::isfinite(row.loss)) {
+      throw Error(fmt::format("training diverged by step {}; lower the learning rates", row.step));
+    }
+    if (log_.empty() || Moment{0, log_.back().progress, row.progress}.completes(kLogInterval)) {
+      log_.push_back(row);
+      unlogged_ = {};
+    }
+    if (hooks_.progress) hooks_.progress(row);
+  }
+
+  void save() {
+    position_.train_seconds = saved_at_ = elapsed();
+    if (!hooks_.save) return;
+    hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
+                 engine_.save(), position_.snapshots > 0 ? average_ : Splats()});
+    origin_ = now() - position_.train_seconds;
+  }
+
+  [[nodiscard]] double late_ms_per_step() const {
+    if (log_.empty()) return 0;
+    const LogRow& last = log_.back();
+    LogRow from{.seconds = position_.setup_seconds};
+    for (const LogRow& row : log_) {
+      if (row.progress <= 0.9 && row.step < last.step) from = row;
+    }
+    return 1000 * (last.seconds - from.seconds) / static_cast<double>(last.step - from.step);
+  }
+
+  [[nodiscard]] TrainReport report(bool finished) const {
+    Settings resolved = settings_;
+    if (finished && resolved.seconds > 0) {
+      resolved.seconds = 0;
+      resolved.steps = timeline_.steps();
+      resolved.pace = timeline_.pace();
+    }
+    return {.settings = resolved,
+            .finished = finished,
+            .steps = position_.step,
+            .splats = engine_.count(),
+            .train_seconds = elapsed(),
+            .setup_seconds = position_.setup_seconds,
+            .density_seconds = position_.density_seconds,
+            .ms_per_step = late_ms_per_step(),
+            .peak_device_bytes = engine_.peak_device_bytes(),
+            .log = log_};
+  }
+
+  double origin_ = now();  // Moved on past whatever is not training.
+  Engine& engine_;
+  const Dataset& dataset_;
+  const TrainHooks& hooks_;
+  Settings settings_;
+  Layout layout_;
+  Timeline timeline_;
+  ViewOrder order_;
+  std::unique_ptr<DensityPolicy> policy_;
+  RunPosition position_;
+  std::vector<LogRow> log_;
+  Splats average_;
+  std::optional<uint64_t> dataset_key_;
+
+  Tally unlogged_;
+  Tally part_;  // The engine's work in the timeline's current part.
+  size_t chunk_steps_ = 1;
+  double saved_at_ = 0;
+  double snapshot_seconds_ = 0;
+};
+
+}  // namespace
+
+TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings,
+                const TrainHooks& hooks, const Checkpoint* resume) {
+  if (dataset.train.empty()) throw Error("the dataset leaves no photo to train on");
+  return Trainer(engine, dataset, settings, hooks, resume).run();
+}
+
+Trained train(const Dataset& dataset, const Settings& settings, const TrainHooks& hooks) {
+  const std::unique_ptr<Engine> engine = make_engine(engine_request(settings));
+  Trained trained{.report = fit(*engine, dataset, settings, hooks)};
+  trained.splats = engine->splats();
+  if (const auto views = held_out(dataset); !views.empty()) {
+    trained.scores = evaluate(*engine, views, background_of(settings));
+  }
+  return trained;
+}
+
+}  // namespace splat
