@@ -1,1 +1,9 @@
-splat_module(cli DEPENDS splat_bench)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+splat_module(cli DEPENDS splat_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(splat main.cpp)
+target_link_libraries(splat PRIVATE splat_cli)
+target_compile_definitions(splat PRIVATE SPLAT_VERSION="${PROJECT_VERSION}")
+set_target_properties(splat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

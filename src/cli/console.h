@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace splat::cli {
@@ -10,6 +12,8 @@ namespace splat::cli {
 void print_result(std::string_view text);
 void note(std::string_view text);
 void warn(std::string_view text);
+void warn_all(std::span<const std::string> warnings);
+void print_error(std::string_view text);
 
 double seconds_since_launch();
 

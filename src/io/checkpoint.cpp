@@ -132,8 +132,9 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   uint32_t version = 0;
   reader.value(version);
   if (version > kVersion) {
-    throw FileError(path, fmt::format("this splat reads checkpoint version {}, not {}; update splat",
-                                      kVersion, version));
+    throw FileError(
+        path, fmt::format("this splat reads checkpoint version {}, not {}; update splat", kVersion,
+                          version));
   }
   Checkpoint checkpoint;
   fields(reader, checkpoint);

@@ -67,10 +67,11 @@ void RunFolder::require_room(size_t splats, int sh_degree) const {
   std::error_code unknown;
   const fs::space_info space = fs::space(path_, unknown);
   if (unknown || space.capacity == 0 || space.available >= needed) return;
-  throw FileError(path_, fmt::format("the disk has {:.1f} MB free, but a model of {} splats takes "
-                                     "{:.1f} MB; make space, choose another -o or lower --max-splats",
-                                     static_cast<double>(space.available) / 1e6, splats,
-                                     static_cast<double>(needed) / 1e6));
+  throw FileError(path_,
+                  fmt::format("the disk has {:.1f} MB free, but a model of {} splats takes "
+                              "{:.1f} MB; make space, choose another -o or lower --max-splats",
+                              static_cast<double>(space.available) / 1e6, splats,
+                              static_cast<double>(needed) / 1e6));
 }
 
 }  // namespace splat

@@ -6,10 +6,10 @@
 #include "train/setting_types.h"
 
 // The field at `path`, under the key of the same spelling.
-#define AT(path)                                           \
-  Member<decltype(Settings{}.path)> {                      \
-    #path, [](Settings& s) -> auto& { return s.path; },    \
-        [](const Settings& s) -> auto& { return s.path; }  \
+#define AT(path)                                          \
+  Member<decltype(Settings{}.path)> {                     \
+    #path, [](Settings& s) -> auto& { return s.path; },   \
+        [](const Settings& s) -> auto& { return s.path; } \
   }
 
 namespace splat {
@@ -68,7 +68,7 @@ std::vector<Setting> declare() {
   using enum Purpose;
   // clang-format off
   return {
-    {word(AT(preset), preset_names()), "balanced", "The recipe that the other settings start from."},
+    {word(AT(preset), preset_names()), "balanced", "The recipe that the other settings start from.", nullptr, replay},
     {choice(AT(device), {"auto", "cuda", "cpu", "reference"}), "auto", "The engine. `auto` is CUDA where it works, else the CPU. `reference` is slow and exact.", nullptr, render, false},
     {bytes(AT(max_memory)), "auto", "The most device memory to use. The splat budget is lowered to fit. `auto` is what is free.", nullptr, render, false},
     {whole(AT(steps), 1, kMaxSteps, "auto"), "auto", "The length of the run, at one photo a step. Every schedule stretches to it."},

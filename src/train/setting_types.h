@@ -38,15 +38,16 @@ template <class T>
 Field whole(Member<T> member, int64_t low, int64_t high, std::string_view zero = {}) {
   const std::string values =
       fmt::format("a whole number from {} to {}{}{}", low, high, zero.empty() ? "" : ", or ", zero);
-  return {member.key, values,
-          [=](Settings& settings, std::string_view text) {
-            const bool is_zero = !zero.empty() && text == zero;
-            member.in(settings) = is_zero ? 0 : static_cast<T>(parse_whole(text, low, high, values));
-          },
-          [=](const Settings& settings) {
-            const T value = member.of(settings);
-            return value == 0 && !zero.empty() ? fmt::format("\"{}\"", zero) : std::to_string(value);
-          }};
+  return {
+      member.key, values,
+      [=](Settings& settings, std::string_view text) {
+        const bool is_zero = !zero.empty() && text == zero;
+        member.in(settings) = is_zero ? 0 : static_cast<T>(parse_whole(text, low, high, values));
+      },
+      [=](const Settings& settings) {
+        const T value = member.of(settings);
+        return value == 0 && !zero.empty() ? fmt::format("\"{}\"", zero) : std::to_string(value);
+      }};
 }
 
 // One of a few whole numbers.

@@ -37,7 +37,7 @@ const Assignment* last_of(const Layer& layer, std::string_view key) {
 }
 
 // `steps`, `seconds` and `pace` each give the run's length, so one replaces an earlier layer's.
-void apply(Settings& settings, const Layer& layer) {
+void overlay(Settings& settings, const Layer& layer) {
   for (const Assignment& assignment : layer) assign(settings, assignment);
   const Assignment* steps = last_of(layer, "steps");
   const Assignment* seconds = settings.seconds > 0 ? last_of(layer, "seconds") : nullptr;
@@ -46,8 +46,10 @@ void apply(Settings& settings, const Layer& layer) {
   const int64_t paced = std::accumulate(settings.pace.begin(), settings.pace.end(), int64_t{0});
   if (seconds != nullptr) {
     if (counted || pace != nullptr) {
-      throw UsageError(fmt::format("{}: seconds cannot be combined with {}: each sets the length "
-                                   "of the run", seconds->origin, counted ? "steps" : "pace"));
+      throw UsageError(
+          fmt::format("{}: seconds cannot be combined with {}: each sets the length "
+                      "of the run",
+                      seconds->origin, counted ? "steps" : "pace"));
     }
     settings.steps = 0;
     settings.pace.clear();
@@ -71,13 +73,13 @@ Settings recipe(const Assignment* preset, const Assignment* policy) {
   const Layer own = parse_config(preset_toml(settings.preset), "preset " + settings.preset);
   const auto adopt = [&settings](const Assignment& choice) {
     assign(settings, choice);
-    apply(settings, parse_config(policy_toml(choice.value), "policy " + choice.value));
+    overlay(settings, parse_config(policy_toml(choice.value), "policy " + choice.value));
   };
   const Assignment* own_policy = last_of(own, "density.policy");
   const bool replaced =
       policy != nullptr && (own_policy == nullptr || own_policy->value != policy->value);
   if (own_policy != nullptr && !replaced) adopt(*own_policy);
-  apply(settings, own);
+  overlay(settings, own);
   if (replaced) adopt(*policy);
   return settings;
 }
@@ -109,11 +111,8 @@ Settings starting_point(const SettingSources& sources, const Layer& file, const 
 
 void check_effect(const Settings& settings, const Assignment& assignment, Purpose purpose) {
   const Setting& setting = setting_of(assignment);
-  // A preset also holds the objective, which a replay uses.
-  const bool serves =
-      purpose <= setting.reach || (assignment.key == "preset" && purpose == Purpose::replay);
   std::string_view reason = setting.idle != nullptr ? setting.idle(settings) : "";
-  if (!serves) reason = "this command does not use it";
+  if (purpose > setting.reach) reason = "this command does not use it";
   if (reason.empty()) return;
   throw UsageError(
       fmt::format("{}: {} would have no effect: {}", assignment.origin, assignment.key, reason));
@@ -184,8 +183,8 @@ Settings load_settings(const SettingSources& sources, Purpose purpose) {
   typed.insert(typed.end(), sources.flags.begin(), sources.flags.end());
 
   Settings settings = starting_point(sources, file, typed);
-  apply(settings, file);
-  apply(settings, typed);
+  overlay(settings, file);
+  overlay(settings, typed);
 
   for (const Assignment& assignment : typed) {
     // A run is resumed with the command that started it, although its counts are now resolved.
@@ -211,7 +210,7 @@ Settings load_settings(const SettingSources& sources, Purpose purpose) {
 Settings from_toml(const std::string& text, const std::string& origin) {
   const Layer file = parse_config(text, origin);
   Settings settings = starting_point({}, file, {});
-  apply(settings, file);
+  overlay(settings, file);
   return settings;
 }
 

@@ -67,7 +67,8 @@ std::string settings_manual() {
         initial += fmt::format("; {} {}", preset.preset, unquoted(field.get(preset)));
       }
     }
-    text += fmt::format("| `{}` | {} | {} | {} |\n", field.key, initial, field.values, setting.help);
+    text +=
+        fmt::format("| `{}` | {} | {} | {} |\n", field.key, initial, field.values, setting.help);
   }
   return text;
 }

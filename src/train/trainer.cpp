@@ -109,8 +109,9 @@ class Trainer {
   size_t fit_budget() {
     const size_t limit = engine_.splat_limit(settings_.sh_degree);
     if (limit == 0) {
-      throw Error("out of memory: these photos leave no room for splats; raise --max-memory, or "
-                  "use --downscale");
+      throw Error(
+          "out of memory: these photos leave no room for splats; raise --max-memory, or "
+          "use --downscale");
     }
     const auto wanted = static_cast<size_t>(settings_.max_splats);
     if (wanted > 0 && wanted <= limit) return wanted;
@@ -182,8 +183,12 @@ class Trainer {
   }
 
   [[nodiscard]] LogRow latest_row(const Moment& moment) const {
-    return {moment.step, engine_.count(), moment.progress, elapsed(),
-            unlogged_.loss / unlogged_.steps, unlogged_.psnr / unlogged_.steps};
+    return {moment.step,
+            engine_.count(),
+            moment.progress,
+            elapsed(),
+            unlogged_.loss / unlogged_.steps,
+            unlogged_.psnr / unlogged_.steps};
   }
 
   void record(const Moment& moment, std::span<const LossValue> losses) {

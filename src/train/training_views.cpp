@@ -1,7 +1,8 @@
 #include "train/training_views.h"
 
-#include <span>
 #include <zlib.h>
+
+#include <span>
 
 #include "engine/host/parallel.h"
 #include "io/datasets/downscale.h"

@@ -106,7 +106,8 @@ class GuidedPolicy final : public DensityPolicy {
       drop = drop | (measure(Quantity::largest_scale) > rules().max_size * extent);
     }
     if (rules().min_contribution > 0 && saw_every_view(moment)) {
-      drop = drop | (measure(Quantity::peak_weight) < rules().min_contribution / pixel_area(moment));
+      drop =
+          drop | (measure(Quantity::peak_weight) < rules().min_contribution / pixel_area(moment));
     }
     const size_t left = survivors(drop);
     const size_t wanted = target(moment);

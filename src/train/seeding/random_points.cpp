@@ -49,8 +49,9 @@ std::vector<Outline> outlines_of(std::span<const View> views) {
   constexpr size_t kMaxOutlines = 48;
   constexpr size_t kOneEmptyBlockIn = 20;
   std::vector<Outline> outlines(lesser(views.size(), kMaxOutlines));
-  parallel_each(outlines.size(), 1,
-                [&](size_t i) { outlines[i] = Outline(views[i * views.size() / outlines.size()]); });
+  parallel_each(outlines.size(), 1, [&](size_t i) {
+    outlines[i] = Outline(views[i * views.size() / outlines.size()]);
+  });
   size_t empty = 0;
   size_t blocks = 0;
   for (const Outline& outline : outlines) {
@@ -97,11 +98,12 @@ std::optional<Ray> random_ray(std::span<const View> views, Random random) {
   return std::nullopt;
 }
 
-// The hull lies outside the true surface wherever that is hollow, so points also go a little deeper.
+// The hull lies outside the true surface wherever that is hollow, so points also go a little
+// deeper.
 std::optional<float> depth_in_hull(std::span<const Outline> outlines, const Ray& ray,
                                    const Layout& layout, Random random) {
   constexpr int kSamples = 160;
-  constexpr float kReach = 0.6F;       // Either side of the centre, in camera distances.
+  constexpr float kReach = 0.6F;        // Either side of the centre, in camera distances.
   constexpr float kMeanSinking = 3.0F;  // In samples.
   const float middle = length(ray.origin - layout.centre.as<float>());
   const float reach = kReach * static_cast<float>(layout.distance);

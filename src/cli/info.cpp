@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/results.h"
+#include "train/inputs.h"
+#include "train/run_folder.h"
+
+namespace splat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string about_devices(bool json) {
+  const std::array devices{describe(EngineKind::cuda), describe(EngineKind::cpu)};
+  if (json) return devices_json(devices);
+  std::string text;
+  for (const Device& device : devices) {
+    text += fmt::format("{:<5} ", name_of(device.kind));
+    text += !device.unavailable.empty()
+                ? "unavailable: " + device.unavailable + "\n"
+                : fmt::format("{}, {:.1f} GiB{}{}\n", device.name,
+                              static_cast<double>(device.memory_bytes) / (1 << 30),
+                              device.driver.empty() ? "" : ", ", device.driver);
+  }
+  return text;
+}
+
+std::string about_run(const Metrics& metrics, bool json) {
+  if (json) return metrics.json;
+  std::string text =
+      fmt::format("A run of {} steps that trained {} splats in {:.1f} s with {}.\n", metrics.steps,
+                  metrics.splats, metrics.train_seconds, metrics.device);
+  if (metrics.scores) {
+    text += fmt::format("PSNR {:.2f} dB and SSIM {:.4f} on held-out views.", metrics.scores->psnr,
+                        metrics.scores->ssim);
+  }
+  return text;
+}
+
+std::string about_model(const fs::path& path, bool json) {
+  const OpenedModel model = open_model(path);
+  const Splats& splats = model.state.splats;
+  warn_all(model.warnings);
+  if (json) return model_json(splats, model.warnings);
+  return fmt::format("A {} of {} splats, with SH degree {}.",
+                     model.has_optimiser_state ? "checkpoint" : "model", splats.size(),
+                     splats.sh_degree);
+}
+
+std::string about_dataset(const fs::path& path, bool json) {
+  const Dataset dataset = open_dataset(path, default_settings(), Decode::nothing);
+  warn_all(dataset.warnings);
+  if (json) return dataset_json(dataset);
+  std::map<std::pair<int, int>, int> sizes;
+  for (const auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
+    for (const View& view : *split) ++sizes[{view.camera.width, view.camera.height}];
+  }
+  std::string text = fmt::format(
+      "A dataset of {} train, {} val and {} test views, and {} points.\n", dataset.train.size(),
+      dataset.val.size(), dataset.test.size(), dataset.points.size());
+  for (const auto& [size, count] : sizes) {
+    text += fmt::format("{:5} of {}×{}\n", count, size.first, size.second);
+  }
+  return text;
+}
+
+std::string about(const fs::path& path, bool json) {
+  if (path.empty()) return about_devices(json);
+  if (!fs::is_directory(path)) {
+    return path.extension() == ".json" ? about_dataset(path, json) : about_model(path, json);
+  }
+  if (!fs::exists(path / kModelFile) && !fs::exists(path / kCheckpointFile)) {
+    return about_dataset(path, json);
+  }
+  const std::optional<Metrics> metrics = read_metrics(path);
+  return metrics ? about_run(*metrics, json) : about_model(path, json);
+}
+
+}  // namespace
+
+Command info_command() {
+  return {"info",
+          "Describe a dataset, a model or a run; with no path, the devices.",
+          {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}},
+          [](const Arguments& arguments) {
+            print_result(about(arguments.text("PATH"), arguments.has("--json")));
+            return 0;
+          }};
+}
+
+}  // namespace splat::cli

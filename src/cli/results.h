@@ -1,0 +1,48 @@
+// The JSON of train, eval, render, info and sample.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/devices.h"
+#include "train/orbit.h"
+#include "train/trainer.h"
+
+namespace splat::cli {
+
+struct RunResult {
+  std::filesystem::path folder;
+  TrainReport report;
+  std::optional<Scores> scores;
+  Device device;
+  Backend backend;  // As the engine resolved it.
+  Profile profile;
+  Orbit orbit;
+  double total_seconds;
+};
+
+std::string metrics_json(const RunResult& run);
+
+// What other commands read back from metrics.json.
+struct Metrics {
+  std::string json;
+  int64_t steps = 0;
+  int64_t splats = 0;
+  std::string device;
+  double train_seconds = 0;
+  std::optional<Scores> scores;  // Without their views.
+  Orbit orbit{};
+};
+
+// Nothing unless `path` is the folder of a finished run.
+std::optional<Metrics> read_metrics(const std::filesystem::path& path);
+
+std::string scores_json(const Scores& scores, std::string_view split);
+std::string dataset_json(const Dataset& dataset);
+std::string model_json(const Splats& splats, std::span<const std::string> warnings);
+std::string devices_json(std::span<const Device> devices);
+std::string files_json(const std::filesystem::path& folder, std::span<const std::string> files);
+
+}  // namespace splat::cli

@@ -1,0 +1,35 @@
+// What eval and render share.
+#pragma once
+
+#include <memory>
+
+#include "cli/command.h"
+#include "engine/engine.h"
+#include "train/inputs.h"
+
+namespace splat::cli {
+
+Parameter model_parameter();
+Parameter split_parameter();
+
+struct Subject {
+  OpenedModel model;
+  Settings settings;  // The run's own, where nothing else was asked for.
+};
+
+Subject open_subject(const Arguments& arguments, Purpose purpose);
+
+// An engine at full precision that holds the model.
+std::unique_ptr<Engine> viewing_engine(const Subject& subject);
+
+struct SplitViews {
+  std::string name;
+  std::vector<View> views;
+};
+
+// The views of --split, or else the held-out ones. A dataset with none of its own gives every 8th
+// photo as either val or test; but to render, with no --split, it gives them all.
+SplitViews open_split(const std::filesystem::path& data, const Arguments& arguments,
+                      const Subject& subject, Purpose purpose);
+
+}  // namespace splat::cli

@@ -1,0 +1,20 @@
+// What a run leaves for people to look at.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "engine/engine.h"
+#include "io/checkpoint.h"
+
+namespace splat {
+
+// Up to four of the views, each photo to the left of its render.
+Photo preview(Engine& engine, std::span<const View> views, Vec3f background);
+
+// Loss, PSNR and splat count against time.
+std::string chart_svg(std::span<const LogRow> log);
+
+std::string log_csv(std::span<const LogRow> log);
+
+}  // namespace splat

@@ -1,0 +1,32 @@
+#include "train/render_each.h"
+
+#include <oneapi/tbb/parallel_pipeline.h>
+
+namespace splat {
+
+void render_each(Engine& engine, std::span<const View> views, Vec3f background,
+                 const std::function<void(size_t, Image&)>& use,
+                 const std::function<void(size_t)>& starting) {
+  constexpr size_t kRendersInFlight = 16;
+  struct Rendered {
+    size_t view = 0;
+    Image image;
+  };
+  size_t next = 0;
+  const auto render = [&](tbb::flow_control& flow) -> Rendered {
+    if (next == views.size()) {
+      flow.stop();
+      return {};
+    }
+    const size_t view = next++;
+    if (starting) starting(view);
+    return {view, engine.render(views[view].camera, background)};
+  };
+  const auto hand_over = [&](Rendered rendered) { use(rendered.view, rendered.image); };
+  tbb::parallel_pipeline(
+      kRendersInFlight,
+      tbb::make_filter<void, Rendered>(tbb::filter_mode::serial_in_order, render) &
+          tbb::make_filter<Rendered, void>(tbb::filter_mode::parallel, hand_over));
+}
+
+}  // namespace splat
