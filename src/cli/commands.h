@@ -11,11 +11,15 @@ Command eval_command();
 Command render_command();
 Command info_command();
 Command sample_command();
+Command bench_command();
+Command gate_command();
+Command findings_command();
 
 // In the order of the help.
 inline std::vector<Command> commands() {
   return {
-      train_command(), eval_command(), render_command(), info_command(), sample_command(),
+      train_command(),  eval_command(),  render_command(), info_command(),
+      sample_command(), bench_command(), gate_command(),   findings_command(),
   };
 }
 

@@ -1,0 +1,148 @@
+// Parity and the replay, on real engines.
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "bench/parity.h"
+#include "bench/replay.h"
+#include "bench/testing/wrapped_engine.h"
+#include "engine/testing/scenes.h"
+#include "splat/error.h"
+
+namespace splat::bench {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::unique_ptr<Engine> engine_of(const test::Scene& scene, const EngineRequest& request = {}) {
+  return load_engine(request, scene.objective, scene.splats, scene.views);
+}
+
+class WrongEngine : public test::WrappedEngine {
+ public:
+  WrongEngine(const test::Scene& scene, std::function<void(Gradients&)> spoil)
+      : WrappedEngine(engine_of(scene)), spoil_(std::move(spoil)) {}
+
+  Gradients gradients(int view) override {
+    Gradients result = WrappedEngine::gradients(view);
+    spoil_(result);
+    return result;
+  }
+
+ private:
+  std::function<void(Gradients&)> spoil_;
+};
+
+Parity parity_with(const test::Scene& scene, const std::function<void(Gradients&)>& spoil) {
+  WrongEngine wrong(scene, spoil);
+  return check_parity(one_step(*engine_of(scene)), one_step(wrong));
+}
+
+TEST(Parity, FailsForEachWrongGradient) {
+  const test::Scene scene = test::mixed_scene();
+  const auto failures = [&](const auto& spoil) { return parity_with(scene, spoil).failures(); };
+  EXPECT_THAT(failures([](Gradients&) {}), IsEmpty());
+  EXPECT_THAT(failures([](Gradients& g) { g.loss.total += 3e-4; }), ElementsAre("loss"));
+  EXPECT_THAT(failures([](Gradients& g) { g.splats.means[3].y += 3e-4F; }), ElementsAre("means"));
+  EXPECT_THAT(failures([](Gradients& g) { g.splats.log_scales[0].x = NAN; }),
+              ElementsAre("log_scales"));
+  EXPECT_THAT(failures([](Gradients& g) { g.splats.rotations.pop_back(); }),
+              ElementsAre("rotations"));
+  EXPECT_THAT(failures([](Gradients& g) { std::ranges::reverse(g.splats.opacity_logits); }),
+              ElementsAre("opacity_logits"));
+  EXPECT_THAT(failures([](Gradients& g) { std::ranges::fill(g.splats.sh, Vec3f{}); }),
+              ElementsAre("sh"));
+}
+
+TEST(Parity, FailsATinyGradientThatIsOnePercentOff) {
+  test::Scene scene = test::mixed_scene();
+  scene.objective.loss = {.l1 = 1e-6F, .ssim = 0};
+  const Parity parity = parity_with(scene, [](Gradients& gradients) {
+    for (float& value : gradients.splats.opacity_logits) value *= 1.01F;
+  });
+  EXPECT_THAT(parity.failures(), ElementsAre("opacity_logits"));
+  EXPECT_THAT(parity.values, testing::Each(testing::Field(&Check::mismatches, 0)));
+}
+
+TEST(Parity, FailsForAnotherOrderInATile) {
+  const StepResult a = one_step(*engine_of(test::mixed_scene()));
+  StepResult b = a;
+  std::swap(b.tiles.splats[0], b.tiles.splats[1]);
+  EXPECT_THAT(check_parity(a, b).failures(), ElementsAre("tile_order"));
+  ++b.tiles.offsets[1];
+  EXPECT_THAT(check_parity(a, b).failures(), ElementsAre("tile_offsets", "tile_order"));
+}
+
+TEST(Parity, LeavesOutTilesWhereTheArmsBinDifferently) {
+  const test::Scene scene = test::mixed_scene();
+  const StepResult a = one_step(*engine_of(scene, {.backend = {{"emit_pairs", "stop_the_pop"}}}));
+  for (const EngineRequest& request : {EngineRequest{.backend = {{"emit_pairs", "box"}}},
+                                       EngineRequest{.kind = EngineKind::reference}}) {
+    const Parity parity = check_parity(a, one_step(*engine_of(scene, request)));
+    EXPECT_THAT(parity.failures(), IsEmpty());
+    EXPECT_THAT(parity.tiles, IsEmpty());
+  }
+}
+
+TEST(Parity, PassesRoundSplatsWhoseRotationGradientIsRoundingError) {
+  test::Scene scene = test::mixed_scene();
+  for (Vec3f& scale : scene.splats.log_scales) scale = {scale.x, scale.x, scale.x};
+  test::steer_clear_of_the_cut(scene);
+  const StepResult exact = one_step(*engine_of(scene, {.kind = EngineKind::reference}));
+  EXPECT_THAT(check_parity(exact, one_step(*engine_of(scene))).failures(), IsEmpty());
+}
+
+TEST(Parity, RefusesAViewThatSeesNothing) {
+  test::Scene scene = test::mixed_scene();
+  std::ranges::fill(scene.splats.opacity_logits, -20);
+  const StepResult step = one_step(*engine_of(scene));
+  EXPECT_THROW(check_parity(step, step), Error);
+}
+
+TEST(Parity, MovesThePhotoOnlyWhereItTiesWithTheRender) {
+  const Vec3f white{1, 1, 1};
+  Photo photo(4, 1, {51, 102, 204, 255});
+  photo.at(2, 0).a = photo.at(3, 0).a = 0;
+  Image render(4, 1);
+  render.pixels = {{0.2F, 0.5F, 0.8F}, {0.3F, 0.5F, 0.7F}, white, {0.9F, 1, 0.9F}};
+  const View cleared = clear_of_ties({.photo = std::make_shared<Photo>(photo)}, render, white);
+  EXPECT_THAT(cleared.photo->pixels, ElementsAre(Rgba8{52, 102, 203, 255}, photo.at(1, 0),
+                                                 photo.at(2, 0), Rgba8{255, 254, 255, 255}));
+}
+
+class WatchedEngine : public test::WrappedEngine {
+ public:
+  using WrappedEngine::WrappedEngine;
+
+  std::vector<LossValue> train(std::span<const Step> steps) override {
+    batches.emplace_back(steps.begin(), steps.end());
+    return WrappedEngine::train(steps);
+  }
+
+  std::vector<std::vector<Step>> batches;
+};
+
+TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
+  const test::Scene scene = test::mixed_scene();
+  auto owned = std::make_unique<WatchedEngine>(engine_of(scene));
+  WatchedEngine& engine = *owned;
+  Replay replay(std::move(owned), {scene.splats, scene.views}, 3);
+  engine.batches.clear();
+
+  const double ms = replay.repeat();
+  ASSERT_GE(engine.batches.size(), 2);
+  EXPECT_EQ(engine.batches.front().size(), 20);
+  EXPECT_EQ(engine.batches.back().size(), 207);  // 3% more than 67 passes over three views.
+  EXPECT_GE(ms * 201 * (engine.batches.size() - 1), 499.999);
+  for (const Step& step : engine.batches.back()) {
+    EXPECT_EQ(step.sh_degree, 3);
+    EXPECT_FALSE(step.observe);
+  }
+  const TrainingState state = engine.save();
+  EXPECT_TRUE(state.splats == scene.splats);
+  EXPECT_FALSE(state.second_moments == Splats(scene.splats.size(), 3)) << "Adam did no work";
+}
+
+}  // namespace
+}  // namespace splat::bench

@@ -1,0 +1,40 @@
+// The quality guard: paired full trainings.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "bench/statistics.h"
+#include "scene/dataset.h"
+#include "train/settings.h"
+
+namespace splat::bench {
+
+struct Outcome {
+  double psnr = 0;
+  double seconds = 0;
+  size_t splats = 0;
+};
+
+struct GatePair {
+  int64_t seed = 0;
+  Outcome a, b;
+};
+
+struct Gate {
+  std::vector<GatePair> pairs;
+  QualityBound bound;
+};
+
+// Trains and scores one arm with a seed.
+using Training = std::function<Outcome(int64_t)>;
+using PairHook = std::function<void(const GatePair&)>;
+
+// `dataset` must outlive the result. Throws UsageError if it holds no views out.
+Training training_of(const Dataset& dataset, const Settings& settings);
+
+// Adds pairs, with seeds counting up from `first_seed`, for as long as the answer is open.
+Gate run_gate(const Training& a, const Training& b, int64_t first_seed, const PairHook& on_pair);
+
+}  // namespace splat::bench

@@ -1,0 +1,133 @@
+#include "bench/measure.h"
+
+#include <fmt/format.h>
+
+#include "bench/replay_laboratory.h"
+#include "bench/sweep_plan.h"
+
+namespace splat::bench {
+namespace {
+
+Replay replay_of(const Arm& arm, const Workload& workload, double added_percent = 0) {
+  return {load_engine(arm.request, objective_of(arm.settings), workload.splats, workload.views),
+          workload, added_percent};
+}
+
+Speed examine(Replay& replay, Timing timing, const Arm& arm) {
+  const size_t peak = replay.engine().peak_device_bytes();  // Before rendering adds its own.
+  return {std::move(timing), replay.breakdown(),
+          replay.renders_per_second(background_of(arm.settings)), peak};
+}
+
+// Adds what the measurement could not see. If that is all there was, only a failure stands.
+Judgement qualified(Judgement judgement, const Contrast& contrast, std::string_view instrument) {
+  if (contrast.blind() && judgement.verdict != Verdict::failed) {
+    judgement = {Verdict::undecidable, "This says nothing about how the arms differ."};
+  }
+  for (const Change& change : contrast.changes) {
+    if (change.unseen.empty()) continue;
+    judgement.reason +=
+        fmt::format(" {} cannot see {}: {}.", instrument, change.key, change.unseen);
+  }
+  if (contrast.changes.empty()) judgement.reason += " The arms are the same configuration.";
+  return judgement;
+}
+
+}  // namespace
+
+Speed measure_speed(const Arm& arm, const Workload& workload) {
+  Replay replay = replay_of(arm, workload);
+  return examine(replay, time_alone(replay.timer()), arm);
+}
+
+SpeedComparison compare_speed(const Arm& a, const Arm& b, const Workload& workload) {
+  Replay first = replay_of(a, workload);
+  Replay second = replay_of(b, workload);
+  const Comparison timed = compare(first.timer(), second.timer());
+  Contrast seen = contrast(a, b, Instrument::replay);
+  seen.mark_not_run(first.engine().variants_run(), second.engine().variants_run());
+  return {examine(first, timed.a, a), examine(second, timed.b, b), timed.difference, seen,
+          numeric_changes(a.resolved, b.resolved) > 0};
+}
+
+ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& workload) {
+  const View view = parity_view(a.request, objective_of(a.settings), workload);
+  const auto step_of = [&](const Arm& arm) {
+    return one_step(arm.request, objective_of(arm.settings), workload.splats, view);
+  };
+  return {check_parity(step_of(a), step_of(b)), contrast(a, b, Instrument::parity)};
+}
+
+QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dataset,
+                                  const PairHook& on_pair) {
+  return {run_gate(training_of(dataset, a.settings), training_of(dataset, b.settings),
+                   a.settings.seed, on_pair),
+          contrast(a, b, Instrument::gate)};
+}
+
+Calibration measure_calibration(const Arm& arm, const Workload& workload,
+                                const std::function<void(double, const Difference&)>& on_result) {
+  return calibrate([&](double added_percent) {
+    // New engines each time, as in a real comparison: where buffers land affects speed too.
+    Replay first = replay_of(arm, workload);
+    Replay second = replay_of(arm, workload, added_percent);
+    const Difference result = compare(first.timer(), second.timer()).difference;
+    on_result(added_percent, result);
+    return result;
+  });
+}
+
+Judgement judge(const Speed& speed) {
+  return {Verdict::measured, fmt::format("{:.4f} ms per step, sigma {:.2f}%.", mean(speed.timing),
+                                         sigma_percent(speed.timing))};
+}
+
+Judgement judge(const SpeedComparison& comparison) {
+  const Difference& difference = comparison.difference;
+  const std::string figures = fmt::format("{:+.2f}% per step, with a threshold of {:.2f}%.",
+                                          difference.delta_percent, difference.threshold_percent);
+  Judgement judgement{Verdict::undecidable, "The difference is not significant: " + figures};
+  if (difference.slower()) {
+    judgement = {Verdict::keep, "B is slower: " + figures};
+  } else if (difference.faster() && comparison.needs_gate) {
+    judgement.reason = "B is faster: " + figures + " It changes the numbers, so it needs the gate.";
+  } else if (difference.faster()) {
+    judgement = {Verdict::flip, "B is faster: " + figures};
+  }
+  return qualified(judgement, comparison.contrast, "The replay");
+}
+
+Judgement judge(const ParityComparison& comparison) {
+  const Parity& parity = comparison.parity;
+  Judgement judgement{Verdict::passed, "The arms compute the same step."};
+  if (!parity.pass()) {
+    judgement = {Verdict::failed,
+                 fmt::format("The arms differ in {}.", fmt::join(parity.failures(), ", "))};
+  }
+  if (parity.tiles.empty()) {
+    judgement.reason +=
+        fmt::format(" Tile lists were not compared: {}.", parity.tiles_not_compared);
+  }
+  return qualified(judgement, comparison.contrast, "Parity");
+}
+
+Judgement judge(const QualityComparison& comparison) {
+  const QualityBound& bound = comparison.gate.bound;
+  return qualified(
+      {bound.verdict(),
+       fmt::format("B scores {:+.3f} dB against A over {} pairs; the one-sided 95% bounds are "
+                   "{:+.3f} and {:+.3f}, and the limit is {:+.1f}.",
+                   bound.mean, comparison.gate.pairs.size(), bound.lower, bound.upper,
+                   -kGateMarginDb)},
+      comparison.contrast, "The gate");
+}
+
+Judgement judge(const Calibration& calibration) {
+  return {calibration.pass() ? Verdict::passed : Verdict::failed,
+          fmt::format("{} of {} comparisons with itself were significant, and {:g}% of added work "
+                      "was found in {} of {}.",
+                      calibration.false_alarms(), calibration.with_itself.size(), kAddedPercent,
+                      calibration.found(), calibration.with_added_work.size())};
+}
+
+}  // namespace splat::bench

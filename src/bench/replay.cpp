@@ -1,0 +1,111 @@
+#include "bench/replay.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+namespace splat::bench {
+namespace {
+
+size_t whole_passes(size_t steps, size_t views) { return (steps + views - 1) / views * views; }
+
+}  // namespace
+
+double monotonic_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::vector<View> replay_views(std::span<const View> views) {
+  std::vector<View> picked(std::min(views.size(), kWarmUpSteps));
+  for (size_t i = 0; i < picked.size(); ++i) picked[i] = views[i * views.size() / picked.size()];
+  return picked;
+}
+
+std::unique_ptr<Engine> load_engine(const EngineRequest& request, const Objective& objective,
+                                    const Splats& splats, std::span<const View> views) {
+  std::unique_ptr<Engine> engine = make_engine(request);
+  engine->set_objective(objective);
+  engine->set_views(views);
+  engine->set_splats(splats);
+  return engine;
+}
+
+Replay::Replay(std::unique_ptr<Engine> engine, const Workload& workload, double added_percent)
+    : engine_(std::move(engine)),
+      sh_degree_(workload.splats.sh_degree),
+      random_{static_cast<uint64_t>(workload.seed)},
+      counted_(whole_passes(kTimedSteps, workload.views.size())),
+      run_(std::lround(static_cast<double>(counted_) * (1 + added_percent / 100))) {
+  for (const View& view : workload.views) cameras_.push_back(view.camera);
+
+  // What happens only once (loading code, growing buffers, recording a long batch) would inflate
+  // the first repeat, and sigma with it. A long batch is rehearsed only where it is quick, which
+  // is also where such costs would show.
+  seconds_for(kWarmUpSteps);
+  const double seconds_per_step = seconds_for(kWarmUpSteps) / kWarmUpSteps;
+  if (seconds_per_step * kTimedSteps < kTimedSeconds) seconds_for(run_);
+}
+
+std::vector<Step> Replay::next_steps(size_t count) {
+  std::vector<Step> steps(count);
+  for (Step& step : steps) {
+    step.view = static_cast<int>(steps_taken_ % cameras_.size());
+    step.number = ++steps_taken_;
+    step.sh_degree = sh_degree_;
+    step.random = random_.at(step.number);
+  }
+  return steps;
+}
+
+double Replay::seconds_for(size_t count) {
+  const std::vector<Step> steps = next_steps(count);
+  const double start = monotonic_seconds();
+  engine_->train(steps);
+  return monotonic_seconds() - start;
+}
+
+double Replay::repeat() {
+  seconds_for(kWarmUpSteps);
+  double seconds = 0;
+  size_t steps = 0;
+  for (; seconds < kTimedSeconds; steps += counted_) seconds += seconds_for(run_);
+  return 1000 * seconds / static_cast<double>(steps);
+}
+
+Timer Replay::timer() {
+  return [this] { return repeat(); };
+}
+
+Breakdown Replay::breakdown() {
+  const size_t count = whole_passes(kWarmUpSteps, cameras_.size());
+  engine_->profile(next_steps(count));  // Warms up the clocks' own set-up.
+  const Profile profile = engine_->profile(next_steps(3 * count));
+
+  const auto steps = static_cast<double>(profile.steps);
+  Breakdown result;
+  double busy_seconds = 0;
+  for (size_t stage = 0; stage < kStageNames.size(); ++stage) {
+    result.stage_ms.at(stage) = 1000 * profile.stage_seconds.at(stage) / steps;
+    busy_seconds += profile.stage_seconds.at(stage);
+  }
+  result.sync_ms = 1000 * profile.idle_seconds / steps;
+  result.busy_percent = 100 * busy_seconds / (busy_seconds + profile.idle_seconds);
+  result.visible = static_cast<double>(profile.visible) / steps;
+  result.pairs = static_cast<double>(profile.pairs) / steps;
+  return result;
+}
+
+double Replay::renders_per_second(Vec3f background) {
+  engine_->render_unread(cameras_, background);
+  const double start = monotonic_seconds();
+  double seconds = 0;
+  size_t renders = 0;
+  for (; seconds < kTimedSeconds / 2; seconds = monotonic_seconds() - start) {
+    engine_->render_unread(cameras_, background);
+    renders += cameras_.size();
+  }
+  return static_cast<double>(renders) / seconds;
+}
+
+}  // namespace splat::bench
