@@ -32,8 +32,8 @@ std::string from_hex(std::string_view hex) {
 
 Photo ramp() {
   Photo photo(37, 21);
-  for (uint8_t y = 0; y < photo.height; ++y) {
-    for (uint8_t x = 0; x < photo.width; ++x) {
+  for (int y = 0; y < photo.height; ++y) {
+    for (int x = 0; x < photo.width; ++x) {
       photo.at(x, y) = {static_cast<uint8_t>(6 * x), static_cast<uint8_t>(9 * y), 70, 255};
     }
   }
