@@ -58,6 +58,7 @@ constexpr std::array kPolicies{
       from = 0.016666666666666666
       until = 0.5
       every = 0.0033333333333333335
+      min_steps = 20
       min_opacity = 0.005
       max_size = 0.1
       threshold = 0.0002
@@ -75,6 +76,7 @@ constexpr std::array kPolicies{
       from = 0.016666666666666666
       until = 0.8333333333333334
       every = 0.0033333333333333335
+      min_steps = 20
       min_opacity = 0.005
       growth = 0.05
       noise = 500000

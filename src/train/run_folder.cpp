@@ -32,7 +32,7 @@ RunFolder::RunFolder(fs::path path, bool resume) : path_(std::move(path)), resum
   }
   made_ = !fs::exists(path_);
   if (!resume && !made_ && !(fs::is_directory(path_) && fs::is_empty(path_))) {
-    const bool unfinished = has(kConfigFile) && !has(kMetricsFile);
+    const bool unfinished = has(kConfigFile) && !has(kModelFile);
     throw UsageError(fmt::format("{} already exists; {}choose another -o, or delete it",
                                  path_.string(), unfinished ? "carry on with --resume, " : ""));
   }
@@ -43,6 +43,9 @@ RunFolder::RunFolder(fs::path path, bool resume) : path_(std::move(path)), resum
     close(lock_);
     throw UsageError(path_.string() + " is in use by another splat train");
   }
+  // A process that was killed while writing a checkpoint leaves a large temporary file.
+  std::error_code ignored;
+  fs::remove(path_ / fmt::format(".{}.partial", kCheckpointFile), ignored);
 }
 
 RunFolder::~RunFolder() {

@@ -72,6 +72,9 @@ class Trainer {
       run_chunk();
     }
     if (unlogged_.steps > 0) log_.push_back(latest_row(timeline_.at(position_.step)));
+    if (position_.density.surveying != 0) {
+      note("The run ended before it had drawn every view again, so its last pruning was skipped.");
+    }
     if (settings_.checkpoint) save();
     if (position_.snapshots > 0) {
       take_snapshot();

@@ -62,7 +62,7 @@ std::vector<Outline> outlines_of(std::span<const View> views) {
   return outlines;
 }
 
-// Whether no outline rules the point out, and a third of them frame it. `first` is left at the one
+// Whether no outline rules the point out, and most of them frame it. `first` is left at the one
 // that did rule it out, which will probably rule out the next point on the ray.
 bool in_hull(std::span<const Outline> outlines, Vec3f point, size_t& first) {
   size_t framing = 0;
@@ -72,7 +72,7 @@ bool in_hull(std::span<const Outline> outlines, Vec3f point, size_t& first) {
     framing += covered ? 1 : 0;
     if (++first == outlines.size()) first = 0;
   }
-  return 3 * framing >= outlines.size();
+  return 2 * framing > outlines.size();
 }
 
 struct Ray {

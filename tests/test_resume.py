@@ -1,0 +1,79 @@
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+# Every kind of state that a checkpoint must carry is in play.
+RECIPE = [
+    *("--steps", 400, "--set", "schedule.coarse_factor=2", "--set", "density.survey_every=0.2"),
+    *("--set", "density.prune_at=0.6", "--set", "schedule.average_snapshots=3"),
+    *("--set", "schedule.average_from=0.8", "--set", "density.noise=1000"),
+    *("--set", "density.until=0.6", "--set", "density.min_contribution=0.1"),
+]
+
+
+def stop(command, once_there, how):
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while not once_there.exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.002)
+        process.send_signal(how)
+        return process.wait(), process.stderr.read()
+
+
+@pytest.fixture(scope="module")
+def unbroken(splat, sample, tiny, tmp_path_factory):
+    path = tmp_path_factory.mktemp("unbroken")
+    splat("train", sample, "-o", path, *tiny, *RECIPE)
+    return (path / "splats.ply").read_bytes()
+
+
+def test_a_killed_run_resumes_to_the_same_model(splat, sample, tiny, unbroken, tmp_path):
+    words = ["train", sample, "-o", tmp_path, *tiny, *RECIPE, "--set", "checkpoint_seconds=0.05"]
+    status, _ = stop(splat.command(*words), tmp_path / "checkpoint.bin", signal.SIGKILL)
+    assert status == -signal.SIGKILL
+    assert "--resume" in splat.error(*words)
+    (tmp_path / ".checkpoint.bin.partial").write_text("cut short")
+    assert "Resuming after step" in splat(*words, "--resume").stderr
+    assert (tmp_path / "splats.ply").read_bytes() == unbroken
+    assert not list(tmp_path.glob("*checkpoint*"))
+
+
+def test_ctrl_c_leaves_a_checkpoint_that_needs_no_options(splat, sample, tiny, unbroken, tmp_path):
+    command = splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)
+    status, said = stop(command, tmp_path / "config.toml", signal.SIGINT)
+    assert status == 1
+    assert "interrupted after step" in said
+    assert splat.json("info", tmp_path)["splats"] > 0
+    splat("train", sample, "-o", tmp_path, "--resume")
+    assert (tmp_path / "splats.ply").read_bytes() == unbroken
+
+
+def test_a_run_killed_before_any_checkpoint_starts_again(splat, sample, tiny, unbroken, tmp_path):
+    command = splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)
+    stop(command, tmp_path / "config.toml", signal.SIGKILL)
+    assert "starts again" in splat("train", sample, "-o", tmp_path, "--resume").stderr
+    assert (tmp_path / "splats.ply").read_bytes() == unbroken
+
+
+def test_resuming_refuses_what_is_not_the_same_run(splat, sample, run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    resume = ["-o", copy, "--resume"]
+    assert "steps = 300, not 301" in splat.error("train", sample, *resume, "--steps", 301)
+
+    other = shutil.copytree(sample, tmp_path / "other")
+    shutil.copy(other / "train" / "r_1.png", other / "train" / "r_0.png")
+    assert "not those of the run" in splat.error("train", other, *resume)
+
+    checkpoint = copy / "checkpoint.bin"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
+    assert "checkpoint.bin: the checkpoint is damaged" in splat.error(
+        "train", sample, *resume, status=1
+    )
+
+    checkpoint.unlink()
+    assert "finished" in splat.error("train", sample, *resume)
+    assert "no run here" in splat.error("train", sample, "-o", tmp_path / "none", "--resume")
+    assert (copy / "splats.ply").read_bytes() == (run / "splats.ply").read_bytes()
