@@ -5,11 +5,11 @@
 #include <set>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "engine/options.h"
 #include "engine/population.h"
+#include "engine/stage.h"
 #include "engine/step.h"
 #include "scene/dataset.h"
 #include "scene/splats.h"
@@ -28,10 +28,6 @@ struct TileLists {
   std::vector<uint32_t> splats;
 };
 
-enum class Stage : uint8_t { project, bin, sort, blend, loss, blend_backward, update };
-inline constexpr std::array<std::string_view, 7> kStageNames{
-    "project", "bin", "sort", "blend", "loss", "blend_backward", "update"};
-
 // Sums over the steps that were profiled.
 struct Profile {
   uint64_t steps = 0;
@@ -41,8 +37,8 @@ struct Profile {
   uint64_t pairs = 0;       // Of a splat and a tile.
 };
 
-// Owns the splats, their optimiser state and the photos on one device. Every call returns when its
-// work is done. One thread at a time may use an engine.
+// Owns the splats, their optimiser state and the photos on one device. Steps, renders and edits are
+// finished when they return. One thread at a time may use an engine.
 class Engine : public Population {
  public:
   [[nodiscard]] virtual EngineKind kind() const = 0;

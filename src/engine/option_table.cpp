@@ -23,7 +23,7 @@ std::span<const Option> options() {
       {"splat", "Each splat is tested.", {cuda}},
       {"cluster", "A box around each run of 32 splats is tested first.", {cuda}}}},
     {"emit_pairs", "How a splat finds its tiles.", {
-      {"simd", "The exact test, with a warp sharing out its splats' tiles.", {cuda}},
+      {"simd", "The exact test, with a block's warps sharing out its splats' tiles.", {cuda}},
       {"stop_the_pop", "An exact test of the ellipse against each tile of its box.", {cuda, cpu}},
       {"box", "Every tile of the bounding box.", {cuda, cpu}, binning}}},
     {"tile_sort", "How each tile's list is put in depth order.", {
@@ -32,7 +32,7 @@ std::span<const Option> options() {
       {"global_radix", "Radix-sort pairs by 64-bit tile and depth keys.", {cuda}}}},
     {"scan", "How binning's prefix sums are taken.", {
       {"device_flat", "By one block.", {cuda}},
-      {"device_hierarchical", "By many blocks, in three passes.", {cuda}},
+      {"device_hierarchical", "By many blocks, in two passes. `auto` picks this for the radix sorts, whose scans are long.", {cuda}},
       {"host", "By the host.", {cuda}}}},
     {"binning", "Where pair buffers come from.", {
       {"resident", "They are kept, with room to spare; an overflow grows them and repeats the step.", {cuda}},

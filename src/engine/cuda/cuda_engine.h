@@ -7,6 +7,8 @@ namespace splat::cuda {
 
 Device describe();
 std::optional<int> other_processes();
+// Of the code that runs, such as 90 for sm_90. It may have been built for an older card.
+int kernel_architecture();
 // The request's backend is valid but not resolved: some of `auto` depends on the card.
 std::unique_ptr<Engine> make_engine(const EngineRequest& request);
 

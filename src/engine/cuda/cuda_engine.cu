@@ -1,0 +1,249 @@
+#include "engine/checks.h"
+#include "engine/cuda/cuda_engine.h"
+#include "engine/cuda/population.cuh"
+#include "engine/cuda/step/runner.cuh"
+#include "engine/cuda/step/update.cuh"
+#include "engine/cuda/store/photos.cuh"
+#include "splat/error.h"
+
+namespace splat::cuda {
+namespace {
+
+// Some of `auto` depends on more than the table's order.
+Backend resolve_for_card(Backend chosen) {
+  if (kernel_architecture() < 80 &&
+      chosen.try_emplace("backward", "simd").first->second == "tensor") {
+    throw UsageError(
+        "backend.backward = tensor needs a card of sm_80 or later, and a build for it");
+  }
+  // The radix sorts scan a count for each splat, far too many for one block.
+  if (resolve(chosen, EngineKind::cuda).at("tile_sort") != "tile_counting")
+    chosen.try_emplace("scan", "device_hierarchical");
+  return resolve(chosen, EngineKind::cuda);
+}
+
+// The standard render: fast where that is exact, and otherwise at full precision.
+Backend standard_render_backend() {
+  return resolve(
+      at_full_precision({{"raster_backward_range", "last_contributor"}}, EngineKind::cuda),
+      EngineKind::cuda);
+}
+
+LossValue loss_of(const Outcome& outcome, const Frame& frame) {
+  const auto mean = [&](Word64 sum) {
+    return static_cast<double>(static_cast<int64_t>(sum)) * kLossUnit /
+           (3.0 * frame.camera.width * frame.camera.height);
+  };
+  return weigh(frame.objective.loss, mean(outcome.l1), mean(outcome.l2),
+               1 - mean(outcome.dissimilarity));
+}
+
+class CudaEngine final : public DevicePopulation {
+ public:
+  CudaEngine(const EngineRequest& request, const Backend& resolved)
+      : DevicePopulation(request.max_memory_bytes, resolved.at("state") == "half"),
+        options_(resolved),
+        cache_is_open_(!request.backend.contains("target_cache")) {
+    pipeline_.store.set({});
+  }
+
+  [[nodiscard]] EngineKind kind() const override { return EngineKind::cuda; }
+  [[nodiscard]] const Backend& backend() const override { return options_.backend(); }
+
+  void set_splats(const Splats& splats) override {
+    splat::check(splats);
+    pipeline_.store.set(splats);
+  }
+  Splats splats() override { return pipeline_.store.splats(); }
+  void restore(const TrainingState& state) override {
+    splat::check(state);
+    pipeline_.store.restore(state);
+  }
+  TrainingState save() override { return pipeline_.store.save(); }
+
+  void set_views(std::span<const View> views) override {
+    splat::check(views);
+    if (cache_is_open_) {
+      options_.choose("target_cache", Photos::bytes_of_all(views) <= pipeline_.memory.limit() / 2
+                                          ? "true"
+                                          : "false");
+    }
+    cameras_.clear();
+    photos_ = {};
+    photos_ = Photos(pipeline_.memory, pipeline_.queue, views, options_.is("target_cache", "true"));
+    for (const View& view : views) {
+      cameras_.push_back(view.camera);
+      runner_.frame(view.camera, objective_, {});  // Sizes the buffers once, for the largest view.
+    }
+  }
+
+  void set_objective(const Objective& objective) override {
+    splat::check(objective);
+    objective_ = objective;
+    pipeline_.loss = objective.loss;
+    pipeline_.recordings.graphs.clear();
+  }
+
+  std::vector<LossValue> train(std::span<const Step> steps) override {
+    return run_steps(steps, options_.is("profile", "true") ? &training_timer_ : nullptr);
+  }
+
+  Profile profile(std::span<const Step> steps) override {
+    Timer timer;
+    run_steps(steps, &timer);
+    return timer.profile;
+  }
+
+  Image render(const Camera& camera, Vec3f background) override {
+    render_unread({&camera, 1}, background);
+    return read_render(pipeline_, runner_.frame(camera, {}, {}));
+  }
+
+  void render_unread(std::span<const Camera> cameras, Vec3f background) override {
+    std::vector<Frame> frames;
+    for (const Camera& camera : cameras) {
+      splat::check(camera);
+      frames.push_back(runner_.frame(camera, {.background = background}, whole_step(0)));
+    }
+    runner_.run(standard_, frames, {.submit = [&](size_t /*first*/, size_t count) {
+                  for (size_t i = 0; i < count; ++i) {
+                    draw(pipeline_);
+                    finish(pipeline_);
+                  }
+                }});
+  }
+
+  Gradients gradients(int view) override {
+    Table table{};
+    const auto [frame, outcome] = inspect(view, [&] {
+      differentiate(pipeline_);
+      table = write_gradients(pipeline_);
+    });
+    return {loss_of(outcome, frame), pipeline_.store.read_full(table)};
+  }
+
+  TileLists tile_lists(int view) override {
+    const auto [frame, outcome] = inspect(view, [] {});
+    TileLists lists{std::vector<uint32_t>(frame.tiles + 1), std::vector<uint32_t>(outcome.pairs)};
+    pipeline_.queue.download(lists.offsets.data(), pipeline_.tiles().offsets, lists.offsets.size());
+    pipeline_.queue.download(lists.splats.data(), pipeline_.tiles().splats, lists.splats.size());
+    return lists;
+  }
+
+  [[nodiscard]] Profile training_profile() const override { return training_timer_.profile; }
+  [[nodiscard]] std::set<std::string> variants_run() const override { return options_.used(); }
+  [[nodiscard]] size_t peak_device_bytes() const override { return pipeline_.memory.peak(); }
+
+  [[nodiscard]] size_t splat_limit(int sh_degree) const override {
+    // The canvas, and pairs for splats that fill the view many times over.
+    constexpr size_t kBytesPerTile = kTilePixels * 8 * sizeof(float) + 16384;
+    // Projection, sums, tile lists and a policy's arrays.
+    constexpr size_t kWorkingBytesPerSplat = 240;
+    const size_t fixed =
+        photos_.device_bytes() + pipeline_.limits.tiles * kBytesPerTile + (size_t{2} << 20);
+    size_t per_splat = pipeline_.store.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat;
+    if (backend().at("deterministic") == "true") per_splat += sizeof(SumList);
+    if (backend().at("optimizer") == "separate")
+      per_splat += FullLayout::columns(sh_degree) * sizeof(uint4);
+    return (pipeline_.memory.limit() - std::min(fixed, pipeline_.memory.limit())) / per_splat;
+  }
+
+ private:
+  struct Timer {
+    Profile profile;
+    StageClock clock{};
+  };
+
+  [[nodiscard]] Step whole_step(int view) const {
+    return {.view = view, .sh_degree = pipeline_.store.sh_degree()};
+  }
+
+  // Gives each step its photo, and has `submit` queue batches of them.
+  std::vector<Outcome> run_views(std::span<const Step> steps, std::span<const Frame> frames,
+                                 const std::function<void(size_t)>& submit) {
+    const auto submit_batches = [&](size_t first, size_t count) {
+      for (size_t position = 0; position < count; position += kStepsPerBatch) {
+        const size_t size = std::min(kStepsPerBatch, count - position);
+        photos_.deliver(pipeline_.queue, steps.subspan(first + position, size), position);
+        submit(size);
+      }
+    };
+    return runner_.run(options_, frames, {submit_batches, [&](Frame& frame, size_t position) {
+                                            frame.photo = photos_.locate(frame.step.view, position);
+                                          }});
+  }
+
+  std::vector<LossValue> run_steps(std::span<const Step> steps, Timer* timer) {
+    splat::check(steps, cameras_.size(), pipeline_.store.sh_degree());
+    std::vector<Frame> frames;
+    frames.reserve(steps.size());
+    for (const Step& step : steps)
+      frames.push_back(runner_.frame(cameras_[step.view], objective_, step));
+
+    Queue& queue = pipeline_.queue;
+    const std::unique_ptr<Queue, void (*)(Queue*)> untimed(
+        &queue, [](Queue* timed) { timed->set_clock(nullptr); });
+    if (timer != nullptr) {
+      queue.upload(clock_.get(), &timer->clock, 1);
+      queue.set_clock(clock_.get());
+    }
+    const std::vector<Outcome> outcomes = run_views(steps, frames, [&](size_t count) {
+      options_.code<SubmissionCode>("submission")(pipeline_, count);
+    });
+    if (timer != nullptr) read_timer(*timer, outcomes);
+
+    std::vector<LossValue> losses;
+    losses.reserve(outcomes.size());
+    for (size_t i = 0; i < outcomes.size(); ++i) losses.push_back(loss_of(outcomes[i], frames[i]));
+    return losses;
+  }
+
+  void read_timer(Timer& timer, std::span<const Outcome> outcomes) {
+    pipeline_.queue.download(&timer.clock, clock_.get(), 1);
+    const auto seconds = [](uint64_t nanoseconds) {
+      return 1e-9 * static_cast<double>(nanoseconds);
+    };
+    Profile& profile = timer.profile;
+    std::transform(timer.clock.stages.begin(), timer.clock.stages.end(),
+                   profile.stage_seconds.begin(), seconds);
+    profile.idle_seconds = seconds(timer.clock.idle);
+    for (const Outcome& outcome : outcomes) {
+      ++profile.steps;
+      profile.visible += outcome.visible;
+      profile.pairs += outcome.pairs;
+    }
+  }
+
+  // Draws one view with the training kernels, then runs `rest`.
+  std::pair<Frame, Outcome> inspect(int view, const std::function<void()>& rest) {
+    check_view(view, cameras_.size());
+    const Step step = whole_step(view);
+    const Frame frame = runner_.frame(
+        cameras_[view], {.background = objective_.background, .loss = objective_.loss}, step);
+    return {frame, run_views({&step, 1}, {&frame, 1}, [&](size_t /*count*/) {
+                     draw(pipeline_);
+                     rest();
+                     finish(pipeline_);
+                   }).front()};
+  }
+
+  Selection options_;
+  Selection standard_{standard_render_backend()};
+  bool cache_is_open_;
+  Runner runner_{pipeline_};
+  Buffer<StageClock> clock_ = pipeline_.memory.allocate<StageClock>(1);
+  Timer training_timer_;
+  Objective objective_;
+  std::vector<Camera> cameras_;
+  Photos photos_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const EngineRequest& request) {
+  if (const Device device = describe(); !device.unavailable.empty())
+    throw Error(device.unavailable);
+  return std::make_unique<CudaEngine>(request, resolve_for_card(request.backend));
+}
+
+}  // namespace splat::cuda

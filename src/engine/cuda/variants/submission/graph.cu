@@ -1,0 +1,37 @@
+// A batch of steps is recorded once and replayed. Only a change of buffers makes a new recording.
+#include "engine/cuda/step/pipeline.cuh"
+
+namespace splat::cuda {
+namespace {
+
+Graph record(Pipeline& pipeline, size_t steps) {
+  constexpr std::string_view kAction = "recording a step";
+  cudaStream_t stream = pipeline.queue.stream();
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), kAction);
+  train_at_pace(pipeline, steps, Pace::free_running);
+  cudaGraph_t captured = nullptr;
+  check(cudaStreamEndCapture(stream, &captured), kAction);
+  const Owned<cudaGraph_t, cudaGraphDestroy> owner(captured);
+  cudaGraphExec_t graph = nullptr;
+  check(cudaGraphInstantiate(&graph, captured), kAction);
+  return Graph(graph);
+}
+
+void submit(Pipeline& pipeline, size_t steps) {
+  Recordings& recordings = pipeline.recordings;
+  const std::pair key{steps, pipeline.queue.timed()};
+  if (recordings.generation != pipeline.workspace.generation() ||
+      !recordings.graphs.contains(key)) {
+    train_at_pace(pipeline, 1, Pace::rehearsal);  // Nothing may be allocated while recording.
+    if (recordings.generation != pipeline.workspace.generation()) recordings.graphs.clear();
+    recordings.generation = pipeline.workspace.generation();
+    recordings.graphs[key] = record(pipeline, steps);
+  }
+  check(cudaGraphLaunch(recordings.graphs.at(key).get(), pipeline.queue.stream()),
+        "replaying steps");
+}
+
+const Registration<SubmissionCode> kVariant{"submission", "graph", submit};
+
+}  // namespace
+}  // namespace splat::cuda
