@@ -36,6 +36,21 @@ std::vector<Assignment> parse_overlay(std::string_view text) {
   return assignments;
 }
 
+// Appends the overlay. If it names an engine, those of A's options that the engine lacks go back on
+// `auto` first.
+void lay_over(std::vector<Assignment>& assignments, const std::vector<Assignment>& overlay,
+              const Backend& chosen) {
+  const auto device = std::ranges::find(overlay, "device", &Assignment::key);
+  for (const EngineKind engine : {EngineKind::reference, EngineKind::cpu, EngineKind::cuda}) {
+    if (device == overlay.end() || device->value != name_of(engine)) continue;
+    for (const auto& [option, variant] : chosen) {
+      if (offers(engine, *find_variant(*find_option(option), variant))) continue;
+      assignments.push_back({std::string(kBackendPrefix) + option, "auto", device->origin});
+    }
+  }
+  assignments.insert(assignments.end(), overlay.begin(), overlay.end());
+}
+
 std::string why_unseen(const std::string& key, const Arm& a, const Arm& b, Instrument instrument) {
   if ((key == "backend.ssim" || key == "loss.window") && a.settings.loss.ssim == 0 &&
       b.settings.loss.ssim == 0) {
@@ -86,18 +101,19 @@ std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
 }
 
 Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose purpose) {
+  const Settings settings_a = load_settings(a, purpose);
   SettingSources sources = a;
   std::error_code ignored;
   if (text.find('=') == std::string::npos || std::filesystem::is_regular_file(text, ignored)) {
     if (text.empty()) throw UsageError("arm B is empty; give a config file or KEY=VALUE");
     sources.config = text;
   } else {
-    std::ranges::move(parse_overlay(text), std::back_inserter(sources.flags));
+    lay_over(sources.flags, parse_overlay(text), settings_a.backend);
   }
   Settings b = load_settings(sources, purpose);
 
   const FlatSettings flat_b = flatten(b);
-  for (const auto& [key, value] : flatten(load_settings(a, purpose))) {
+  for (const auto& [key, value] : flatten(settings_a)) {
     const bool shared = key.starts_with("data.") || key == "background" || key == "seed";
     if (shared && flat_b.at(key) != value) {
       throw UsageError(fmt::format(

@@ -36,7 +36,7 @@ double norm(std::span<const float> values) {
   return std::sqrt(squares);
 }
 
-// Written so that a NaN fails.
+// Leaves `pass` to the caller. A NaN is a mismatch.
 Check check_values(std::string name, std::span<const float> a, std::span<const float> b,
                    double least_norm = 0) {
   Check check{std::move(name)};
@@ -51,7 +51,6 @@ Check check_values(std::string name, std::span<const float> a, std::span<const f
     squares += error * error;
   }
   check.relative_norm = squares == 0 ? 0 : std::sqrt(squares) / std::max(norm(a), least_norm);
-  check.pass = check.mismatches == 0 && check.relative_norm <= kNormLimit;
   return check;
 }
 
@@ -134,6 +133,10 @@ Parity check_parity(const StepResult& a, const StepResult& b) {
       check_values("opacity_logits", floats(x.opacity_logits), floats(y.opacity_logits)),
       check_values("sh", floats(x.sh), floats(y.sh)),
   };
+  if (a.engine != b.engine) parity.norm_limit = kNormLimitAcrossEngines;
+  for (Check& check : parity.values) {
+    check.pass = check.mismatches == 0 && check.relative_norm <= parity.norm_limit;
+  }
   parity.tiles_not_compared = why_tiles_may_differ(a, b);
   if (parity.tiles_not_compared.empty()) {
     parity.tiles = {check_list("tile_offsets", a.tiles.offsets, b.tiles.offsets),

@@ -12,6 +12,9 @@ namespace splat::bench {
 inline constexpr double kTolerance = 1e-4;
 // Limit of |B - A| / |A| over a whole gradient. The order of float sums gives about 1e-6.
 inline constexpr double kNormLimit = 1e-3;
+// Engines also round projections differently, which swaps splats of nearly equal depth and moves
+// fragments across the alpha cut-off. On real scenes that gives several times 1e-4.
+inline constexpr double kNormLimitAcrossEngines = 5e-3;
 
 // The L1 term's gradient changes sign where a render equals its photo, so rounding alone could
 // flip it there. Returns the view with its photo moved clear of `render` at those pixels. Plain
@@ -40,6 +43,7 @@ struct Parity {
   std::vector<Check> values;       // The loss, then the five gradients.
   std::vector<Check> tiles;        // Offsets and order, unless they are not compared,
   std::string tiles_not_compared;  // for this reason.
+  double norm_limit = kNormLimit;
 
   // The names of the checks that failed.
   [[nodiscard]] std::vector<std::string> failures() const;

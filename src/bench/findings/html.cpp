@@ -80,13 +80,17 @@ std::string bar(const Reading& reading, const Figure& figure, const Scale& scale
   return svg + "</svg>";
 }
 
+// With an error, both are rounded to its second digit.
+std::string value_text(const Reading& reading, const std::string& unit) {
+  if (!reading.value) return {};
+  if (reading.error <= 0) return fmt::format("{:.4g} {}", *reading.value, unit);
+  const int decimals =
+      std::clamp(1 - static_cast<int>(std::floor(std::log10(reading.error))), 0, 9);
+  return fmt::format("{0:.{2}f} ± {1:.{2}f} {3}", *reading.value, reading.error, decimals, unit);
+}
+
 std::string row(const Reading& reading, const Figure& figure, const Scale& scale) {
-  std::string value;
-  if (reading.value) {
-    value = fmt::format("{:.4g}", *reading.value);
-    if (reading.error != 0) value += fmt::format(" ± {:.2g}", reading.error);
-    value += " " + escape(figure.unit);
-  }
+  const std::string value = escape(value_text(reading, figure.unit));
   return fmt::format(
       R"(<div class="reading"><b>{}</b>{}<span class="value">{}</span><small>{} {}</small></div>)"
       "\n",

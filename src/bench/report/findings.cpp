@@ -154,7 +154,7 @@ std::vector<Finding> to_findings(const Context& context, const SpeedComparison& 
 }
 
 std::vector<Finding> to_findings(const Context& context, const ParityComparison& comparison) {
-  Figure figure{.title = "Relative norm of B - A", .limit = kNormLimit};
+  Figure figure{.title = "Relative norm of B - A", .limit = comparison.parity.norm_limit};
   for (const auto* checks : {&comparison.parity.values, &comparison.parity.tiles}) {
     for (const Check& check : *checks) {
       Reading& reading = figure.readings.emplace_back(

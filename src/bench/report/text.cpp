@@ -22,7 +22,7 @@ std::string heading(const Context& context, const Contrast& contrast = {}) {
   }
   text += fmt::format("commit    {}\nworkload  {}: ", build_commit(), context.label);
   if (context.splats > 0) text += fmt::format("{} splats, ", context.splats);
-  text += fmt::format("{} views\noptions   {}\n", context.views,
+  text += fmt::format("{} view{}\noptions   {}\n", context.views, context.views == 1 ? "" : "s",
                       fmt::join(changes({}, a.resolved), " "));
   for (const Change& change : contrast.changes) {
     text += fmt::format("B has     {} = {}, not {}\n", change.key, change.b, change.a);
