@@ -18,7 +18,7 @@ constexpr int64_t kVersion = 1;
 constexpr size_t kLongestId = 100;
 
 // The format: each `describe` names a record's keys once, for both Reader and Writer. Plain values
-// come before tables, as TOML requires.
+// come before tables, as TOML requires. A usual key may be absent, but is always written.
 
 template <class Io>
 void describe(Io& io, Machine& machine) {
@@ -72,11 +72,11 @@ void describe(Io& io, Finding& finding) {
   io.version();
   io.required("id", finding.id);
   io.required("title", finding.title);
-  io.optional("summary", finding.summary);
+  io.usual("summary", finding.summary);
   io.optional("notes", finding.notes);
   io.required("verdict", finding.verdict);
-  io.optional("tags", finding.tags);
-  io.optional("related", finding.related);
+  io.usual("tags", finding.tags);
+  io.usual("related", finding.related);
   io.optional("machine", finding.machine);
   io.optional("runs", finding.runs);
   io.optional("figures", finding.figures);
@@ -110,6 +110,10 @@ class Reader {
     known_.insert(key);
     key_ = key;
     if (const toml::node* node = table_.get(key)) decode(*node, value);
+  }
+  template <class T>
+  void usual(std::string_view key, T& value) {
+    optional(key, value);
   }
   template <class T>
   void required(std::string_view key, T& value) {
@@ -180,6 +184,10 @@ class Writer {
   template <class T>
   void optional(std::string_view key, T& value) {
     if (value != T{}) required(key, value);
+  }
+  template <class T>
+  void usual(std::string_view key, T& value) {
+    required(key, value);
   }
   template <class T>
   void required(std::string_view key, T& value) {
