@@ -22,11 +22,13 @@ Backend resolve_for_card(Backend chosen) {
   return resolve(chosen, EngineKind::cuda);
 }
 
-// The standard render: fast where that is exact, and otherwise at full precision.
-Backend standard_render_backend() {
-  return resolve(
-      at_full_precision({{"raster_backward_range", "last_contributor"}}, EngineKind::cuda),
-      EngineKind::cuda);
+// The standard render bins as training does, blends at full precision and lists no contributors.
+Backend for_standard_render(Backend backend) {
+  std::erase_if(backend, [](const auto& choice) {
+    return find_variant(*find_option(choice.first), choice.second)->effect == Effect::numbers;
+  });
+  backend.at("raster_backward_range") = "last_contributor";
+  return at_full_precision(backend, EngineKind::cuda);
 }
 
 LossValue loss_of(const Outcome& outcome, const Frame& frame) {
@@ -204,7 +206,7 @@ class CudaEngine final : public DevicePopulation {
       return 1e-9 * static_cast<double>(nanoseconds);
     };
     Profile& profile = timer.profile;
-    std::transform(timer.clock.stages.begin(), timer.clock.stages.end(),
+    std::ranges::transform(timer.clock.stages,
                    profile.stage_seconds.begin(), seconds);
     profile.idle_seconds = seconds(timer.clock.idle);
     for (const Outcome& outcome : outcomes) {
@@ -228,7 +230,7 @@ class CudaEngine final : public DevicePopulation {
   }
 
   Selection options_;
-  Selection standard_{standard_render_backend()};
+  Selection standard_{for_standard_render(options_.backend())};
   bool cache_is_open_;
   Runner runner_{pipeline_};
   Buffer<StageClock> clock_ = pipeline_.memory.allocate<StageClock>(1);
