@@ -42,9 +42,10 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
   if (const toml::node* version = root.get("version")) {
     const int64_t number = version->is_integer() ? version->as_integer()->get() : 0;
     if (number < 1 || number > kConfigVersion) {
-      throw UsageError(fmt::format("{}:{}: this splat reads config version {}, not '{}'{}", origin,
-                                   version->source().begin.line, kConfigVersion, text_of(*version),
-                                   number > kConfigVersion ? "; update splat" : ""));
+      throw UsageError(
+          fmt::format("{}:{}: this splat reads config version {}, not '{}'{}", origin,
+                      version->source().begin.line, kConfigVersion, text_of(*version),
+                      number > kConfigVersion ? "; update splat" : "; write a bare whole number"));
     }
     root.erase("version");
   }

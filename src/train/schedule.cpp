@@ -33,7 +33,7 @@ bool Moment::completes(double interval) const {
   return interval > 0 && multiples(progress, interval) > multiples(before, interval);
 }
 
-Timeline::Timeline(const Settings& settings, std::vector<uint32_t> so_far) : parts_(kClockParts) {
+Timeline::Timeline(const Settings& settings, std::vector<uint32_t> so_far) {
   if (settings.seconds == 0) {
     so_far = settings.pace;
     if (so_far.empty()) so_far.push_back(static_cast<uint32_t>(settings.steps));

@@ -45,7 +45,7 @@ class Timeline {
   void add(uint32_t steps);
   [[nodiscard]] double progress(uint32_t step) const;
 
-  size_t parts_;
+  size_t parts_ = kClockParts;
   std::vector<uint32_t> pace_;
   std::vector<uint32_t> ends_;
 };

@@ -20,7 +20,7 @@ std::vector<Point> at_most(std::vector<Point> points, size_t count, Random rando
 std::vector<Point> first_points(const Dataset& dataset, const Layout& layout,
                                 const Settings::Seeding& seeding, size_t limit, Random random) {
   if (!dataset.points.empty()) return at_most(dataset.points, limit, random);
-  const size_t count = lesser<size_t>(seeding.count, limit);
+  const auto count = lesser<size_t>(seeding.count, limit);
   std::vector<Point> points;
   if (seeding.carve) points = points_from_photos(dataset.train, layout, count, random);
   return points.empty() ? points_in_cube(layout, count, random) : points;
