@@ -101,9 +101,10 @@ double Replay::renders_per_second(Vec3f background) {
   const double start = monotonic_seconds();
   double seconds = 0;
   size_t renders = 0;
-  for (; seconds < kTimedSeconds / 2; seconds = monotonic_seconds() - start) {
+  while (seconds < kTimedSeconds / 2) {
     engine_->render_unread(cameras_, background);
     renders += cameras_.size();
+    seconds = monotonic_seconds() - start;
   }
   return static_cast<double>(renders) / seconds;
 }

@@ -101,8 +101,8 @@ void conclude_others(Finding& finding) {
 void conclude(Finding& finding) {
   if (finding.runs.empty()) return;
   finding.machine = finding.runs.back().machine;
-  const auto sweep = std::find_if(finding.runs.rbegin(), finding.runs.rend(),
-                                  [](const Run& run) { return run.kind == "sweep"; });
+  const auto sweep =
+      std::ranges::find(finding.runs.rbegin(), finding.runs.rend(), "sweep", &Run::kind);
   if (sweep != finding.runs.rend()) {
     conclude_sweeps(finding, *sweep);
   } else {

@@ -242,6 +242,11 @@ class Writer {
   std::string path_;  // Of the enclosing table, with its dot.
 };
 
+bool sorts_by_time(std::string date) {
+  std::ranges::replace_if(date, [](char letter) { return letter >= '0' && letter <= '9'; }, '0');
+  return date.empty() || date == "0000-00-00" || date == "0000-00-00T00:00:00Z";
+}
+
 }  // namespace
 
 Finding read_finding(const std::filesystem::path& path) {
@@ -263,6 +268,11 @@ Finding read_finding(const std::filesystem::path& path) {
   std::ranges::for_each(finding.figures, check_run);
   std::ranges::for_each(finding.configurations, check_run);
   for (Run& run : finding.runs) {
+    if (!sorts_by_time(run.date)) {
+      throw FileError(
+          path,
+          fmt::format("date '{}' must be in UTC, as 2026-01-31 or 2026-01-31T23:59:00Z", run.date));
+    }
     if (run.machine == Machine{}) run.machine = finding.machine;
   }
   return finding;

@@ -66,6 +66,8 @@ TEST(Finding, NamesWhatIsWrongWithAFile) {
   EXPECT_THAT(error(head + "id = 'a'\ntags = 'x'"), HasSubstr("'tags' must be a list"));
   EXPECT_THAT(error(head + "id = 'a'\n[[figures]]\ntitle = 'F'\nrun = 'r'"),
               HasSubstr("no run named 'r'"));
+  EXPECT_THAT(error(head + "id = 'a'\nruns = [{name = 'r', verdict = 'keep', date = '1/2/2026'}]"),
+              HasSubstr("must be in UTC"));
   write_file(folder / "b.toml", head + "id = 'a'");
   EXPECT_THAT(error(head + "id = 'a'"), HasSubstr("has the id 'a' too"));
 }
