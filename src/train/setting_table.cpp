@@ -87,7 +87,7 @@ std::vector<Setting> declare() {
 
     {whole(AT(scale.steps), 1, kMaxSteps), "14000", "`auto` steps at a load of 1, which is 100 photos of 800×800.", auto_steps},
     {number(AT(scale.steps_power), 0, 1), "0.2", "`auto` steps grow as the load to this power.", auto_steps},
-    {number(AT(scale.cpu_steps), 0.001, 1), "0.1", "The share of `auto` steps that a CPU takes.", on_cpu<auto_steps>},
+    {number(AT(scale.cpu_steps), 0.001, 1), "0.07", "The share of `auto` steps that a CPU takes.", on_cpu<auto_steps>},
     {whole(AT(scale.splats), 1, kMaxSplats, "none"), "800000", "The `auto` budget at a load of 1.", auto_splats},
     {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the load to this power.", scaled_splats},
     {number(AT(scale.cpu_splats), 0.001, 1), "0.15", "The share of the `auto` budget that a CPU takes.", on_cpu<scaled_splats>},
