@@ -128,7 +128,8 @@ class CudaEngine final : public DevicePopulation {
     const auto [frame, outcome] = inspect(view, [] {});
     TileLists lists{std::vector<uint32_t>(frame.tiles + 1), std::vector<uint32_t>(outcome.pairs)};
     pipeline_.queue.download(lists.offsets.data(), pipeline_.tiles().offsets, lists.offsets.size());
-    pipeline_.queue.download(lists.splats.data(), pipeline_.tiles().splats, lists.splats.size());
+    pipeline_.queue.download(lists.splats.data(), pipeline_.tiles().listings, lists.splats.size());
+    std::ranges::transform(lists.splats, lists.splats.begin(), splat_of);
     return lists;
   }
 
@@ -206,8 +207,7 @@ class CudaEngine final : public DevicePopulation {
       return 1e-9 * static_cast<double>(nanoseconds);
     };
     Profile& profile = timer.profile;
-    std::ranges::transform(timer.clock.stages,
-                   profile.stage_seconds.begin(), seconds);
+    std::ranges::transform(timer.clock.stages, profile.stage_seconds.begin(), seconds);
     profile.idle_seconds = seconds(timer.clock.idle);
     for (const Outcome& outcome : outcomes) {
       ++profile.steps;

@@ -47,6 +47,15 @@ __device__ __forceinline__ uint32_t warp_max(uint32_t value) {
   return value;
 }
 
+__device__ __forceinline__ uint32_t warp_or(uint32_t bits) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(kAllLanes, bits);
+#else
+  for (int step = kWarp / 2; step > 0; step /= 2) bits |= __shfl_xor_sync(kAllLanes, bits, step);
+  return bits;
+#endif
+}
+
 template <class T>
 __device__ __forceinline__ T warp_inclusive_sum(T value) {
 #pragma unroll

@@ -55,7 +55,7 @@ void emit_and_sort(Pipeline& pipeline, const uint32_t* splats, int bits) {
 
   const uint32_t capacity = pipeline.limits.pairs;
   auto* keys = reinterpret_cast<Key*>(pipeline.pair_scratch());
-  const Pairs<Key> result{keys, pipeline.tiles().splats};
+  const Pairs<Key> result{keys, pipeline.tiles().listings};
   const Pairs<Key> spare{keys + capacity,
                          pipeline.workspace.get<uint32_t>("spare_splats", capacity)};
   const Pairs<Key> input = radix_input(result, spare, bits);

@@ -1,119 +1,176 @@
 // Blending, front to back. See patch.cuh for the thread mapping.
 //
-// A warp tests 32 of its tile's splats at once against its patch, and queues those that touch it.
+// A warp picks its patch's splats out of the tile's list, and blends them 32 at a time. The longest
+// list sets the kernel's time, so the loop is written to keep one warp busy by itself.
 // A variant of `forward` is the accumulator of a lane's two colours.
 #pragma once
-
-#include <limits>
 
 #include "engine/cuda/step/patch.cuh"
 
 namespace splat::cuda {
 
-inline constexpr uint32_t kRingSize = 2 * kWarp;
+inline constexpr uint32_t kEntriesInFlight = 8;
+
+// Finds the listings that touch the warp's patch, and fetches their sprites a batch ahead.
+class PatchReader {
+  static constexpr uint32_t kLoads = 4;
+  static constexpr uint32_t kRingSize = 2 * kLoads * kWarp;
+
+ public:
+  struct alignas(8) Found {
+    uint32_t listing;
+    uint32_t depth;  // Its place in the tile's list, counting from 1.
+  };
+  using Ring = std::array<Found, kRingSize>;
+
+  // Lanes below `size` hold a splat.
+  struct Batch {
+    uint32_t size;
+    Found found;
+    Projected::Raw sprite;
+  };
+
+  __device__ PatchReader(const Projected& projected, const uint32_t* list, uint32_t count,
+                         Ring& ring)
+      : projected_(projected), list_(list), count_(count), ring_(ring) {
+    load_ahead();
+  }
+
+  __device__ Batch next() {
+    while (tail_ - head_ < kWarp && first_ < count_) {
+#pragma unroll
+      for (uint32_t i = 0; i < kLoads; ++i) {
+        const bool touches = (ahead_[i] >> warp() & 1) != 0;
+        const uint32_t touching = __ballot_sync(kAllLanes, touches);
+        if (touches)
+          ring_[(tail_ + rank_in(touching)) % kRingSize] = {ahead_[i],
+                                                            first_ + i * kWarp + lane() + 1};
+        tail_ += __popc(touching);
+      }
+      first_ += kLoads * kWarp;
+      load_ahead();
+    }
+    __syncwarp();
+    Batch batch{lesser(tail_ - head_, kWarp)};
+    if (lane() < batch.size) {
+      batch.found = ring_[(head_ + lane()) % kRingSize];
+      batch.sprite = projected_.load(splat_of(batch.found.listing));
+    }
+    head_ += batch.size;
+    return batch;
+  }
+
+ private:
+  __device__ void load_ahead() {
+#pragma unroll
+    for (uint32_t i = 0; i < kLoads; ++i) {
+      const uint32_t place = first_ + i * kWarp + lane();
+      ahead_[i] = place < count_ ? list_[place] : 0;
+    }
+  }
+
+  const Projected& projected_;
+  const uint32_t* list_;
+  uint32_t count_;
+  Ring& ring_;
+  uint32_t first_ = 0;  // The place in the list of ahead_[0].
+  uint32_t head_ = 0;
+  uint32_t tail_ = 0;
+  std::array<uint32_t, kLoads> ahead_{};
+};
 
 template <class Accumulator, bool kFast>
 struct BlendedPixels {
-  static constexpr float kFinished = std::numeric_limits<float>::infinity();
+  static constexpr auto kFloor = static_cast<float>(kMinTransmittance);
 
-  Accumulator colour;
+  // The transmittance had the pixel never stopped. It only falls, so a pixel stays stopped, and the
+  // next entry need not wait for this one's comparison.
+  std::array<float, 2> unstopped;
   std::array<float, 2> transmittance{1, 1};
-  std::array<float, 2> cut;  // The least log2(alpha) that counts.
-  std::array<uint32_t, 2> depth_used{};
+  Accumulator colour;
 
-  // Gives which of the two pixels the entry coloured.
-  __device__ std::array<bool, 2> add(const Entry& entry, float2 offset) {
-    const std::array<float, 2> exponents = entry.log2_alphas(offset);
-    std::array<float, 2> weights{};
-    std::array<bool, 2> coloured{};
+  // Gives, for each pixel, a bit for each entry that coloured it.
+  __device__ std::array<uint32_t, 2> add(const Entry* entries, float2 offset) {
+    std::array<uint32_t, 2> coloured{};
 #pragma unroll
-    for (int i = 0; i < 2; ++i) {
-      const float weight = transmittance[i] *
-                           fminf(power_of_two<kFast>(exponents[i]), static_cast<float>(kMaxAlpha));
-      const float left = transmittance[i] - weight;
-      const bool counts = exponents[i] >= cut[i];
-      const bool room = left > static_cast<float>(kMinTransmittance);
-      coloured[i] = counts && room;
-      cut[i] = counts && !room ? kFinished : cut[i];
-      weights[i] = coloured[i] ? weight : 0.0F;
-      transmittance[i] = coloured[i] ? left : transmittance[i];
+    for (uint32_t j = 0; j < kEntriesInFlight; ++j) {
+      const Entry entry = entries[j];
+      const std::array<float, 2> exponents = entry.log2_alphas(offset);
+      std::array<float, 2> weights{};
+      std::array<bool, 2> counts{};
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        weights[i] =
+            unstopped[i] * fminf(power_of_two<kFast>(exponents[i]), static_cast<float>(kMaxAlpha));
+        const bool reached = exponents[i] >= kLog2MinAlpha;
+        if (reached) unstopped[i] -= weights[i];
+        counts[i] = reached && unstopped[i] > kFloor;
+        if (counts[i]) {
+          transmittance[i] = unstopped[i];
+          coloured[i] |= 1U << j;
+        }
+      }
+      colour.add(entry.colour, weights, counts);
     }
-    colour.add(entry.colour, weights);
     return coloured;
   }
 
   [[nodiscard]] __device__ bool finished() const {
-    return cut[0] == kFinished && cut[1] == kFinished;
+    return unstopped[0] <= kFloor && unstopped[1] <= kFloor;
   }
 };
 
 // With kListed, depth_used counts within the patch's contributors; otherwise within the tile's
 // list.
 template <class Accumulator, bool kFast, bool kListed>
-__global__ void __launch_bounds__(kBlendThreads)
+__global__ void __launch_bounds__(kBlendThreads, 5)
     blend_tiles(Context context, Projected projected, Tiles tiles, Canvas canvas,
                 Contributors contributors) {
-  __shared__ Entry rings[kPatchesPerTile][kRingSize];
+  __shared__ PatchReader::Ring rings[kPatchesPerTile];
+  __shared__ Entry batches[kPatchesPerTile][kWarp];
   const Frame& frame = context.frame();
   if (blockIdx.x >= frame.tiles || context.overflowed()) return;
   const Patch patch(frame, tiles);
   const Range list = tiles.list(patch.tile);
-  const uint32_t count = list.end - list.begin;
   const float2 offset = patch_offset(2 * lane());
-  Entry* ring = rings[warp()];
+  Entry* entries = batches[warp()];
 
-  using Pixels = BlendedPixels<Accumulator, kFast>;
-  Pixels pixels{.cut = {frame.contains(patch.x, patch.y) ? kLog2MinAlpha : Pixels::kFinished,
-                        frame.contains(patch.x + 1, patch.y) ? kLog2MinAlpha : Pixels::kFinished}};
-  ListReader reader(projected, tiles.splats + list.begin, count, false);
-  uint32_t head = 0;  // A multiple of kBlendUnroll.
-  uint32_t tail = 0;
+  BlendedPixels<Accumulator, kFast> pixels{{frame.contains(patch.x, patch.y) ? 1.0F : 0.0F,
+                                            frame.contains(patch.x + 1, patch.y) ? 1.0F : 0.0F}};
+  std::array<uint32_t, 2> depth_used{};
   uint32_t listed = 0;
+  bool finished = false;
+  PatchReader reader(projected, tiles.listings + list.begin, list.end - list.begin, rings[warp()]);
 
-  // One round past the list blends what is left in the queue.
-  for (uint32_t first = 0; first < count || head != tail; first += kWarp) {
-    if (__all_sync(kAllLanes, pixels.finished())) break;
-    auto [splat, sprite] = reader.take(first);
-    const bool touches =
-        first + lane() < count && sprite.ellipse.touches(patch.left, patch.top, kPatchSize);
-    const uint32_t touching = __ballot_sync(kAllLanes, touches);
+  for (PatchReader::Batch batch = reader.next(); batch.size > 0 && !finished;) {
+    const uint32_t size = batch.size;
+    const PatchReader::Found found = batch.found;
+    Sprite sprite = projected.decode(batch.sprite);
     sprite.colour = Accumulator::prepare(sprite.colour);
-    if (touches)
-      ring[(tail + rank_in(touching)) % kRingSize] =
-          Entry::of(sprite, patch, kListed ? splat : first + lane() + 1);
-    tail += __popc(touching);
-    if (first >= count) {
-      if (lane() < kBlendUnroll) ring[(tail + lane()) % kRingSize] = Entry::invisible();
-      tail = head + kBlendUnroll;
-    }
     __syncwarp();
+    entries[lane()] = lane() < size ? Entry::of(sprite, patch, found.depth) : Entry::invisible();
+    batch = reader.next();  // Its barrier publishes the entries too.
 
-    const uint32_t round_head = head;
-    const uint32_t round_listed = listed;
-    uint32_t contributing = 0;
-    for (; tail - head >= kBlendUnroll; head += kBlendUnroll) {
-      uint32_t group = 0;
+    std::array<uint32_t, 2> coloured{};
+    for (uint32_t first = 0; first < size && !finished; first += kEntriesInFlight) {
+      const std::array<uint32_t, 2> bits = pixels.add(entries + first, offset);
+      coloured = {coloured[0] | bits[0] << first, coloured[1] | bits[1] << first};
+      finished = __all_sync(kAllLanes, pixels.finished());
+    }
+
+    const uint32_t contributing = kListed ? warp_or(coloured[0] | coloured[1]) : 0;
 #pragma unroll
-      for (uint32_t i = 0; i < kBlendUnroll; ++i) {
-        const Entry& entry = ring[head % kRingSize + i];
-        const std::array<bool, 2> coloured = pixels.add(entry, offset);
-        if (kListed && __any_sync(kAllLanes, coloured[0] || coloured[1])) {
-          ++listed;
-          group |= 1U << i;
-        }
-        if (coloured[0]) pixels.depth_used[0] = kListed ? listed : entry.tag;
-        if (coloured[1]) pixels.depth_used[1] = kListed ? listed : entry.tag;
-      }
-      contributing |= group << (head - round_head);
+    for (int i = 0; i < 2; ++i) {
+      if (coloured[i] == 0) continue;
+      const int after_last = __clz(static_cast<int>(coloured[i]));
+      depth_used[i] = kListed ? listed + __popc(contributing << after_last)
+                              : entries[kWarp - 1 - after_last].tag;
     }
-    if ((contributing >> lane() & 1) != 0) {
-      contributors.list(list, warp())[round_listed + rank_in(contributing)] =
-          ring[(round_head + lane()) % kRingSize].tag;
-    }
-    __syncwarp();
+    if ((contributing >> lane() & 1) != 0)
+      contributors.list(list, warp())[listed + rank_in(contributing)] = found.listing;
+    listed += __popc(contributing);
   }
 
-  if (kListed && lane() == 0) contributors.counts[patch.number()] = listed;
   const uint32_t pixel = frame.pixel(patch.x, patch.y);
   const Vec3f left = pixels.colour.get(0) + pixels.transmittance[0] * frame.objective.background;
   const Vec3f right = pixels.colour.get(1) + pixels.transmittance[1] * frame.objective.background;
@@ -121,7 +178,7 @@ __global__ void __launch_bounds__(kBlendThreads)
   twin_at(canvas.colour, canvas.plane + pixel) = {{left.y, right.y}};
   twin_at(canvas.colour, 2 * canvas.plane + pixel) = {{left.z, right.z}};
   twin_at(canvas.transmittance, pixel) = {pixels.transmittance};
-  twin_at(canvas.depth_used, pixel) = {pixels.depth_used};
+  twin_at(canvas.depth_used, pixel) = {depth_used};
 }
 
 template <class Accumulator>

@@ -15,7 +15,48 @@
 
 namespace splat::cuda {
 
+inline constexpr uint32_t kBlendUnroll =
+    4;  // Entries in flight, to hide the exponential's latency.
 inline constexpr uint32_t kReduceGroup = 16;
+
+// Reads a list from its end, 32 at a time, a lane each. Listings are fetched two batches ahead and
+// sprites one, so that neither of the dependent loads stalls the blending.
+class ReverseReader {
+ public:
+  __device__ ReverseReader(const Projected& projected, const uint32_t* list, uint32_t count)
+      : projected_(projected),
+        list_(list),
+        count_(count),
+        next_(listing(lane())),
+        later_(listing(kWarp + lane())) {
+    if (lane() < count) sprite_ = projected.load(splat_of(next_));
+  }
+
+  struct Item {
+    uint32_t splat;
+    Sprite sprite;
+  };
+
+  // Item first + lane, which means nothing past the end. Call for each batch in turn.
+  __device__ Item take(uint32_t first) {
+    const Item item{splat_of(next_), projected_.decode(sprite_)};
+    next_ = later_;
+    if (first + kWarp + lane() < count_) sprite_ = projected_.load(splat_of(next_));
+    later_ = listing(first + 2 * kWarp + lane());
+    return item;
+  }
+
+ private:
+  [[nodiscard]] __device__ uint32_t listing(uint32_t item) const {
+    return item < count_ ? list_[count_ - 1 - item] : 0;
+  }
+
+  const Projected& projected_;
+  const uint32_t* list_;
+  uint32_t count_;
+  uint32_t next_, later_;
+  Projected::Raw sprite_{};
+};
 
 // See BlendSums.
 struct Terms {
@@ -130,10 +171,10 @@ __global__ void __launch_bounds__(kBlendThreads)
   const uint32_t count = walk_length<Reducer::kWholeBlock>(in.walked, list, depth_used);
   if (count == 0) return;
 
-  ListReader reader(in.projected,
-                    in.walked == Walked::contributors ? in.contributors.list(list, warp())
-                                                      : in.tiles.splats + list.begin,
-                    count, true);
+  ReverseReader reader(in.projected,
+                       in.walked == Walked::contributors ? in.contributors.list(list, warp())
+                                                         : in.tiles.listings + list.begin,
+                       count);
   const LanePixels pixels = load_lane_pixels(frame, patch, in.canvas);
   const Vec3f background = frame.objective.background;
   UnblendedPixels<kFast> state{

@@ -15,10 +15,23 @@ inline constexpr uint32_t kNoSplat = 0xffffffffU;
 inline constexpr uint32_t kNoTile = 0xffffffffU;
 
 struct Pair {
-  uint32_t tile;  // kNoTile in a lane that has no pair.
+  uint32_t tile = kNoTile;  // In a lane that has no pair.
+  uint32_t column, row;
   uint32_t splat;
   uint32_t depth;
+  Ellipse ellipse;
   uint32_t owner;  // The thread that brought the splat.
+
+  [[nodiscard]] __device__ uint32_t listing() const {
+    uint32_t bits = splat << kPatchesPerTile;
+#pragma unroll
+    for (uint32_t patch = 0; patch < kPatchesPerTile; ++patch) {
+      const uint32_t left = column * kTileSize + patch % 2 * kPatchSize;
+      const uint32_t top = row * kTileSize + patch / 2 * kPatchSize;
+      if (ellipse.touches(left, top, kPatchSize)) bits |= 1U << patch;
+    }
+    return bits;
+  }
 };
 
 // Pairs in the order of `splats`, or of the splats' indices if that is null.
@@ -32,7 +45,7 @@ struct OrderedPairs {
 
 struct EmitterCode {
   void (*count_by_tile)(Pipeline&, uint32_t* counts);
-  // Writes depth · 2³² + splat into each tile's list, in any order, and returns `counts` to zero.
+  // Writes depth · 2³² + listing into each tile's list, in any order, and returns `counts` to zero.
   void (*scatter_to_tiles)(Pipeline&, uint32_t* counts, Word64* keys);
   void (*count_by_splat)(Pipeline&, const OrderedPairs&);
   void (*write_in_order)(Pipeline&, const OrderedPairs&);
@@ -80,9 +93,10 @@ __global__ void __launch_bounds__(kEmitThreads)
       end =
           offsets[pair.tile] + atomicSub(&counts[pair.tile], static_cast<uint32_t>(__popc(peers)));
     }
+    const uint32_t listing = pair.listing();  // While the atomic is on its way.
     end = __shfl_sync(kAllLanes, end, __ffs(static_cast<int>(peers)) - 1);
     if (pair.tile != kNoTile)
-      keys[end - 1 - rank_in(peers)] = static_cast<Word64>(pair.depth) << 32 | pair.splat;
+      keys[end - 1 - rank_in(peers)] = static_cast<Word64>(pair.depth) << 32 | listing;
   });
 }
 
@@ -98,7 +112,7 @@ __global__ void __launch_bounds__(kEmitThreads)
     if (pair.tile == kNoTile) return;
     const uint32_t slot = atomicAdd(&cursors[pair.owner], 1U);
     if (!kWrite) return;
-    out.values[slot] = pair.splat;
+    out.values[slot] = pair.listing();
     if (out.tiles != nullptr) {
       out.tiles[slot] = pair.tile;
     } else {
@@ -145,9 +159,11 @@ struct ThreadWalker {
     uint32_t x = 0;
     uint32_t y = 0;
     while (__any_sync(kAllLanes, y < box.height)) {
-      const bool kept = y < box.height && Test::keeps(ellipse, box.left + x, box.top + y);
-      visit(Pair{kept ? (box.top + y) * frame.tiles_across + box.left + x : kNoTile, splat, depth,
-                 threadIdx.x});
+      const uint32_t column = box.left + x;
+      const uint32_t row = box.top + y;
+      const bool kept = y < box.height && Test::keeps(ellipse, column, row);
+      visit(Pair{kept ? row * frame.tiles_across + column : kNoTile, column, row, splat, depth,
+                 ellipse, threadIdx.x});
       if (++x >= box.width) {
         x = 0;
         ++y;

@@ -8,10 +8,7 @@
 
 namespace splat::cuda {
 
-inline constexpr uint32_t kPatchSize = 8;
 inline constexpr uint32_t kBlendThreads = kPatchesPerTile * kWarp;
-inline constexpr uint32_t kBlendUnroll =
-    4;  // Entries in flight, to hide the exponential's latency.
 inline constexpr float kPatchMiddle = 3.5F;
 
 // The variants of the option `fast_math`.
@@ -35,8 +32,6 @@ struct Patch {
         top(tile / frame.tiles_across * kTileSize + warp() / 2 * kPatchSize),
         x(static_cast<int>(left + lane() % 4 * 2)),
         y(static_cast<int>(top + lane() / 4)) {}
-
-  [[nodiscard]] __device__ uint32_t number() const { return tile * kPatchesPerTile + warp(); }
 };
 
 // Where the patch's pixel number `pixel` is, from the patch's middle.
@@ -69,7 +64,7 @@ struct alignas(16) Entry {
             tag,
             {x, y}};
   }
-  // Fills out a group of kBlendUnroll.
+  // Fills out a batch.
   static __device__ Entry invisible() { return {.constant = 2 * kLog2MinAlpha}; }
 
   // At `offset` and at the pixel to its right.
@@ -79,50 +74,6 @@ struct alignas(16) Entry {
     const auto at = [&](float x) { return fmaf(fmaf(-a, x, slope), x, row); };
     return {at(offset.x), at(offset.x + 1)};
   }
-};
-
-// Reads a list of splats 32 at a time, a lane each. Indices are fetched two batches ahead and
-// sprites one, so that neither of the dependent loads stalls the blending.
-class ListReader {
- public:
-  // Item i is list[i], or list[count - 1 - i] if `reversed`.
-  __device__ ListReader(const Projected& projected, const uint32_t* list, uint32_t count,
-                        bool reversed)
-      : projected_(projected),
-        list_(list),
-        count_(count),
-        reversed_(reversed),
-        next_splat_(index(lane())),
-        later_splat_(index(kWarp + lane())) {
-    if (lane() < count) next_ = projected.load(next_splat_);
-  }
-
-  struct Item {
-    uint32_t splat;
-    Sprite sprite;
-  };
-
-  // Item first + lane, which means nothing past the end. Call for each batch in turn.
-  __device__ Item take(uint32_t first) {
-    const Item item{next_splat_, projected_.decode(next_)};
-    next_splat_ = later_splat_;
-    if (first + kWarp + lane() < count_) next_ = projected_.load(next_splat_);
-    later_splat_ = index(first + 2 * kWarp + lane());
-    return item;
-  }
-
- private:
-  [[nodiscard]] __device__ uint32_t index(uint32_t item) const {
-    if (item >= count_) return 0;
-    return list_[reversed_ ? count_ - 1 - item : item];
-  }
-
-  const Projected& projected_;
-  const uint32_t* list_;
-  uint32_t count_;
-  bool reversed_;
-  uint32_t next_splat_, later_splat_;
-  Projected::Raw next_{};
 };
 
 // A lane's two values in a plane.

@@ -62,12 +62,6 @@ Tiles Pipeline::tiles() {
   return {tile_offsets(), workspace.get<uint32_t>("tile_splats", limits.pairs), tile_order};
 }
 
-Contributors Pipeline::contributors() {
-  return {reinterpret_cast<uint32_t*>(pair_scratch()),
-          workspace.get<uint32_t>("contributor_counts",
-                                  static_cast<size_t>(limits.tiles) * kPatchesPerTile)};
-}
-
 void draw(Pipeline& pipeline) {
   pipeline.queue.enter(Stage::project);
   pipeline.run("culling");

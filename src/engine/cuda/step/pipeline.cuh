@@ -13,12 +13,11 @@
 namespace splat::cuda {
 
 inline constexpr uint32_t kTilePixels = kTileSize * kTileSize;
-inline constexpr uint32_t kPatchesPerTile = 4;
 
-// See TileLists.
+// As TileLists, but of listings.
 struct Tiles {
   uint32_t* offsets;
-  uint32_t* splats;
+  uint32_t* listings;
   const uint32_t* order;  // Block b takes tile order[b]; null for tile b.
 
   [[nodiscard]] __device__ uint32_t of_block() const {
@@ -40,11 +39,10 @@ struct Canvas {
 
 // The splats that coloured each patch, nearest first. A patch has room for its tile's whole list.
 struct Contributors {
-  uint32_t* splats;
-  uint32_t* counts;
+  uint32_t* listings;
 
   [[nodiscard]] __device__ uint32_t* list(Range tile, uint32_t patch) const {
-    return splats + static_cast<size_t>(tile.begin) * kPatchesPerTile +
+    return listings + static_cast<size_t>(tile.begin) * kPatchesPerTile +
            static_cast<size_t>(patch) * (tile.end - tile.begin);
   }
 };
@@ -99,7 +97,7 @@ struct Pipeline {
   Tiles tiles();
   // Two words for each pair, free for the sort to use. Contributors take them over afterwards.
   Word64* pair_scratch() { return workspace.get<Word64>(kScratch, size_t{2} * limits.pairs); }
-  Contributors contributors();
+  Contributors contributors() { return {reinterpret_cast<uint32_t*>(pair_scratch())}; }
 
   const uint32_t* tile_order = nullptr;  // Set by the option `tile_order`.
 };

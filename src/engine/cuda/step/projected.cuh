@@ -8,6 +8,13 @@ namespace splat::cuda {
 
 inline constexpr float kLog2MinAlpha = -7.99435344F;  // log2(kMinAlpha)
 
+// A tile is blended as four patches, in rows. A listing, one item of a tile's list, is a splat's
+// index followed by a bit for each patch that it touches.
+inline constexpr uint32_t kPatchSize = 8;
+inline constexpr uint32_t kPatchesPerTile = 4;
+
+SPLAT_HOST_DEVICE uint32_t splat_of(uint32_t listing) { return listing >> kPatchesPerTile; }
+
 // At offset (x, y) from the centre, log2(alpha) = log2_opacity - (a·x² + b·x·y + c·y²).
 struct Ellipse {
   float2 centre;

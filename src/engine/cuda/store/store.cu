@@ -6,7 +6,7 @@ namespace splat::cuda {
 namespace {
 
 constexpr size_t kCapacityStep = 256;
-constexpr size_t kMaxSplats = size_t{1} << 30;
+constexpr size_t kMaxSplats = size_t{1} << 28;  // What a listing can name.
 
 __global__ void gather_rows(Table from, Table to, const uint32_t* parents, uint32_t count,
                             uint32_t zero_if) {

@@ -25,7 +25,7 @@ struct SharedWalker {
     __syncthreads();
 
     for (uint32_t index = threadIdx.x; index - lane() < prefix.total; index += kEmitThreads) {
-      Pair pair{kNoTile, 0, 0, 0};
+      Pair pair{};
       if (index < prefix.total) {
 #pragma unroll
         for (uint32_t step = kEmitThreads / 2; step > 0; step /= 2) {
@@ -35,9 +35,14 @@ struct SharedWalker {
         const uint32_t within = index - starts[pair.owner];
         const uint32_t column = candidate.box.left + within % candidate.box.width;
         const uint32_t row = candidate.box.top + within / candidate.box.width;
-        if (candidate.ellipse.touches(column * kTileSize, row * kTileSize, kTileSize)) {
-          pair = {row * frame.tiles_across + column, candidate.splat, candidate.depth, pair.owner};
-        }
+        const bool kept = candidate.ellipse.touches(column * kTileSize, row * kTileSize, kTileSize);
+        pair = {kept ? row * frame.tiles_across + column : kNoTile,
+                column,
+                row,
+                candidate.splat,
+                candidate.depth,
+                candidate.ellipse,
+                pair.owner};
       }
       visit(pair);
     }

@@ -12,8 +12,9 @@ struct HalfAccumulator {
     const auto twice = [](float value) { return __uint_as_float(pack_halves(value, value)); };
     return {twice(colour.x), twice(colour.y), twice(colour.z)};
   }
-  __device__ void add(Vec3f colour, const std::array<float, 2>& weights) {
-    const uint32_t both = pack_halves(weights[0], weights[1]);
+  __device__ void add(Vec3f colour, const std::array<float, 2>& weights,
+                      const std::array<bool, 2>& counts) {
+    const uint32_t both = pack_halves(counts[0] ? weights[0] : 0.0F, counts[1] ? weights[1] : 0.0F);
     sums = {multiply_add_halves(both, __float_as_uint(colour.x), sums.x),
             multiply_add_halves(both, __float_as_uint(colour.y), sums.y),
             multiply_add_halves(both, __float_as_uint(colour.z), sums.z)};

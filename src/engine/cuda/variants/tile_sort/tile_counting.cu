@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   const Range list = tiles.list(tiles.of_block());
   const uint32_t count = list.end - list.begin;
   const Word64* keys = scratch + list.begin;
-  uint32_t* out = tiles.splats + list.begin;
+  uint32_t* out = tiles.listings + list.begin;
   if (count <= kFewKeys) {
     if (threadIdx.x >= count) return;
     const Word64 key = keys[threadIdx.x];
