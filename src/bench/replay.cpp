@@ -35,8 +35,9 @@ Replay::Replay(std::unique_ptr<Engine> engine, const Workload& workload, double 
     : engine_(std::move(engine)),
       sh_degree_(workload.splats.sh_degree),
       random_{static_cast<uint64_t>(workload.seed)},
-      counted_(whole_passes(kTimedSteps, workload.views.size())),
-      run_(std::lround(static_cast<double>(counted_) * (1 + added_percent / 100))) {
+      least_(whole_passes(kTimedSteps, workload.views.size())),
+      first_(least_),
+      work_factor_(1 + added_percent / 100) {
   for (const View& view : workload.views) cameras_.push_back(view.camera);
 
   // What happens only once (loading code, growing buffers, recording a long batch) would inflate
@@ -44,7 +45,11 @@ Replay::Replay(std::unique_ptr<Engine> engine, const Workload& workload, double 
   // is also where such costs would show.
   seconds_for(kWarmUpSteps);
   const double seconds_per_step = seconds_for(kWarmUpSteps) / kWarmUpSteps;
-  if (seconds_per_step * kTimedSteps < kTimedSeconds) seconds_for(run_);
+  if (seconds_per_step * kTimedSteps < kTimedSeconds) {
+    // One batch then fills a repeat, with little to spare.
+    const double batches = std::max(1.01 * kTimedSeconds / seconds_for(least_), 1.0);
+    first_ = whole_passes(std::lround(static_cast<double>(least_) * batches), cameras_.size());
+  }
 }
 
 std::vector<Step> Replay::next_steps(size_t count) {
@@ -69,7 +74,10 @@ double Replay::repeat() {
   seconds_for(kWarmUpSteps);
   double seconds = 0;
   size_t steps = 0;
-  for (; seconds < kTimedSeconds; steps += counted_) seconds += seconds_for(run_);
+  for (size_t batch = first_; seconds < kTimedSeconds; batch = least_) {
+    seconds += seconds_for(std::lround(static_cast<double>(batch) * work_factor_));
+    steps += batch;
+  }
   return 1000 * seconds / static_cast<double>(steps);
 }
 

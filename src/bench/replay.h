@@ -62,8 +62,9 @@ class Replay {
   std::vector<Camera> cameras_;
   int sh_degree_;
   Random random_;
-  size_t counted_;  // Steps in a timed batch: whole passes over the views.
-  size_t run_;      // Likewise, with the added work.
+  size_t least_;        // Steps in a batch: whole passes over the views.
+  size_t first_;        // Steps in the first batch of a repeat.
+  double work_factor_;  // Steps run for each that is counted.
   uint32_t steps_taken_ = 0;
 };
 

@@ -16,16 +16,29 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 5000, splats = 500000}
-      rates = {means = 0.00024, scales = 0.015, rotations = 0.003, colours = 0.008}
-      density = {every = 0.02, survey_every = 0.2}
+      scale = {steps = 2500, splats = 250000}
+      rates = {means = 0.00025, scales = 0.028, scales_end = 0.3, colours = 0.005}
+      density = {every = 0.025}
     )"},
     Recipe{"balanced", ""},
     Recipe{"quality", R"(
-      scale = {steps = 50000, splats = 1500000}
-      rates = {means_end = 0.01, scales = 0.007, opacities = 0.025, colours = 0.003, sh = 0.0002}
-      schedule = {sh_every = 0.02}
-      density = {from = 0.01, every = 0.00625, threshold = 0.0002, survey_every = 0.05}
+      scale = {steps = 20000, splats = 700000}
+      adam = {beta1 = 0.9}
+      schedule = {sh_every = 0.04}
+      density = {from = 0.015, every = 0.008, threshold = 0.0005, survey_every = 0.1}
+      [rates]
+      means = 0.00013
+      means_end = 0.007
+      scales = 0.014
+      scales_end = 0.12
+      rotations = 0.0015
+      rotations_end = 0.15
+      opacities = 0.045
+      opacities_end = 0.2
+      colours = 0.003
+      colours_end = 0.2
+      sh = 0.0004
+      sh_end = 0.25
     )"},
     // Kerbl et al. 2023, on any device and for any number of photos.
     Recipe{"reference", R"(

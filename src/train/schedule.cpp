@@ -127,19 +127,25 @@ bool takes_snapshot(const Settings& settings, const Moment& moment) {
 }
 
 Settings plan(Settings settings, std::span<const View> views, EngineKind engine) {
-  constexpr double kUnitLoad = 100.0 * 800 * 800;
-  double load = 0;
-  for (const View& view : views) load += view.camera.width / kUnitLoad * view.camera.height;
+  // Both are 1 for 100 photos of 800×800. More photos need more steps than larger ones do.
+  double pixels = 0;
+  double sides = 0;
+  for (const View& view : views) {
+    const double area = view.camera.width / 800.0 * view.camera.height / 800.0;
+    pixels += area / 100;
+    sides += std::sqrt(area) / 100;
+  }
   const Settings::Scale& scale = settings.scale;
-  const auto scaled = [&](int64_t base, double power, double cpu_share) {
-    return rounded(static_cast<double>(base) * std::pow(load, power) *
+  const auto scaled = [&](int64_t base, double factor, double cpu_share) {
+    return rounded(static_cast<double>(base) * factor *
                    (engine == EngineKind::cuda ? 1 : cpu_share));
   };
   if (settings.steps == 0 && settings.seconds == 0) {
-    settings.steps = scaled(scale.steps, scale.steps_power, scale.cpu_steps);
+    settings.steps = scaled(scale.steps, std::pow(sides, scale.steps_power), scale.cpu_steps);
   }
   if (settings.max_splats == 0 && scale.splats > 0) {
-    settings.max_splats = scaled(scale.splats, scale.splats_power, scale.cpu_splats);
+    settings.max_splats =
+        scaled(scale.splats, std::pow(pixels, scale.splats_power), scale.cpu_splats);
   }
   return settings;
 }

@@ -51,10 +51,11 @@ struct EmitterCode {
   void (*write_in_order)(Pipeline&, const OrderedPairs&);
 };
 
-// A block's warps take runs far apart. Neighbours tend to be all large or all out of view, and
-// this spreads them over blocks.
+// A block takes short runs of splats from far apart. Neighbours tend to be all large or all out of
+// view, and this spreads them over blocks.
 __device__ __forceinline__ uint32_t emit_place() {
-  return (warp() * gridDim.x + blockIdx.x) * kWarp + lane();
+  constexpr uint32_t kRun = 8;
+  return (threadIdx.x / kRun * gridDim.x + blockIdx.x) * kRun + threadIdx.x % kRun;
 }
 
 template <class Walker, class Visit>
