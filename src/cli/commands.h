@@ -9,6 +9,7 @@ namespace splat::cli {
 Command train_command();
 Command eval_command();
 Command render_command();
+Command convert_command();
 Command info_command();
 Command sample_command();
 Command bench_command();
@@ -18,7 +19,7 @@ Command findings_command();
 // In the order of the help.
 inline std::vector<Command> commands() {
   return {
-      train_command(),  eval_command(),  render_command(), info_command(),
+      train_command(),  eval_command(),  render_command(), convert_command(),  info_command(),
       sample_command(), bench_command(), gate_command(),   findings_command(),
   };
 }

@@ -70,7 +70,8 @@ std::string about_dataset(const fs::path& path, bool json) {
 std::string about(const fs::path& path, bool json) {
   if (path.empty()) return about_devices(json);
   if (!fs::is_directory(path)) {
-    return path.extension() == ".json" ? about_dataset(path, json) : about_model(path, json);
+    const bool is_dataset = path.extension() == ".json" && path.filename() != "meta.json";
+    return is_dataset ? about_dataset(path, json) : about_model(path, json);
   }
   if (!fs::exists(path / kModelFile) && !fs::exists(path / kCheckpointFile)) {
     return about_dataset(path, json);

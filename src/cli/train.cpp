@@ -76,11 +76,15 @@ void show(ProgressBar& bar, const LogRow& row) {
 
 // Writes the model while the engine renders and the cores score. metrics.json is left to come last.
 std::optional<Scores> export_run(const RunFolder& run, Engine& engine, const Dataset& dataset,
-                                 const TrainReport& report) {
+                                 const TrainReport& report, const Arguments& arguments) {
   const Vec3f background = background_of(report.settings);
   const std::span<const View> scored = held_out(dataset);
-  auto model = std::async(std::launch::async, [&run, splats = engine.splats()] {
+  auto model = std::async(std::launch::async, [&, splats = engine.splats()] {
     write_model(run / kModelFile, splats);
+    if (!arguments.has("--export")) return;
+    for (const std::string& ending : arguments.values.at("--export")) {
+      warn_all(write_model((run / kModelFile).replace_extension(ending), splats));
+    }
   });
   const Photo sheet = preview(engine, scored.empty() ? dataset.train : scored, background);
   auto others = std::async(std::launch::async, [&] {
@@ -160,7 +164,7 @@ int run_train(const Arguments& arguments) {
 
   const RunResult result{.folder = run.path(),
                          .report = report,
-                         .scores = export_run(run, *engine, dataset, report),
+                         .scores = export_run(run, *engine, dataset, report, arguments),
                          .device = device,
                          .backend = engine->backend(),
                          .profile = engine->training_profile(),
@@ -182,6 +186,10 @@ Command train_command() {
                           .help = "The run folder, which must be new. The default is in runs/.",
                           .value_name = "RUN",
                           .alias = "-o"},
+                         {.name = "--export",
+                          .help = "Also write the model in this format. May be repeated.",
+                          .kind = Parameter::Kind::list,
+                          .choices = {"compressed.ply", "splat", "spz", "sog", "glb"}},
                          {.name = "--resume",
                           .help = "Carry on the run in -o from its checkpoint.",
                           .kind = Parameter::Kind::flag}},

@@ -12,9 +12,9 @@
 namespace splat {
 namespace {
 
-nlohmann::json parse(const std::filesystem::path& path) {
+nlohmann::json parse(const std::filesystem::path& path, std::string_view text) {
   try {
-    return nlohmann::json::parse(read_text(path), nullptr, true, /*ignore_comments=*/true);
+    return nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const nlohmann::json::exception& error) {
     // The library's message opens with a code in brackets, and may quote a token of any length.
     const std::string message = error.what();
@@ -29,8 +29,10 @@ struct JsonReader::File {
   nlohmann::json root;
 };
 
-JsonReader::JsonReader(const std::filesystem::path& path)
-    : file_(std::make_shared<File>(File{path, parse(path)})), value_(&file_->root) {}
+JsonReader::JsonReader(const std::filesystem::path& path) : JsonReader(path, read_text(path)) {}
+
+JsonReader::JsonReader(const std::filesystem::path& path, std::string_view text)
+    : file_(std::make_shared<File>(File{path, parse(path, text)})), value_(&file_->root) {}
 
 JsonReader JsonReader::child(const nlohmann::json& value, std::string place) const {
   JsonReader child = *this;
@@ -60,9 +62,18 @@ std::vector<JsonReader> JsonReader::items() const {
   return items;
 }
 
+bool JsonReader::is_null() const { return value_->is_null(); }
+
 double JsonReader::number() const {
   if (!value_->is_number()) fail("must be a number");
   return value_->get<double>();
+}
+
+std::vector<double> JsonReader::numbers(size_t count) const {
+  std::vector<double> values;
+  for (const JsonReader& item : items()) values.push_back(item.number());
+  if (values.size() != count) fail(fmt::format("must hold {} numbers", count));
+  return values;
 }
 
 double JsonReader::positive_number() const {

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace splat {
@@ -14,13 +15,17 @@ namespace splat {
 class JsonReader {
  public:
   explicit JsonReader(const std::filesystem::path& path);
+  // JSON that lies inside the file at `path`.
+  JsonReader(const std::filesystem::path& path, std::string_view text);
 
   // A member of an object. Null counts as absent.
   [[nodiscard]] std::optional<JsonReader> find(const std::string& key) const;
   [[nodiscard]] JsonReader member(const std::string& key) const;
   [[nodiscard]] std::vector<JsonReader> items() const;
 
+  [[nodiscard]] bool is_null() const;
   [[nodiscard]] double number() const;
+  [[nodiscard]] std::vector<double> numbers(size_t count) const;
   [[nodiscard]] double positive_number() const;
   // Accepts 800.0 as well as 800.
   [[nodiscard]] int whole_number(int low, int high) const;

@@ -1,172 +1,173 @@
 #include "io/models/model.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <cmath>
-#include <span>
+#include <array>
 
 #include "io/files.h"
-#include "io/models/ply_table.h"
+#include "io/json_reader.h"
+#include "io/models/edit.h"
+#include "io/models/formats.h"
+#include "io/text_reader.h"
 #include "splat/error.h"
 
 namespace splat {
 namespace {
 
 namespace fs = std::filesystem;
-using Range = tbb::blocked_range<size_t>;
 
-constexpr int kHighestDegree = 3;
-// Normals follow the position in a file. They are written as zeros and never read.
-constexpr size_t kNormalsStart = 3;
-constexpr size_t kNormalsSize = 3;
+// Real models take 5 bytes a splat or more. Small ones of repeated values can take far less.
+constexpr uint64_t kMaxSplatsPerByte = 4;
+constexpr uint64_t kSplatsAlwaysAllowed = 250'000;
+constexpr size_t kMaxJsonBytes = 1 << 20;
 
-int rest_count(int degree) { return 3 * (sh_count(degree) - 1); }
+struct Writer {
+  ModelFormat format;
+  std::string_view ending;
+  void (*write)(ModelTarget&, const Splats&);
+  bool marks_antialiasing;
+  int oldest = 0, usual = 0, newest = 0;  // Versions, if there is a choice.
+};
 
-std::vector<std::string> value_names(int degree) {
-  std::vector<std::string> names{"x", "y", "z"};
-  const auto add = [&](const char* stem, int count) {
-    for (int i = 0; i < count; ++i) names.push_back(fmt::format("{}_{}", stem, i));
-  };
-  add("f_dc", 3);
-  add("f_rest", rest_count(degree));
-  names.emplace_back("opacity");
-  add("scale", 3);
-  add("rot", 4);
-  return names;
+// The first match wins, so .compressed.ply comes before .ply.
+constexpr std::array kWriters{
+    Writer{ModelFormat::compressed_ply, ".compressed.ply", write_compressed_ply, true},
+    Writer{ModelFormat::ply, ".ply", write_ply, true},
+    Writer{ModelFormat::splat, ".splat", write_dot_splat, false},
+    Writer{ModelFormat::spz, ".spz", write_spz, true, 2, 3, 4},
+    Writer{ModelFormat::sog, ".sog", write_sog, true, 2, 2, 3},
+    Writer{ModelFormat::glb, ".glb", write_glb, false}};
+
+const Writer& writer_for(const fs::path& path, std::optional<int> version) {
+  const std::string name = lower_case(path.filename().string());
+  const auto* writer =
+      std::ranges::find_if(kWriters, [&](const Writer& w) { return name.ends_with(w.ending); });
+  if (writer == kWriters.end()) {
+    throw UsageError(path.string() +
+                     ": the name must end in .ply, .compressed.ply, .splat, .spz, .sog or .glb");
+  }
+  if (version && writer->newest == 0) {
+    throw UsageError(fmt::format("a {} file has no versions to choose from", writer->ending));
+  }
+  if (version && (*version < writer->oldest || *version > writer->newest)) {
+    throw UsageError(fmt::format("a {} file has versions {} to {}, not {}", writer->ending,
+                                 writer->oldest, writer->newest, *version));
+  }
+  return *writer;
 }
 
-// Visits each value of splat `i`, in the order of value_names().
-template <class SplatsType, class Visit>
-void for_each_value(SplatsType& splats, size_t i, Visit visit) {
-  const auto visit_all = [&](auto&... values) { (visit(values), ...); };
-  const int count = sh_count(splats.sh_degree);
-  auto* sh = &splats.sh[i * count];
-  visit_all(splats.means[i].x, splats.means[i].y, splats.means[i].z, sh->x, sh->y, sh->z);
-  for (const auto channel : {&Vec3f::x, &Vec3f::y, &Vec3f::z}) {
-    for (int k = 1; k < count; ++k) visit(sh[k].*channel);
-  }
-  auto& scale = splats.log_scales[i];
-  auto& rotation = splats.rotations[i];
-  visit_all(splats.opacity_logits[i], scale.x, scale.y, scale.z);
-  visit_all(rotation.w, rotation.x, rotation.y, rotation.z);
-}
+using Reader = ModelFile (*)(const ModelSource&);
 
-void check_holds_splats(const fs::path& path, const PlyTable& table) {
-  if (table.has_faces()) throw FileError(path, "is a mesh, not a splat model");
-  if (!table.find_column("scale_0") && !table.find_column("rot_0")) {
-    throw FileError(path, "is a point cloud, not a splat model");
-  }
-  if (table.find_column("opacity_linear")) {
-    throw FileError(path, "stores opacity_linear, which is not supported");
-  }
-}
-
-int sh_degree_of(const fs::path& path, const PlyTable& table) {
-  int count = 0;
-  for (size_t i = 0; i < table.columns(); ++i) {
-    if (table.find_column(fmt::format("f_rest_{}", i))) ++count;
-  }
-  for (int degree = 0; degree <= kHighestDegree; ++degree) {
-    if (count == rest_count(degree)) return degree;
-  }
-  throw FileError(
-      path, fmt::format("has {} f_rest properties; SH degrees 0 to 3 have 0, 9, 24 or 45", count));
-}
-
-std::vector<size_t> value_columns(const fs::path& path, const PlyTable& table, int degree) {
-  std::vector<size_t> columns;
-  for (const std::string& name : value_names(degree)) {
-    const std::optional<size_t> column = table.find_column(name);
-    if (!column) throw FileError(path, fmt::format("lacks the property '{}'", name));
-    columns.push_back(*column);
-  }
-  return columns;
-}
-
-// Splat i comes from row row_of(i). `finite` gets one flag for each splat.
-template <class RowOf>
-Splats read_rows(const fs::path& path, const PlyTable& table, std::span<char> finite,
-                 RowOf row_of) {
-  const int degree = sh_degree_of(path, table);
-  const std::vector<size_t> columns = value_columns(path, table, degree);
-  Splats splats(finite.size(), degree);
-  tbb::parallel_for(Range(0, splats.size()), [&](const Range& range) {
-    std::vector<float> row(table.columns());
-    for (size_t i = range.begin(); i < range.end(); ++i) {
-      table.read_row(row_of(i), row.data());
-      const size_t* column = columns.data();
-      bool all_finite = true;
-      for_each_value(splats, i, [&](float& value) {
-        value = row[*column++];
-        all_finite &= std::isfinite(value);
-      });
-      finite[i] = static_cast<char>(all_finite);
-    }
-  });
-  return splats;
-}
-
-bool marks_other_render(const std::string& comment) {
-  return comment == "SplatRenderMode: mip" || comment == "antialiased 1";
+Reader reader_for(const ModelSource& source) {
+  const auto starts = [&](std::string_view magic) { return source.bytes.starts_with(magic); };
+  if (starts("ply\n") || starts("ply\r") || starts("ply ")) return read_ply;
+  if (starts("NGSP") || starts("\x1f\x8b\x08")) return read_spz;
+  if (starts("PK\x03\x04")) return read_zipped_sog;
+  if (starts("glTF")) return read_glb;
+  if (source.bytes.empty()) source.fail("is empty");
+  const std::string extension = lower_case(source.path.extension().string());
+  if (extension == ".splat") return read_dot_splat;
+  if (extension == ".json") return read_loose_sog;
+  if (extension == ".gltf") source.fail("is glTF text; only the binary form, .glb, is read");
+  source.fail("is not a PLY, .splat, SPZ, SOG or .glb file");
 }
 
 }  // namespace
 
-Splats read_model(const fs::path& path, std::vector<std::string>* warnings) {
-  const PlyTable table(path);
-  check_holds_splats(path, table);
-  if (warnings != nullptr && std::ranges::any_of(table.comments(), marks_other_render)) {
-    warnings->push_back(path.string() + ": is marked antialiased, but gets the standard render");
-  }
+void ModelSource::fail(const std::string& cause) const { throw FileError(path, cause); }
 
-  std::vector<char> finite(table.rows());
-  Splats splats = read_rows(path, table, finite, [](size_t i) { return i; });
-  const auto dropped = std::ranges::count(finite, 0);
-  if (dropped == 0) return splats;
-
-  const std::string fault =
-      fmt::format("{} of {} splats hold a NaN or an infinity", dropped, table.rows());
-  if (warnings == nullptr) throw FileError(path, fault);
-  warnings->push_back(fmt::format("{}: {} and were dropped", path.string(), fault));
-  std::vector<size_t> kept;
-  for (size_t row = 0; row < finite.size(); ++row) {
-    if (finite[row] != 0) kept.push_back(row);
-  }
-  finite.resize(kept.size());
-  return read_rows(path, table, finite, [&](size_t i) { return kept[i]; });
+void ModelSource::warn(ModelFile& model, const std::string& cause) const {
+  const std::string warning = path.string() + ": " + cause;
+  if (std::ranges::count(model.warnings, warning) == 0) model.warnings.push_back(warning);
 }
 
-void write_model(const fs::path& path, const Splats& splats) {
-  std::vector<std::string> names = value_names(splats.sh_degree);
-  names.insert(names.begin() + kNormalsStart, {"nx", "ny", "nz"});
-  std::string header =
-      fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", splats.size());
-  for (const std::string& name : names) header += fmt::format("property float {}\n", name);
-
-  FileWriter file(path);
-  file.write(header + "end_header\n");
-  constexpr size_t kBlockRows = 16384;
-  std::vector<float> block;
-  for (size_t first = 0; first < splats.size(); first += kBlockRows) {
-    const size_t count = std::min(kBlockRows, splats.size() - first);
-    block.resize(count * names.size());
-    tbb::parallel_for(size_t{0}, count, [&](size_t i) {
-      float* row = &block[i * names.size()];
-      size_t column = 0;
-      for_each_value(splats, first + i, [&](float value) {
-        if (column == kNormalsStart) column += kNormalsSize;
-        if (!std::isfinite(value)) {
-          throw FileError(path, fmt::format("not written: {} of splat {} is {}", names[column],
-                                            first + i, value));
-        }
-        row[column++] = value;
-      });
-    });
-    file.write_values(std::span(block));
+void ModelSource::check_count(uint64_t count, uint64_t stored_bytes) const {
+  if (count > kMaxModelSplats) {
+    fail(fmt::format("claims {} splats; the limit is {}", count, kMaxModelSplats));
   }
-  file.commit();
+  if (count > kSplatsAlwaysAllowed + kMaxSplatsPerByte * stored_bytes) {
+    fail(fmt::format("claims {} splats, too many for its {} bytes", count, stored_bytes));
+  }
+}
+
+JsonReader ModelSource::parse_json(std::string_view text) const {
+  if (text.size() > kMaxJsonBytes) {
+    fail(fmt::format("its JSON is over the limit of {} MiB", kMaxJsonBytes >> 20));
+  }
+  return {path, text};
+}
+
+ModelFile ModelSource::blank(ModelFormat format, uint64_t count, int stored_degree) const {
+  ModelFile model{format, Splats(count, std::min(stored_degree, kMaxShDegree))};
+  if (stored_degree > kMaxShDegree) {
+    warn(model,
+         fmt::format("has SH degree {}; bands above {} are left out", stored_degree, kMaxShDegree));
+  }
+  return model;
+}
+
+void ModelTarget::fail(const std::string& cause) const {
+  throw FileError(path, "not written: " + cause);
+}
+
+void ModelTarget::warn(const std::string& cause) {
+  warnings.push_back(path.string() + ": " + cause);
+}
+
+ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
+  // A large file of another kind is refused from its first bytes. A pipe can be read only once.
+  std::error_code no_size;
+  if (const uint64_t size = fs::file_size(path, no_size); !no_size) {
+    if (size > kMaxModelBytes) {
+      throw FileError(path, fmt::format("is over the limit of {} GiB", kMaxModelBytes >> 30));
+    }
+    reader_for({path, read_file(path, 4)});
+  }
+  const std::string bytes = read_file(path, kMaxModelBytes);
+  const ModelSource source{path, bytes, spz_axes};
+  ModelFile model = reader_for(source)(source);
+
+  const size_t count = model.splats.size();
+  keep_if(model.splats, [&](size_t i) { return is_finite(model.splats, i); });
+  if (model.splats.size() < count) {
+    source.warn(model, fmt::format("{} of {} splats hold a NaN or an infinity and cannot be used",
+                                   count - model.splats.size(), count));
+  }
+  return model;
+}
+
+Splats read_model(const fs::path& path, std::vector<std::string>* warnings) {
+  ModelFile model = read_model_file(path);
+  if (model.antialiased) {
+    model.warnings.push_back(path.string() +
+                             ": is marked antialiased, but gets the standard render");
+  }
+  for (const std::string& warning : model.warnings) {
+    if (warnings == nullptr) throw Error(warning);
+    warnings->push_back(warning);
+  }
+  return std::move(model.splats);
+}
+
+ModelFormat format_to_write(const fs::path& path, std::optional<int> version) {
+  return writer_for(path, version).format;
+}
+
+std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
+                                     const WriteOptions& options) {
+  const Writer& writer = writer_for(path, options.version);
+  ModelTarget target{path, options};
+  target.options.version = options.version.value_or(writer.usual);
+  if (splats.size() == 0 && writer.format != ModelFormat::ply) target.fail("there are no splats");
+  for_each_index(splats.size(), [&](size_t i) {
+    if (!is_finite(splats, i)) target.fail(fmt::format("splat {} holds a NaN or an infinity", i));
+  });
+  if (options.antialiased && !writer.marks_antialiasing) {
+    target.warn("this format has no antialiased mark, so viewers will draw it as a plain model");
+  }
+  writer.write(target, splats);
+  return target.warnings;
 }
 
 }  // namespace splat

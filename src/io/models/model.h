@@ -1,6 +1,10 @@
+// Splat files: PLY, compressed PLY, .splat, SPZ, SOG and glTF. In memory, a model is always in the
+// frame that its PLY would have.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,11 +12,38 @@
 
 namespace splat {
 
-// Reads a standard splat PLY of SH degree 0 to 3. Splats that hold a NaN or an infinity are dropped
-// and counted in `warnings`; with nowhere to report them, they are an error.
+enum class ModelFormat : uint8_t { ply, compressed_ply, splat, spz, sog, glb };
+
+// SPZ is specified as right-up-back, but most tools store a PLY's right-down-forward numbers.
+enum class SpzAxes : uint8_t { rdf, rub };
+
+struct ModelFile {
+  ModelFormat format = ModelFormat::ply;
+  Splats splats;
+  bool antialiased = false;
+  std::vector<std::string> warnings;  // What could not be kept. Each names the file.
+};
+
+// Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
+// is for an SPZ file that does not state its own.
+ModelFile read_model_file(const std::filesystem::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+
+// The splats, for the standard render: being marked antialiased is one more warning. With nowhere
+// to report it, a warning is an error.
 Splats read_model(const std::filesystem::path& path, std::vector<std::string>* warnings = nullptr);
 
-// Writes a standard splat PLY. A value that is not finite is an error, and nothing is written.
-void write_model(const std::filesystem::path& path, const Splats& splats);
+struct WriteOptions {
+  std::optional<int> version;  // Of SPZ or SOG. The default is the one that most viewers read.
+  bool antialiased = false;
+  SpzAxes spz_axes = SpzAxes::rdf;
+};
+
+// The format that the name ends in. Throws UsageError if there is none, or it lacks `version`.
+ModelFormat format_to_write(const std::filesystem::path& path, std::optional<int> version = {});
+
+// Gives warnings about what the format cannot hold. A value that is not finite is an error, and
+// nothing is written.
+std::vector<std::string> write_model(const std::filesystem::path& path, const Splats& splats,
+                                     const WriteOptions& options = {});
 
 }  // namespace splat

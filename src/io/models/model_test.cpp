@@ -117,11 +117,31 @@ TEST_F(Model, DropsAndCountsSplatsThatAreNotFinite) {
   EXPECT_THAT(refusal(bytes), HasSubstr("1 of 2 splats"));
 }
 
+TEST_F(Model, TakesAnInfiniteLogitAsOpaque) {
+  const Splats splats = read(header("ascii", "float", 1) + "inf" + kAsciiRow.substr(1));
+  EXPECT_FLOAT_EQ(sigmoid(splats.opacity_logits.at(0)), 1);
+}
+
+TEST_F(Model, LeavesOutTheFourthShBand) {
+  std::string properties;
+  std::string values;
+  for (int i = 0; i < 72; ++i) {
+    properties += fmt::format("property float f_rest_{}\n", i);
+    values += fmt::format("{} ", i);
+  }
+  std::string bytes = header("ascii", "float", 1) + values + kAsciiRow;
+  std::vector<std::string> warnings;
+  const Splats splats = read(bytes.insert(bytes.find("property"), properties), &warnings);
+  EXPECT_EQ(splats.sh.size(), 16);
+  EXPECT_EQ(splats.sh.back(), (Vec3f{14, 38, 62}));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("SH degree 4")));
+}
+
 TEST_F(Model, NeverWritesANan) {
   write_model(path, counting_splat());
   Splats splats(3, 2);
   splats.log_scales[2].y = std::numeric_limits<float>::quiet_NaN();
-  EXPECT_THAT(error_of([&] { write_model(path, splats); }), HasSubstr("scale_1 of splat 2"));
+  EXPECT_THAT(error_of([&] { write_model(path, splats); }), HasSubstr("splat 2 holds a NaN"));
   EXPECT_EQ(read_model(path), counting_splat());
 }
 

@@ -9,18 +9,18 @@
 #include <utility>
 
 #include "io/byte_reader.h"
-#include "io/files.h"
 #include "io/text_reader.h"
 
 namespace splat {
 namespace {
 
-constexpr size_t kMaxProperties = 1024;
+constexpr size_t kMaxElements = 64;
+constexpr size_t kMaxComments = 65536;
 
 struct ScalarType {
   std::string_view name, alias;
   size_t size;
-  float (*load)(const char*);
+  double (*load)(const char*);
 };
 
 template <class T>
@@ -28,7 +28,7 @@ constexpr ScalarType scalar_type(std::string_view name, std::string_view alias) 
   return {name, alias, sizeof(T), [](const char* bytes) {
             T value;
             std::memcpy(&value, bytes, sizeof(T));
-            return static_cast<float>(value);
+            return static_cast<double>(value);
           }};
 }
 
@@ -40,95 +40,21 @@ constexpr std::array kTypes{
 
 }  // namespace
 
-PlyTable::PlyTable(const std::filesystem::path& path) : bytes_(read_file(path)) {
-  TextReader text(path, bytes_);
-  if (!text.next_line() || text.rest() != "ply") throw FileError(path, "is not a PLY file");
-  read_header(text);
-  if (properties_.empty()) throw FileError(path, "has no vertex properties");
-  if (encoding_ == Encoding::kAscii) {
-    convert_ascii(text);
-    return;
-  }
-  data_start_ = bytes_.size() - text.unread().size();
-  ByteReader data(path, bytes_);
-  data.take(data_start_);
-  data.take(rows_, row_size_);
-  // Spare rows mean a wrong count, or a file whose line ends were converted.
-  if (!has_other_elements_) data.expect_end();
-}
-
-void PlyTable::read_header(TextReader& text) {
-  read_format(text);
-  int elements = 0;
-  while (text.next_line()) {
-    const std::string_view keyword = text.word();
-    if (keyword == "end_header") return;
-    if (keyword == "comment" || keyword == "obj_info") {
-      comments_.emplace_back(text.rest());
-    } else if (keyword == "element") {
-      const std::string_view name = text.word();
-      const auto count = text.number<size_t>();
-      if (++elements > 1) {
-        has_other_elements_ = true;
-        has_faces_ |= name == "face" && count > 0;
-      } else if (name == "vertex") {
-        rows_ = count;
-      } else {
-        text.fail(name == "chunk" ? "this is a compressed PLY; convert it to a standard one"
-                                  : "the first element must be 'vertex'");
-      }
-    } else if (keyword != "property" || elements == 0) {
-      text.fail("the header cannot hold " + excerpt(keyword) + " here");
-    } else if (elements == 1) {
-      read_property(text);
-    }
-  }
-  text.fail("the header is cut short");
-}
-
-void PlyTable::read_format(TextReader& text) {
-  while (text.next_line() && text.rest().starts_with("comment")) continue;
-  if (text.word() != "format") text.fail("the format line is missing");
-  const std::string_view name = text.word();
-  if (name == "binary_little_endian") {
-    encoding_ = Encoding::kLittleEndian;
-  } else if (name == "binary_big_endian") {
-    encoding_ = Encoding::kBigEndian;
-    plain_floats_ = false;
-  } else if (name != "ascii") {
-    text.fail("unknown format " + excerpt(name));
-  }
-  if (text.number<double>() != 1) text.fail("only version 1.0 of PLY is supported");
-}
-
 void PlyTable::read_property(TextReader& text) {
   const std::string_view type_name = text.word();
+  if (type_name == "list") {
+    has_list_ = true;
+    return;
+  }
   const auto* type = std::ranges::find_if(
       kTypes, [&](const ScalarType& t) { return t.name == type_name || t.alias == type_name; });
-  if (type == kTypes.end()) text.fail("a vertex property cannot be of type " + excerpt(type_name));
+  if (type == kTypes.end()) text.fail("a property cannot be of type " + excerpt(type_name));
   const std::string_view name = text.word();
   if (find_column(name)) text.fail("a second property is called " + excerpt(name));
-  if (columns() == kMaxProperties) text.fail(fmt::format("over {} properties", kMaxProperties));
+  if (columns() == kMaxColumns) text.fail(fmt::format("over {} properties", kMaxColumns));
   properties_.push_back({std::string(name), type->size, type->load});
   row_size_ += type->size;
-  plain_floats_ &= type->name == "float";
-}
-
-// Replaces the file's text with plain floats, growing only as rows turn out to exist.
-void PlyTable::convert_ascii(TextReader& text) {
-  std::string floats;
-  for (size_t row = 0; row < rows_; ++row) {
-    if (!text.next_line()) text.fail(fmt::format("cut short after {} of {} vertices", row, rows_));
-    for (size_t column = 0; column < columns(); ++column) {
-      const auto value = static_cast<float>(text.number<double>());
-      floats.append(reinterpret_cast<const char*>(&value), sizeof(value));
-    }
-    if (!text.rest().empty()) text.fail("there are more values than properties");
-  }
-  if (!has_other_elements_ && text.next_line()) text.fail("there are more rows than vertices");
-  bytes_ = std::move(floats);
-  row_size_ = columns() * sizeof(float);
-  plain_floats_ = true;
+  all_floats_ &= type->name == "float";
 }
 
 std::optional<size_t> PlyTable::find_column(std::string_view name) const {
@@ -137,21 +63,134 @@ std::optional<size_t> PlyTable::find_column(std::string_view name) const {
   return found - properties_.begin();
 }
 
-void PlyTable::read_row(size_t row, float* values) const {
-  const char* source = bytes_.data() + data_start_ + row * row_size_;
-  if (plain_floats_) {
-    std::memcpy(values, source, row_size_);
-    return;
-  }
+template <class T>
+void PlyTable::convert_row(size_t row, T* values) const {
+  const char* source = &data_[row * row_size_];
   std::array<char, sizeof(double)> swapped{};
   for (const Property& property : properties_) {
     const char* value = std::exchange(source, source + property.size);
-    if (encoding_ == Encoding::kBigEndian) {
+    if (big_endian_) {
       std::reverse_copy(value, source, swapped.begin());
       value = swapped.data();
     }
-    *values++ = property.load(value);
+    *values++ = static_cast<T>(property.load(value));
   }
+}
+
+void PlyTable::read_row(size_t row, float* values) const {
+  if (all_floats_ && !big_endian_) {
+    std::memcpy(values, &data_[row * row_size_], row_size_);
+  } else {
+    convert_row(row, values);
+  }
+}
+
+void PlyTable::read_row(size_t row, double* values) const { convert_row(row, values); }
+
+PlyFile::PlyFile(const std::filesystem::path& path, std::string_view bytes) : path_(path) {
+  TextReader text(path, bytes);
+  if (!text.next_line() || text.rest() != "ply") throw FileError(path, "is not a PLY file");
+  read_header(text);
+  const size_t elements = tables_.size();
+  tables_.erase(std::ranges::find(tables_, true, &PlyTable::has_list_), tables_.end());
+  if (tables_.empty() || tables_[0].columns() == 0) {
+    if (has_faces_) return;
+    throw FileError(path, "its first element must have properties, and no list among them");
+  }
+  if (ascii_) {
+    tables_.resize(1);
+    convert_ascii(text);
+    if (elements == 1 && text.next_line()) text.fail("there are more rows than vertices");
+    return;
+  }
+  ByteReader data(path, bytes);
+  data.take(bytes.size() - text.unread().size());
+  for (PlyTable& table : tables_) table.data_ = data.take(table.rows_, table.row_size_);
+  // Spare rows mean a wrong count, or a file whose line ends were converted.
+  if (tables_.size() == elements) data.expect_end();
+}
+
+void PlyFile::read_header(TextReader& text) {
+  read_format(text);
+  while (text.next_line()) {
+    const std::string_view keyword = text.word();
+    if (keyword == "end_header") return;
+    if (keyword == "comment" || keyword == "obj_info") {
+      if (comments_.size() == kMaxComments)
+        text.fail(fmt::format("over {} comments", kMaxComments));
+      comments_.push_back(text.rest());
+    } else if (keyword == "element") {
+      if (tables_.size() == kMaxElements) text.fail(fmt::format("over {} elements", kMaxElements));
+      PlyTable& table = tables_.emplace_back();
+      table.name_ = text.word();
+      table.rows_ = text.number<size_t>();
+      table.big_endian_ = big_endian_;
+      has_faces_ |= table.name_ == "face" && table.rows_ > 0;
+    } else if (keyword == "property" && !tables_.empty()) {
+      tables_.back().read_property(text);
+    } else {
+      text.fail("the header cannot hold " + excerpt(keyword) + " here");
+    }
+  }
+  text.fail("the header is cut short");
+}
+
+void PlyFile::read_format(TextReader& text) {
+  while (text.next_line() && text.rest().starts_with("comment")) continue;
+  if (text.word() != "format") text.fail("the format line is missing");
+  const std::string_view name = text.word();
+  ascii_ = name == "ascii";
+  big_endian_ = name == "binary_big_endian";
+  if (!ascii_ && !big_endian_ && name != "binary_little_endian") {
+    text.fail("unknown format " + excerpt(name));
+  }
+  if (text.number<double>() != 1) text.fail("only version 1.0 of PLY is supported");
+}
+
+// Turns the first element's text into floats, growing only as rows turn out to exist.
+void PlyFile::convert_ascii(TextReader& text) {
+  PlyTable& table = tables_[0];
+  for (size_t row = 0; row < table.rows_; ++row) {
+    if (!text.next_line()) {
+      text.fail(fmt::format("cut short after {} of {} vertices", row, table.rows_));
+    }
+    for (size_t column = 0; column < table.columns(); ++column) {
+      const auto value = static_cast<float>(text.number<double>());
+      converted_.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    }
+    if (!text.rest().empty()) text.fail("there are more values than properties");
+  }
+  for (PlyTable::Property& property : table.properties_) {
+    property = {property.name, sizeof(float), kTypes[0].load};
+  }
+  table.data_ = converted_;
+  table.row_size_ = table.columns() * sizeof(float);
+  table.all_floats_ = true;
+}
+
+const PlyTable* PlyFile::find_table(std::string_view name) const {
+  const auto found = std::ranges::find(tables_, name, &PlyTable::name_);
+  return found == tables_.end() ? nullptr : &*found;
+}
+
+const PlyTable& PlyFile::table(std::string_view name) const {
+  if (const PlyTable* found = find_table(name)) return *found;
+  throw FileError(path_, fmt::format("has no '{}' element that can be read", name));
+}
+
+std::vector<size_t> PlyFile::columns(const PlyTable& table,
+                                     const std::vector<std::string>& names) const {
+  std::vector<size_t> found;
+  for (const std::string& name : names) {
+    const std::optional<size_t> column = table.find_column(name);
+    if (!column) throw FileError(path_, fmt::format("lacks the property '{}'", name));
+    found.push_back(*column);
+  }
+  return found;
+}
+
+bool PlyFile::has_comment(std::string_view comment) const {
+  return std::ranges::find(comments_, comment) != comments_.end();
 }
 
 }  // namespace splat

@@ -11,43 +11,70 @@ namespace splat {
 
 class TextReader;
 
-// The vertices of a PLY file, ASCII or binary, as rows of floats. They must be its first element.
+// One element of a PLY file, as rows of numbers. Reading is safe from several threads.
 class PlyTable {
  public:
-  explicit PlyTable(const std::filesystem::path& path);
+  static constexpr size_t kMaxColumns = 1024;
 
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t columns() const { return properties_.size(); }
   [[nodiscard]] std::optional<size_t> find_column(std::string_view name) const;
-  [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
-  [[nodiscard]] bool has_faces() const { return has_faces_; }
 
-  // Fills `values` with one float for each column. Safe to call from several threads.
+  // Fills `values` with one number for each column. Only a double holds every 32-bit integer.
   void read_row(size_t row, float* values) const;
+  void read_row(size_t row, double* values) const;
 
  private:
-  enum class Encoding : char { kAscii, kLittleEndian, kBigEndian };
+  friend class PlyFile;
   struct Property {
     std::string name;
     size_t size;
-    float (*load)(const char*);
+    double (*load)(const char*);
   };
 
-  void read_header(TextReader& text);
-  void read_format(TextReader& text);
   void read_property(TextReader& text);
-  void convert_ascii(TextReader& text);
+  template <class T>
+  void convert_row(size_t row, T* values) const;
 
-  std::string bytes_;
-  size_t data_start_ = 0;
+  std::string name_;
   size_t rows_ = 0;
   size_t row_size_ = 0;
-  Encoding encoding_ = Encoding::kAscii;
-  bool plain_floats_ = true;  // Rows can be copied as they lie.
-  bool has_faces_ = false;
-  bool has_other_elements_ = false;
+  std::string_view data_;
+  bool big_endian_ = false;
+  bool all_floats_ = true;
+  bool has_list_ = false;
   std::vector<Property> properties_;
-  std::vector<std::string> comments_;
+};
+
+// A PLY file, ASCII or binary, in bytes that it does not own. Its tables are its elements up to the
+// first that has a list; of an ASCII file, only the first element.
+class PlyFile {
+ public:
+  PlyFile(const std::filesystem::path& path, std::string_view bytes);
+  PlyFile(const PlyFile&) = delete;
+  PlyFile& operator=(const PlyFile&) = delete;
+
+  [[nodiscard]] const PlyTable* find_table(std::string_view name) const;
+  // These throw FileError for what is absent.
+  [[nodiscard]] const PlyTable& table(std::string_view name) const;
+  [[nodiscard]] std::vector<size_t> columns(const PlyTable& table,
+                                            const std::vector<std::string>& names) const;
+
+  [[nodiscard]] bool has_comment(std::string_view comment) const;
+  [[nodiscard]] bool has_faces() const { return has_faces_; }
+
+ private:
+  void read_header(TextReader& text);
+  void read_format(TextReader& text);
+  void convert_ascii(TextReader& text);
+
+  std::filesystem::path path_;
+  bool ascii_ = false;
+  bool big_endian_ = false;
+  bool has_faces_ = false;
+  std::string converted_;
+  std::vector<PlyTable> tables_;
+  std::vector<std::string_view> comments_;
 };
 
 }  // namespace splat

@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/results.h"
+#include "io/checkpoint.h"
+#include "io/models/edit.h"
+#include "io/models/model.h"
+#include "io/text_reader.h"
+#include "splat/error.h"
+#include "train/inputs.h"
+#include "train/run_folder.h"
+
+namespace splat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Box {
+  Vec3f low, high;
+
+  [[nodiscard]] bool holds(Vec3f p) const {
+    return low.x <= p.x && p.x <= high.x && low.y <= p.y && p.y <= high.y && low.z <= p.z &&
+           p.z <= high.z;
+  }
+};
+
+// Nothing unless the text is `count` finite numbers, apart by commas or spaces.
+std::optional<std::vector<float>> numbers_in(std::string text, size_t count) {
+  std::ranges::replace(text, ',', ' ');
+  TextReader words({}, text);
+  std::vector<float> numbers;
+  for (words.next_line(); !words.rest().empty();) {
+    const std::optional<float> number = parse_number<float>(words.word());
+    if (!number || !std::isfinite(*number)) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers.size() == count ? std::optional(numbers) : std::nullopt;
+}
+
+std::optional<Box> crop_of(const Arguments& arguments) {
+  if (!arguments.has("--crop")) return std::nullopt;
+  if (const auto n = numbers_in(arguments.text("--crop"), 6)) {
+    const Box box{{n->at(0), n->at(1), n->at(2)}, {n->at(3), n->at(4), n->at(5)}};
+    if (box.holds(box.low)) return box;
+  }
+  throw UsageError("--crop takes the low corner and then the high one, such as -1,-1,0,1,1,2");
+}
+
+std::optional<Vec3d> up_of(const Arguments& arguments) {
+  if (!arguments.has("--upright")) return std::nullopt;
+  const std::string text = lower_case(arguments.text("--upright"));
+  if (text == "cameras") {
+    if (const std::optional<Metrics> run = read_metrics(arguments.text("IN"))) return run->orbit.up;
+    throw UsageError(
+        "--upright cameras needs IN to be a finished run folder; name an axis instead");
+  }
+  for (const auto& [name, axis] :
+       {std::pair<std::string, Vec3d>{"x", {1, 0, 0}}, {"y", {0, 1, 0}}, {"z", {0, 0, 1}}}) {
+    if (text == name || text == "+" + name) return axis;
+    if (text == "-" + name) return -1.0 * axis;
+  }
+  if (const auto n = numbers_in(text, 3)) {
+    const Vec3d up{n->at(0), n->at(1), n->at(2)};
+    if (length(up) > 0) return up;
+  }
+  throw UsageError(
+      "--upright takes x, y, z, -x, -y, -z, a direction such as 0,0.6,0.8, or cameras");
+}
+
+fs::path model_file_of(const fs::path& input) {
+  return fs::is_directory(input) && fs::exists(input / kModelFile) ? input / kModelFile : input;
+}
+
+ModelFile open_input(const fs::path& input, SpzAxes spz_axes) {
+  if (!fs::is_directory(input) && !is_checkpoint(input)) return read_model_file(input, spz_axes);
+  OpenedModel opened = open_model(input);
+  return {.splats = std::move(opened.state.splats), .warnings = std::move(opened.warnings)};
+}
+
+int run_convert(const Arguments& arguments) {
+  const fs::path input = model_file_of(arguments.text("IN"));
+  const fs::path output = arguments.text("OUT");
+  WriteOptions options;
+  if (arguments.has("--format-version")) {
+    options.version = arguments.integer("--format-version", 0, 1, 99);
+  }
+  if (arguments.text("--spz-axes") == "rub") options.spz_axes = SpzAxes::rub;
+  const ModelFormat format = format_to_write(output, options.version);
+  const int degree = arguments.integer("--sh-degree", kMaxShDegree, 0, kMaxShDegree);
+  if (format == ModelFormat::splat && arguments.has("--sh-degree") && degree > 0) {
+    throw UsageError("a .splat file holds only --sh-degree 0");
+  }
+  const double min_opacity = arguments.number("--min-opacity", 0, 0, 1);
+  const std::optional<Box> crop = crop_of(arguments);
+  const std::optional<Vec3d> up = up_of(arguments);
+  if (std::error_code absent; fs::equivalent(input, output, absent)) {
+    throw UsageError("OUT is the same file as IN; choose another name");
+  }
+
+  ModelFile model = open_input(input, options.spz_axes);
+  if (arguments.has("--spz-axes") && model.format != ModelFormat::spz &&
+      format != ModelFormat::spz) {
+    throw UsageError("--spz-axes needs IN or OUT to be an SPZ file");
+  }
+  warn_all(model.warnings);
+  Splats& splats = model.splats;
+  const size_t count = splats.size();
+  keep_if(splats, [&](size_t i) {
+    return (!crop || crop->holds(splats.means[i])) &&
+           sigmoid<double>(splats.opacity_logits[i]) >= min_opacity;
+  });
+  if (count > 0 && splats.size() == 0) {
+    throw FileError(input, fmt::format("none of its {} splats would be left", count));
+  }
+  set_sh_degree(splats, std::min(degree, splats.sh_degree));
+  if (up) transform(splats, upright_from(*up));
+
+  options.antialiased = model.antialiased;
+  for (const std::string& warning : write_model(output, splats, options)) {
+    warn(warning);
+    model.warnings.push_back(warning);
+  }
+  if (format == ModelFormat::splat) set_sh_degree(splats, 0);
+  print_result(arguments.has("--json")
+                   ? model_json(splats, model.warnings)
+                   : fmt::format("Wrote {} of {} splats, with SH degree {}, to {} ({:.2f} MB).",
+                                 splats.size(), count, splats.sh_degree, output.string(),
+                                 static_cast<double>(fs::file_size(output)) / 1e6));
+  return 0;
+}
+
+}  // namespace
+
+Command convert_command() {
+  return {"convert",
+          "Write a model in another format, trimmed or turned upright.",
+          {{.name = "IN", .help = "A splat file, a checkpoint or a run folder.", .required = true},
+           {.name = "OUT",
+            .help = "A name that ends in .ply, .compressed.ply, .splat, .spz, .sog or .glb.",
+            .required = true},
+           {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
+           {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
+            "X0,Y0,Z0,X1,Y1,Z1"},
+           {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
+           {"--upright",
+            "Turn the scene so that viewers show this direction of IN as up:\n"
+            "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
+            "UP"},
+           {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
+           {.name = "--spz-axes",
+            .help = "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
+            .choices = {"rdf", "rub"}}},
+          run_convert};
+}
+
+}  // namespace splat::cli

@@ -1,0 +1,51 @@
+// gzip, Zstandard and zip, in memory. `path` names the file in errors.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+struct zip;
+
+namespace splat {
+
+// One gzip member, compressed on the worker threads. Tuned for quantised noise, not for text.
+std::string gzip(std::string_view bytes);
+
+// The content of a gzip stream, or only its first `limit` bytes. Memory grows with the data that
+// turns out to be there, as it does in unzstd().
+std::string gunzip(const std::filesystem::path& path, std::string_view bytes, size_t limit);
+
+std::string zstd(std::string_view bytes);
+// The content must have exactly `size` bytes.
+std::string unzstd(const std::filesystem::path& path, std::string_view bytes, size_t size);
+
+struct ZipEntry {
+  std::string name;
+  std::string bytes;
+};
+
+// Stores the entries uncompressed and with a fixed date.
+std::string make_zip(std::span<const ZipEntry> entries);
+
+// An archive in bytes that it does not own. Nothing is extracted, so its names are never paths.
+class ZipReader {
+ public:
+  // An entry may be this many times its stored size, plus kFreeBytes.
+  static constexpr size_t kMaxExpansion = 20;
+  static constexpr size_t kFreeBytes = 4 << 20;
+
+  ZipReader(std::filesystem::path path, std::string_view bytes);
+
+  // The entry of this name, in any folder and letter case.
+  [[nodiscard]] std::string read(const std::string& name) const;
+
+ private:
+  std::filesystem::path path_;
+  size_t size_;
+  std::shared_ptr<zip> archive_;
+};
+
+}  // namespace splat
