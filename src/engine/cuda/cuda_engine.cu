@@ -28,6 +28,8 @@ Backend for_standard_render(Backend backend) {
     return find_variant(*find_option(choice.first), choice.second)->effect == Effect::numbers;
   });
   backend.at("raster_backward_range") = "last_contributor";
+  // In blending this only leaves out exp2f's care for denormal results, which are all skipped.
+  backend["fast_math"] = "true";
   return at_full_precision(backend, EngineKind::cuda);
 }
 
@@ -108,9 +110,9 @@ class CudaEngine final : public DevicePopulation {
       frames.push_back(runner_.frame(camera, {.background = background}, whole_step(0)));
     }
     runner_.run(standard_, frames, {.submit = [&](size_t /*first*/, size_t count) {
-                  for (size_t i = 0; i < count; ++i) {
-                    draw(pipeline_);
-                    finish(pipeline_);
+                  for (size_t i = 0; i < count; i += kStepsPerBatch) {
+                    standard_.code<SubmissionCode>("submission")(
+                        pipeline_, render_step, std::min(kStepsPerBatch, count - i));
                   }
                 }});
   }
@@ -191,7 +193,7 @@ class CudaEngine final : public DevicePopulation {
       queue.set_clock(clock_.get());
     }
     const std::vector<Outcome> outcomes = run_views(steps, frames, [&](size_t count) {
-      options_.code<SubmissionCode>("submission")(pipeline_, count);
+      options_.code<SubmissionCode>("submission")(pipeline_, train_step, count);
     });
     if (timer != nullptr) read_timer(*timer, outcomes);
 

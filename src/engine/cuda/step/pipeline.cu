@@ -94,6 +94,11 @@ void train_step(Pipeline& pipeline) {
   finish(pipeline);
 }
 
+void render_step(Pipeline& pipeline) {
+  draw(pipeline);
+  finish(pipeline);
+}
+
 Image read_render(Pipeline& pipeline, const Frame& frame) {
   const Canvas canvas = pipeline.canvas();
   Image image(frame.camera.width, frame.camera.height);
@@ -103,11 +108,11 @@ Image read_render(Pipeline& pipeline, const Frame& frame) {
   return image;
 }
 
-void train_at_pace(Pipeline& pipeline, size_t steps, Pace pace) {
+void launch_at_pace(Pipeline& pipeline, StageCode step, size_t times, Pace pace) {
   const std::unique_ptr<Queue, void (*)(Queue*)> restore(
       &pipeline.queue, [](Queue* queue) { queue->set_pace(Pace::free_running); });
   pipeline.queue.set_pace(pace);
-  for (size_t i = 0; i < steps; ++i) train_step(pipeline);
+  for (size_t i = 0; i < times; ++i) step(pipeline);
 }
 
 }  // namespace splat::cuda

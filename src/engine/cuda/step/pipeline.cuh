@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "engine/cuda/runtime/variants.cuh"
@@ -57,9 +58,12 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-// Recorded steps, by their number and whether they are timed.
+struct Pipeline;
+using StageCode = void (*)(Pipeline&);
+
+// Recorded steps, by their kind, their number and whether they are timed.
 struct Recordings {
-  std::map<std::pair<size_t, bool>, Graph> graphs;
+  std::map<std::tuple<uintptr_t, size_t, bool>, Graph> graphs;
   size_t generation = 0;  // Of the workspace that they refer to.
 };
 
@@ -102,20 +106,20 @@ struct Pipeline {
   const uint32_t* tile_order = nullptr;  // Set by the option `tile_order`.
 };
 
-using StageCode = void (*)(Pipeline&);
-// Submits a number of whole training steps.
-using SubmissionCode = void (*)(Pipeline&, size_t steps);
+// Submits `step` a number of times.
+using SubmissionCode = void (*)(Pipeline&, StageCode step, size_t times);
 
 // The parts of a step, which starts from control->frame.
 void draw(Pipeline& pipeline);           // Projection to the blended image.
 void differentiate(Pipeline& pipeline);  // The loss, back to each splat's sums.
 void finish(Pipeline& pipeline);         // Files the outcome and loads the plan's next frame.
 void train_step(Pipeline& pipeline);     // All of these, with the update.
+void render_step(Pipeline& pipeline);    // Only `draw` and `finish`.
 
 // The picture that `draw` left for this frame.
 Image read_render(Pipeline& pipeline, const Frame& frame);
 
 // Launches steps kernel by kernel.
-void train_at_pace(Pipeline& pipeline, size_t steps, Pace pace);
+void launch_at_pace(Pipeline& pipeline, StageCode step, size_t times, Pace pace);
 
 }  // namespace splat::cuda

@@ -4,8 +4,8 @@
 namespace splat::cuda {
 namespace {
 
-void submit(Pipeline& pipeline, size_t steps) {
-  train_at_pace(pipeline, steps, Pace::free_running);
+void submit(Pipeline& pipeline, StageCode step, size_t times) {
+  launch_at_pace(pipeline, step, times, Pace::free_running);
 }
 
 const Registration<SubmissionCode> kVariant{"submission", "chained", submit};

@@ -4,11 +4,11 @@
 namespace splat::cuda {
 namespace {
 
-Graph record(Pipeline& pipeline, size_t steps) {
+Graph record(Pipeline& pipeline, StageCode step, size_t times) {
   constexpr std::string_view kAction = "recording a step";
   cudaStream_t stream = pipeline.queue.stream();
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), kAction);
-  train_at_pace(pipeline, steps, Pace::free_running);
+  launch_at_pace(pipeline, step, times, Pace::free_running);
   cudaGraph_t captured = nullptr;
   check(cudaStreamEndCapture(stream, &captured), kAction);
   const Owned<cudaGraph_t, cudaGraphDestroy> owner(captured);
@@ -17,15 +17,16 @@ Graph record(Pipeline& pipeline, size_t steps) {
   return Graph(graph);
 }
 
-void submit(Pipeline& pipeline, size_t steps) {
+void submit(Pipeline& pipeline, StageCode step, size_t times) {
   Recordings& recordings = pipeline.recordings;
-  const std::pair key{steps, pipeline.queue.timed()};
+  const std::tuple key{reinterpret_cast<uintptr_t>(step), times, pipeline.queue.timed()};
   if (recordings.generation != pipeline.workspace.generation() ||
       !recordings.graphs.contains(key)) {
-    train_at_pace(pipeline, 1, Pace::rehearsal);  // Nothing may be allocated while recording.
+    launch_at_pace(pipeline, step, 1,
+                   Pace::rehearsal);  // Nothing may be allocated while recording.
     if (recordings.generation != pipeline.workspace.generation()) recordings.graphs.clear();
     recordings.generation = pipeline.workspace.generation();
-    recordings.graphs[key] = record(pipeline, steps);
+    recordings.graphs[key] = record(pipeline, step, times);
   }
   check(cudaGraphLaunch(recordings.graphs.at(key).get(), pipeline.queue.stream()),
         "replaying steps");

@@ -4,8 +4,8 @@
 namespace splat::cuda {
 namespace {
 
-void submit(Pipeline& pipeline, size_t steps) {
-  train_at_pace(pipeline, steps, Pace::wait_per_phase);
+void submit(Pipeline& pipeline, StageCode step, size_t times) {
+  launch_at_pace(pipeline, step, times, Pace::wait_per_phase);
 }
 
 const Registration<SubmissionCode> kVariant{"submission", "per_stage", submit};
