@@ -25,7 +25,9 @@ COLUMNS = {
 
 def measure(program: Path, dataset: Path, preset: str, seed: int, run: Path) -> list[float]:
     flags = protocol_flags(dataset)
-    trained = splat(program, "train", dataset, "-o", run, "--preset", preset, "--seed", seed, *flags)
+    trained = splat(
+        program, "train", dataset, "-o", run, "--preset", preset, "--seed", seed, *flags
+    )
     scored = splat(program, "eval", run / "splats.ply", dataset, *flags)
     print(
         f"{run.name}: {scored['psnr']:.4f} dB by eval, {trained['psnr']:.4f} in metrics.json; "

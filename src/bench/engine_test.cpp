@@ -133,8 +133,15 @@ TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
   const double ms = replay.repeat();
   ASSERT_GE(engine.batches.size(), 2);
   EXPECT_EQ(engine.batches.front().size(), 20);
-  EXPECT_EQ(engine.batches.back().size(), 207);  // 3% more than 67 passes over three views.
-  EXPECT_GE(ms * 201 * (engine.batches.size() - 1), 499.999);
+  double counted = 0;
+  for (size_t i = 1; i < engine.batches.size(); ++i) {
+    const auto run = static_cast<double>(engine.batches[i].size());
+    const double passes = std::round(run / 1.03 / 3);  // Over the three views.
+    EXPECT_GE(passes, 67);
+    EXPECT_EQ(run, std::round(3 * passes * 1.03));
+    counted += 3 * passes;
+  }
+  EXPECT_GE(ms * counted, 499.999);
   for (const Step& step : engine.batches.back()) {
     EXPECT_EQ(step.sh_degree, 3);
     EXPECT_FALSE(step.observe);
@@ -142,6 +149,26 @@ TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
   const TrainingState state = engine.save();
   EXPECT_TRUE(state.splats == scene.splats);
   EXPECT_FALSE(state.second_moments == Splats(scene.splats.size(), 3)) << "Adam did no work";
+}
+
+TEST(Replay, AFreshTimerKeepsNoEngineBetweenRepeats) {
+  struct HeldEngine : test::WrappedEngine {
+    using WrappedEngine::WrappedEngine;
+    std::shared_ptr<int> token;
+  };
+  const test::Scene scene = test::mixed_scene();
+  const auto made = std::make_shared<int>(0);
+  const Timer timer = fresh_timer([&] {
+    auto engine = std::make_unique<HeldEngine>(engine_of(scene));
+    engine->token = made;
+    ++*made;
+    return Replay(std::move(engine), {scene.splats, scene.views});
+  });
+  for (int repeat = 1; repeat <= 2; ++repeat) {
+    EXPECT_GT(timer(), 0);
+    EXPECT_EQ(*made, repeat);
+    EXPECT_EQ(made.use_count(), 1);
+  }
 }
 
 }  // namespace

@@ -13,6 +13,10 @@ Replay replay_of(const Arm& arm, const Workload& workload, double added_percent 
           workload, added_percent};
 }
 
+Timer timer_of(const Arm& arm, const Workload& workload, double added_percent = 0) {
+  return fresh_timer([&, added_percent] { return replay_of(arm, workload, added_percent); });
+}
+
 Speed examine(Replay& replay, Timing timing, const Arm& arm) {
   const size_t peak = replay.engine().peak_device_bytes();  // Before rendering adds its own.
   return {std::move(timing), replay.breakdown(),
@@ -41,9 +45,9 @@ Speed measure_speed(const Arm& arm, const Workload& workload) {
 }
 
 SpeedComparison compare_speed(const Arm& a, const Arm& b, const Workload& workload) {
+  const Comparison timed = compare(timer_of(a, workload), timer_of(b, workload));
   Replay first = replay_of(a, workload);
   Replay second = replay_of(b, workload);
-  const Comparison timed = compare(first.timer(), second.timer());
   Contrast seen = contrast(a, b, Instrument::replay);
   seen.mark_not_run(first.engine().variants_run(), second.engine().variants_run());
   return {examine(first, timed.a, a), examine(second, timed.b, b), timed.difference, seen,
@@ -68,10 +72,8 @@ QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dat
 Calibration measure_calibration(const Arm& arm, const Workload& workload,
                                 const std::function<void(double, const Difference&)>& on_result) {
   return calibrate([&](double added_percent) {
-    // New engines each time, as in a real comparison: where buffers land affects speed too.
-    Replay first = replay_of(arm, workload);
-    Replay second = replay_of(arm, workload, added_percent);
-    const Difference result = compare(first.timer(), second.timer()).difference;
+    const Difference result =
+        compare(timer_of(arm, workload), timer_of(arm, workload, added_percent)).difference;
     on_result(added_percent, result);
     return result;
   });

@@ -85,6 +85,10 @@ Timer Replay::timer() {
   return [this] { return repeat(); };
 }
 
+Timer fresh_timer(std::function<Replay()> make) {
+  return [make = std::move(make)] { return make().repeat(); };
+}
+
 Breakdown Replay::breakdown() {
   const size_t count = whole_passes(kWarmUpSteps, cameras_.size());
   engine_->profile(next_steps(count));  // Warms up the clocks' own set-up.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -67,6 +68,10 @@ class Replay {
   double work_factor_;  // Steps run for each that is counted.
   uint32_t steps_taken_ = 0;
 };
+
+// For comparisons: each repeat makes a replay of its own and frees it, so that both arms get the
+// same memory. Of two engines alive at once on an H100, the second is 1% slower at the same work.
+Timer fresh_timer(std::function<Replay()> make);
 
 double monotonic_seconds();
 

@@ -62,9 +62,8 @@ Measured ReplayLaboratory::time(const Backend& backend) {
 }
 
 Comparison ReplayLaboratory::compare(const Backend& a, const Backend& b) {
-  Replay first = replay(a);
-  Replay second = replay(b);
-  return bench::compare(first.timer(), second.timer());
+  return bench::compare(fresh_timer([&] { return replay(a); }),
+                        fresh_timer([&] { return replay(b); }));
 }
 
 Parity ReplayLaboratory::parity(const Backend& a, const Backend& b) {

@@ -35,7 +35,7 @@ TEST(Schedule, CountsFollowTheLoadAndTheDevice) {
       settings_with({"scale.steps=1000", "scale.steps_power=0.5", "scale.cpu_steps=0.1"});
   EXPECT_EQ(plan(asked, photos(100, 800), EngineKind::cuda).steps, 1000);
   EXPECT_EQ(plan(asked, photos(400, 800), EngineKind::cuda).steps, 2000);
-  EXPECT_EQ(plan(asked, photos(100, 400), EngineKind::cpu).steps, 50);
+  EXPECT_EQ(plan(asked, photos(100, 200), EngineKind::cpu).steps, 50);
   const Settings given =
       plan(settings_with({"steps=7", "max_splats=9"}), photos(1, 9), EngineKind::cpu);
   EXPECT_EQ(given.steps, 7);

@@ -73,7 +73,7 @@ __global__ void scatter_digits(Pass<Key> pass) {
       __syncwarp();
     }
     __syncthreads();
-    for (auto& row : places) cursor += std::exchange(row[threadIdx.x], uint32_t{cursor});
+    for (auto& row : places) cursor += std::exchange(row[threadIdx.x], cursor);
     __syncthreads();
 #pragma unroll
     for (uint32_t i = 0; i < kItems; ++i) {

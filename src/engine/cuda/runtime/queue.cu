@@ -32,11 +32,11 @@ void Queue::fetch(void* host, const void* device, size_t bytes) {
   if (stage_) stamp(std::nullopt);
 }
 
-void Queue::copy(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) {
+void Queue::copy(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) const {
   if (bytes > 0) check(cudaMemcpyAsync(target, source, bytes, kind, stream()), "copying");
 }
 
-void Queue::zero(void* device, size_t bytes) {
+void Queue::zero(void* device, size_t bytes) const {
   if (bytes > 0) check(cudaMemsetAsync(device, 0, bytes, stream()), "clearing a buffer");
 }
 

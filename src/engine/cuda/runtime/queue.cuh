@@ -62,8 +62,8 @@ class Queue {
     fetch(host, device, count * sizeof(T));
   }
   void copy(void* target, const void* source, size_t bytes,
-            cudaMemcpyKind kind = cudaMemcpyDeviceToDevice);
-  void zero(void* device, size_t bytes);
+            cudaMemcpyKind kind = cudaMemcpyDeviceToDevice) const;
+  void zero(void* device, size_t bytes) const;
 
   void set_pace(Pace pace) { pace_ = pace; }
   // Null stops the timing.

@@ -179,7 +179,8 @@ class AdamSink {
   __device__ float direction(float gradient, float& first, float& second) const {
     adam_.accumulate(gradient, first, second);
     if (!kFast) {
-      return __fdiv_rn(first * adam_.first_correction, __fsqrt_rn(second) * adam_.second_correction + adam_.epsilon);
+      return __fdiv_rn(first * adam_.first_correction,
+                       __fsqrt_rn(second) * adam_.second_correction + adam_.epsilon);
     }
     return first * adam_.first_correction *
            approximate_reciprocal(approximate_sqrt(second) * adam_.second_correction +

@@ -25,8 +25,7 @@ Photos::Photos(Memory& memory, Queue& queue, std::span<const View> views, bool c
   device_ = memory.allocate<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
   host_ = make_pinned<Rgba8>(starts_.back());
   for (size_t i = 0; i < views.size(); ++i) {
-    std::ranges::copy(views[i].photo->pixels,
-              host_.get() + starts_[i]);
+    std::ranges::copy(views[i].photo->pixels, host_.get() + starts_[i]);
   }
   copies_ = make_stream();
   delivered_ = make_event();

@@ -11,7 +11,7 @@ void scan_on_host(Pipeline& pipeline, const Scan<uint32_t>& scan) {
   std::vector<uint32_t> sums(count + 1);
   queue.download(sums.data(), scan.values, count);
   uint32_t running = 0;
-  for (uint32_t& value : sums) running = plus(running, std::exchange(value, running + 0));
+  for (uint32_t& value : sums) running = plus(running, std::exchange(value, running));
   queue.upload(scan.sums, sums.data(), sums.size());
   queue.upload(scan.total, &running, 1);
 }

@@ -80,7 +80,7 @@ class Distribution {
     uint32_t sum = 0;
     for (uint32_t i = 0; i < kEach; ++i) sum += own[i];
     uint32_t running = block_prefix(sum).before;
-    for (uint32_t i = 0; i < kEach; ++i) running += std::exchange(own[i], uint32_t{running});
+    for (uint32_t i = 0; i < kEach; ++i) running += std::exchange(own[i], running);
     if (threadIdx.x == kThreads - 1) starts_[kBuckets] = running;
     __syncthreads();
   }
