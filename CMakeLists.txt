@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(splat VERSION 0.1.0 LANGUAGES CXX)
 
 set(SPLAT_CUDA AUTO CACHE STRING "Build the CUDA engine: AUTO (if a toolkit is found), ON or OFF")
+option(SPLAT_EMULATE_CUDA "Run the CUDA kernels on the CPU, for tests; needs SPLAT_CUDA=OFF" OFF)
 option(SPLAT_TESTS "Build the tests" ON)
 option(SPLAT_FUZZ "Build the fuzzers, with Clang; use a build folder of their own" OFF)
 option(SPLAT_WERROR "Treat compiler warnings as errors" OFF)

@@ -1,0 +1,75 @@
+// What the instructions of the engine's own ptx.cuh do, in plain C++.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <chrono>
+
+namespace splat::cuda {
+
+inline float approximate_exp2(float x) { return std::exp2(x); }
+inline float approximate_reciprocal(float x) { return 1 / x; }
+inline float approximate_sqrt(float x) { return std::sqrt(x); }
+
+inline uint64_t clock_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+using Halves = std::array<_Float16, 2>;
+
+inline uint32_t pack_halves(float a, float b) {
+  return std::bit_cast<uint32_t>(Halves{static_cast<_Float16>(a), static_cast<_Float16>(b)});
+}
+
+inline float2 unpack_halves(uint32_t bits) {
+  const auto halves = std::bit_cast<Halves>(bits);
+  return {halves[0], halves[1]};
+}
+
+inline uint32_t pack_halves_toward_zero(float a, float b) {
+  const auto truncated = [](float value) {
+    const uint32_t nearest = pack_halves(value, 0);
+    return std::fabs(unpack_halves(nearest).x) > std::fabs(value) ? nearest - 1 : nearest;
+  };
+  return truncated(a) | truncated(b) << 16;
+}
+
+inline uint32_t multiply_add_halves(uint32_t a, uint32_t b, uint32_t c) {
+  const float2 x = unpack_halves(a);
+  const float2 y = unpack_halves(b);
+  const float2 z = unpack_halves(c);
+  return pack_halves(x.x * y.x + z.x, x.y * y.y + z.y);
+}
+
+inline uint32_t pack_bfloats(float a, float b) {
+  const auto nearest_even = [](uint32_t bits) { return (bits + 0x7fff + (bits >> 16 & 1)) >> 16; };
+  return nearest_even(__float_as_uint(a)) | nearest_even(__float_as_uint(b)) << 16;
+}
+
+// Four lanes hold each row of `a` and each column of `b`, four values apiece and in matching order.
+inline void multiply_add_bfloat_tiles(float4& sum, uint4 a, uint2 b) {
+  const auto gather = [](uint64_t low, uint64_t high) {
+    return emulator::exchange(low | high << 32);
+  };
+  const emulator::Lanes upper = gather(a.x, a.z);
+  const emulator::Lanes lower = gather(a.y, a.w);
+  const emulator::Lanes columns = gather(b.x, b.y);
+  const auto value = [](const emulator::Lanes& lanes, unsigned line, unsigned k) {
+    return __uint_as_float(static_cast<uint32_t>(lanes[4 * line + k / 4] >> 16 * (k % 4)) << 16);
+  };
+  const auto product = [&](const emulator::Lanes& rows, unsigned column) {
+    float total = 0;
+    for (unsigned k = 0; k < 16; ++k)
+      total += value(rows, emulator::lane() / 4, k) * value(columns, column, k);
+    return total;
+  };
+  const unsigned left = emulator::lane() % 4 * 2;
+  sum = {sum.x + product(upper, left), sum.y + product(upper, left + 1),
+         sum.z + product(lower, left), sum.w + product(lower, left + 1)};
+}
+
+inline void atomic_add4(float4* target, float4 value) {
+  *target = {target->x + value.x, target->y + value.y, target->z + value.z, target->w + value.w};
+}
+
+}  // namespace splat::cuda
