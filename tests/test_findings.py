@@ -72,6 +72,11 @@ def test_merging_adds_runs_once(splat, tmp_path):
     assert merged["notes"] == "Anything else."
 
 
+def test_an_upper_case_ending_is_a_finding_too(splat, tmp_path):
+    (tmp_path / "A.TOML").write_text(documented_finding())
+    assert splat.json("findings", tmp_path, "-o", tmp_path)["verdicts"] == {"wider-tiles": "keep"}
+
+
 def test_a_bad_folder_is_refused_and_nothing_is_written(splat, tmp_path):
     newer = folder_with(tmp_path / "newer", "version = 2\n")
     good = folder_with(tmp_path / "good", documented_finding())

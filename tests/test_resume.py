@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import signal
 import subprocess
@@ -15,7 +16,16 @@ RECIPE = [
 
 
 def stop(command, once_there, how):
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    def as_from_a_terminal():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=as_from_a_terminal,
+    ) as process:
         while not once_there.exists():
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.002)
@@ -41,14 +51,22 @@ def test_a_killed_run_resumes_to_the_same_model(splat, sample, tiny, unbroken, t
     assert not list(tmp_path.glob("*checkpoint*"))
 
 
-def test_ctrl_c_leaves_a_checkpoint_that_needs_no_options(splat, sample, tiny, unbroken, tmp_path):
-    command = splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)
-    status, said = stop(command, tmp_path / "config.toml", signal.SIGINT)
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupted_run_says_how_to_resume(splat, sample, tiny, unbroken, tmp_path, how):
+    path = tmp_path / 'it\'s a "run" of $HOME 日本'
+    command = splat.command("train", sample, "-o", path, *tiny, *RECIPE, "--export", "spz")
+    status, said = stop(command, path / "config.toml", how)
     assert status == 1
-    assert "interrupted after step" in said
-    assert splat.json("info", tmp_path)["splats"] > 0
-    splat("train", sample, "-o", tmp_path, "--resume")
-    assert (tmp_path / "splats.ply").read_bytes() == unbroken
+    assert splat.json("info", path)["splats"] > 0
+    advice = shlex.split(said.partition("carry on with: splat ")[2])
+    assert advice == ["train", str(sample), "-o", str(path), "--resume", "--export", "spz"]
+    assert "s since resuming" in splat(*advice).stdout
+    assert (path / "splats.ply").read_bytes() == unbroken
+
+
+def test_a_run_under_nohup_outlives_a_hang_up(splat, sample, tiny, tmp_path):
+    command = ["nohup", *splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)]
+    assert stop(command, tmp_path / "config.toml", signal.SIGHUP)[0] == 0
 
 
 def test_a_run_killed_before_any_checkpoint_starts_again(splat, sample, tiny, unbroken, tmp_path):

@@ -118,4 +118,4 @@ def test_newer_metrics_are_refused(splat, run, tmp_path):
 
 
 def test_the_sample_does_not_replace_files(splat, sample):
-    assert str(sample) in splat.error("sample", sample, status=1)
+    assert str(sample) in splat.error("sample", sample)

@@ -93,12 +93,14 @@ int run(const Arguments& arguments) {
   if (arguments.has("--list-options")) return list_options(arguments);
   check_usage(arguments);
   OpenedModel model = open_model(arguments.text("MODEL"));
+  warn_all(model.warnings);
   Context context = start_measuring(arguments, load_arms(arguments, model));
   const bench::Arm& a = context.arms.front();
   const bench::Arm& b = context.arms.back();
 
   const Dataset dataset = open_dataset(arguments.text("DATA"), a.settings,
                                        sweep_may_gate(arguments) ? Decode::both : Decode::training);
+  warn_all(dataset.warnings);
   const Workload workload{std::move(model.state.splats), bench::replay_views(dataset.train),
                           a.settings.seed};
   if (workload.splats.size() == 0)

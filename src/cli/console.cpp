@@ -1,11 +1,13 @@
 #include "cli/console.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 
 #include "splat/error.h"
@@ -23,9 +25,10 @@ std::atomic<bool>& bar_showing() {
   return showing;
 }
 
-bool put(std::FILE* stream, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-         std::fflush(stream) == 0;
+// The stream remembers a failure.
+void put(std::FILE* stream, std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+  static_cast<void>(std::fflush(stream));
 }
 
 void erase_bar() {
@@ -33,13 +36,13 @@ void erase_bar() {
 }
 
 // Names come from users' files, and must not be able to drive the terminal.
-bool put_line(std::FILE* stream, std::string_view prefix, std::string_view text) {
+void put_line(std::FILE* stream, std::string_view prefix, std::string_view text) {
   erase_bar();
   std::string line = std::string(prefix).append(text);
   std::ranges::replace_if(
       line, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; }, '?');
   if (!line.ends_with('\n')) line += '\n';
-  return put(stream, line);
+  put(stream, line);
 }
 
 size_t terminal_columns() {
@@ -49,9 +52,21 @@ size_t terminal_columns() {
 
 }  // namespace
 
-void print_result(std::string_view text) {
-  if (!put_line(stdout, "", text)) throw Error("cannot write to standard output");
+void prepare_console() {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // Otherwise a file would take a closed stream's number, and messages would land in it.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
 }
+
+void finish_console() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error("cannot write to standard output");
+  }
+}
+
+void print_result(std::string_view text) { put_line(stdout, "", text); }
 
 void note(std::string_view text) { put_line(stderr, "", text); }
 

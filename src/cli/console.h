@@ -8,6 +8,11 @@
 
 namespace splat::cli {
 
+// Call first. A stream that is closed, or that nobody reads, then cannot stop or spoil the work.
+void prepare_console();
+// Call last. Throws if any of the result was lost.
+void finish_console();
+
 // Each ends the line, and shows control characters other than line ends as '?'.
 void print_result(std::string_view text);
 void note(std::string_view text);

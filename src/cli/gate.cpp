@@ -18,6 +18,8 @@ int run(const Arguments& arguments) {
       bench::load_arm_b(arguments.sources, arguments.text("--against"), Purpose::train);
   bench::Context context = start_measuring(arguments, {a, b});
   const Dataset dataset = open_dataset(arguments.text("DATA"), a);
+  warn_all(dataset.warnings);
+  check_effects(arguments.sources, dataset);
   context.views = dataset.train.size();
 
   const bench::QualityComparison result =

@@ -11,8 +11,12 @@ int main(int argc, char** argv) {
   using namespace splat::cli;
   // A write past a file size limit then fails like any other, with a message.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  prepare_console();
   try {
-    return run_command_line(commands(), SPLAT_VERSION, {argv, static_cast<size_t>(argc)});
+    const int status =
+        run_command_line(commands(), SPLAT_VERSION, {argv, static_cast<size_t>(argc)});
+    finish_console();
+    return status;
   } catch (const splat::UsageError& error) {
     print_error(error.what());
     return 2;

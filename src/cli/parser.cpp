@@ -22,7 +22,7 @@ void declare(CLI::App& app, const Parameter& parameter) {
   const std::string names =
       parameter.alias.empty() ? parameter.name : parameter.alias + "," + parameter.name;
   if (parameter.kind == Parameter::Kind::flag) {
-    app.add_flag(names)->description(parameter.help)->disable_flag_override();
+    app.add_flag(names)->description(parameter.help);
     return;
   }
   CLI::Option* option = app.add_option(names)->description(parameter.help);
@@ -48,36 +48,76 @@ Arguments collect(const CLI::App& app, const Command& command) {
   for (const Parameter& parameter : parameters_of(command)) {
     const bool is_flag = parameter.kind == Parameter::Kind::flag;
     for (const std::string& value : app.get_option(parameter.name)->results()) {
+      if (is_flag && value != "true") throw UsageError(parameter.name + " takes no value");
       if (!is_flag) check(parameter, value);
       arguments.values[parameter.name].push_back(value);
       if (parameter.name == "--config") arguments.sources.config = value;
       if (parameter.name == "--set") arguments.sources.sets.push_back(parse_set(value));
       if (!parameter.setting.empty()) {
-        arguments.sources.flags.push_back(
-            {parameter.setting, is_flag ? "true" : value, parameter.name});
+        arguments.sources.flags.push_back({parameter.setting, value, parameter.name});
       }
     }
   }
   return arguments;
 }
 
-// CLI11 would report an unknown word only after whatever else it left missing.
-void refuse_unknown_words(const CLI::App& app, const std::vector<Command>& commands) {
-  const std::vector<std::string> unknown = app.remaining(true);
-  if (unknown.empty()) return;
-  std::vector<std::string> known;
+std::string_view without_dashes(std::string_view word) {
+  return word.substr(std::min(word.find_first_not_of('-'), word.size()));
+}
+
+// Points to the name that `word` resembles, or else to `help`.
+std::string advice(std::string_view word, const std::vector<std::string>& known,
+                   std::string_view help) {
+  std::vector<std::string_view> alike;
+  std::ranges::copy_if(known, std::back_inserter(alike), [&](std::string_view name) {
+    return setting_types::resembles(without_dashes(word), without_dashes(name));
+  });
+  if (alike.empty()) return fmt::format("see {}", help);
+  return fmt::format("the nearest is '{}'", setting_types::nearest(word, alike));
+}
+
+[[noreturn]] void refuse_command(const std::string& word, const std::vector<Command>& commands) {
+  if (word.starts_with('-')) {
+    throw UsageError(fmt::format("a command must come before '{}'; see splat --help", word));
+  }
+  std::vector<std::string> known(commands.size());
+  std::ranges::transform(commands, known.begin(), &Command::name);
+  throw UsageError(
+      fmt::format("there is no command '{}'; {}", word, advice(word, known, "splat --help")));
+}
+
+[[noreturn]] void refuse_argument(const std::string& word, const Command& command) {
+  const std::string help = fmt::format("splat {} --help", command.name);
+  if (!word.starts_with('-')) {
+    throw UsageError(fmt::format("unexpected argument '{}'; see {}", word, help));
+  }
+  std::vector<std::string> known{"--help"};
+  for (const Parameter& parameter : parameters_of(command)) {
+    if (parameter.name.starts_with('-')) known.push_back(parameter.name);
+  }
+  const std::string name = word.substr(0, word.find('='));
+  throw UsageError(
+      fmt::format("{} has no option '{}'; {}", command.name, name, advice(name, known, help)));
+}
+
+// CLI11 would report an unknown word only after whatever else it left missing, and words the rest
+// of these in its own terms.
+void explain_refusal(const CLI::App& app, const std::vector<Command>& commands) {
+  if (const auto unknown = app.remaining(); !unknown.empty()) {
+    if (app.get_subcommands().empty()) refuse_command(unknown[0], commands);
+    throw UsageError(fmt::format(
+        "unexpected argument '{}'; give the command first, then its options", unknown[0]));
+  }
   for (const Command& command : commands) {
-    if (app.get_subcommands().empty()) known.push_back(command.name);
-    if (!app.got_subcommand(command.name)) continue;
-    for (const Parameter& parameter : parameters_of(command)) {
-      if (unknown[0].starts_with('-')) known.push_back(parameter.name);
+    const CLI::App& sub = *app.get_subcommand(command.name);
+    if (const auto unknown = sub.remaining(); !unknown.empty())
+      refuse_argument(unknown[0], command);
+    for (const Parameter& parameter : command.parameters) {
+      if (parameter.kind == Parameter::Kind::value && sub.count(parameter.name) > 1) {
+        throw UsageError(parameter.name + " is given more than once");
+      }
     }
   }
-  if (known.empty()) throw UsageError(fmt::format("unexpected argument '{}'", unknown[0]));
-  const std::vector<std::string_view> names(known.begin(), known.end());
-  throw UsageError(fmt::format("there is no {} '{}'; the nearest is '{}'",
-                               app.get_subcommands().empty() ? "command" : "option", unknown[0],
-                               setting_types::nearest(unknown[0], names)));
 }
 
 }  // namespace
@@ -101,8 +141,12 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& help) {
     return app.exit(help);
+  } catch (const CLI::ArgumentMismatch& error) {
+    explain_refusal(app, commands);
+    const std::string_view cause = error.what();
+    throw UsageError(fmt::format("{} needs a value", cause.substr(0, cause.find(':'))));
   } catch (const CLI::ParseError& error) {
-    refuse_unknown_words(app, commands);
+    explain_refusal(app, commands);
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
   for (const Command& command : commands) {

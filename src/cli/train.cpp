@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
+#include <cctype>
 #include <csignal>
 #include <future>
 
@@ -29,6 +31,42 @@ void catch_interrupts() {
   action.sa_handler = [](int /*signal*/) { interrupted() = true; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // Under nohup a hang-up is ignored, and must stay so.
+  struct sigaction before{};
+  sigaction(SIGHUP, nullptr, &before);
+  if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
+// The text as one word of a shell command.
+std::string shell_word(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  };
+  if (std::ranges::all_of(text, plain)) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'";
+}
+
+std::vector<std::string> exports_of(const Arguments& arguments) {
+  return arguments.has("--export") ? arguments.values.at("--export") : std::vector<std::string>();
+}
+
+std::string resume_command(const RunFolder& run, const Arguments& arguments) {
+  std::string command = fmt::format("splat train {} -o {} --resume",
+                                    shell_word(arguments.text("DATA")), shell_word(run.path()));
+  for (const std::string& ending : exports_of(arguments)) command += " --export " + ending;
+  return command;
+}
+
+// Gives the cause if `write` fails. A file that the model can do without must not cost the model.
+std::string failure_of(const std::function<void()>& write) {
+  try {
+    write();
+    return {};
+  } catch (const FileError& error) {
+    return error.what();
+  }
 }
 
 // Makes the run's own settings the base, and gives its checkpoint if it has one.
@@ -74,17 +112,23 @@ void show(ProgressBar& bar, const LogRow& row) {
            fmt::format("step {}  loss {:.4f}  {} splats{}", row.step, row.loss, row.splats, left));
 }
 
+struct Exported {
+  std::optional<Scores> scores;
+  std::string failure;  // Of an --export.
+};
+
 // Writes the model while the engine renders and the cores score. metrics.json is left to come last.
-std::optional<Scores> export_run(const RunFolder& run, Engine& engine, const Dataset& dataset,
-                                 const TrainReport& report, const Arguments& arguments) {
+Exported export_run(const RunFolder& run, Engine& engine, const Dataset& dataset,
+                    const TrainReport& report, const Arguments& arguments) {
   const Vec3f background = background_of(report.settings);
   const std::span<const View> scored = held_out(dataset);
   auto model = std::async(std::launch::async, [&, splats = engine.splats()] {
     write_model(run / kModelFile, splats);
-    if (!arguments.has("--export")) return;
-    for (const std::string& ending : arguments.values.at("--export")) {
-      warn_all(write_model((run / kModelFile).replace_extension(ending), splats));
-    }
+    return failure_of([&] {
+      for (const std::string& ending : exports_of(arguments)) {
+        warn_all(write_model((run / kModelFile).replace_extension(ending), splats));
+      }
+    });
   });
   const Photo sheet = preview(engine, scored.empty() ? dataset.train : scored, background);
   auto others = std::async(std::launch::async, [&] {
@@ -95,16 +139,16 @@ std::optional<Scores> export_run(const RunFolder& run, Engine& engine, const Dat
   });
   std::optional<Scores> scores;
   if (!scored.empty()) scores = evaluate(engine, scored, background);
-  model.get();
+  std::string failure = model.get();
   others.get();
-  return scores;
+  return {std::move(scores), std::move(failure)};
 }
 
-std::string summary(const RunResult& run) {
+std::string summary(const RunResult& run, bool resumed) {
   const TrainReport& report = run.report;
-  std::string text =
-      fmt::format("Trained {} splats for {} steps in {:.1f} s ({:.1f} s in all).\n", report.splats,
-                  report.steps, report.train_seconds, run.total_seconds);
+  std::string text = fmt::format("Trained {} splats for {} steps in {:.1f} s ({:.1f} s {}).\n",
+                                 report.splats, report.steps, report.train_seconds,
+                                 run.total_seconds, resumed ? "since resuming" : "in all");
   if (run.scores) {
     text += fmt::format("PSNR {:.2f} dB and SSIM {:.4f} on {} held-out views.\n", run.scores->psnr,
                         run.scores->ssim, run.scores->views.size());
@@ -133,10 +177,12 @@ int run_train(const Arguments& arguments) {
       std::async(std::launch::async, [&] { return make_engine(engine_request(settings)); });
   const Dataset dataset = open_dataset(data, settings);
   warn_all(dataset.warnings);
+  check_effects(sources, dataset);
   const std::unique_ptr<Engine> engine = starting.get();
   const Device device = describe(engine->kind());
 
   ProgressBar bar;
+  std::string unsaved;  // Why the latest checkpoint failed.
   const TrainHooks hooks{
       .progress = [&](const LogRow& row) { show(bar, row); },
       .note = note,
@@ -148,23 +194,29 @@ int run_train(const Arguments& arguments) {
             if (checkpoint) note(fmt::format("Resuming after step {}.", checkpoint->position.step));
           },
       .stop = [] { return interrupted().load(); },
-      .save = [&](const Checkpoint& state) { write_checkpoint(run / kCheckpointFile, state); }};
+      .save =
+          [&](const Checkpoint& state) {
+            unsaved = failure_of([&] { write_checkpoint(run / kCheckpointFile, state); });
+            if (!unsaved.empty() && !interrupted()) warn(unsaved + "; carrying on without it");
+          }};
   catch_interrupts();
   const TrainReport report =
       fit(*engine, dataset, settings, hooks, checkpoint ? &*checkpoint : nullptr);
   if (!report.finished) {
+    const std::string stopped = fmt::format("interrupted after step {}; ", report.steps);
+    if (!unsaved.empty()) throw Error(stopped + unsaved);
     write_file(run / kLogFile, log_csv(report.log));
-    throw Error(fmt::format("interrupted after step {}; carry on with --resume -o {}", report.steps,
-                            run.path().string()));
+    throw Error(stopped + "carry on with: " + resume_command(run, arguments));
   }
   if (settings.seconds > 0 && report.train_seconds > 1.05 * settings.seconds) {
     warn(fmt::format("training took {:.2f} s: setting up and single steps take too long for {} s",
                      report.train_seconds, settings.seconds));
   }
 
+  const Exported exported = export_run(run, *engine, dataset, report, arguments);
   const RunResult result{.folder = run.path(),
                          .report = report,
-                         .scores = export_run(run, *engine, dataset, report, arguments),
+                         .scores = exported.scores,
                          .device = device,
                          .backend = engine->backend(),
                          .profile = engine->training_profile(),
@@ -173,7 +225,11 @@ int run_train(const Arguments& arguments) {
   const std::string metrics = metrics_json(result);
   write_file(run / kMetricsFile, metrics);
   if (!settings.checkpoint) std::filesystem::remove(run / kCheckpointFile);
-  print_result(arguments.has("--json") ? metrics : summary(result));
+  const std::string& failure = settings.checkpoint && !unsaved.empty() ? unsaved : exported.failure;
+  if (!failure.empty()) {
+    throw Error(fmt::format("{}; the model is safe in {}", failure, (run / kModelFile).string()));
+  }
+  print_result(arguments.has("--json") ? metrics : summary(result, checkpoint.has_value()));
   return 0;
 }
 

@@ -75,6 +75,17 @@ Dataset open_dataset(const std::filesystem::path& path, const Settings& settings
   return dataset;
 }
 
+void check_effects(const SettingSources& sources, const Dataset& dataset) {
+  const bool has_points = !dataset.points.empty();
+  for (const Assignment& typed : sources.sets) {
+    if (has_points ? typed.key == "seeding.count" || typed.key == "seeding.carve"
+                   : typed.key == "seeding.densify") {
+      throw UsageError(fmt::format("{}: {} would have no effect: the dataset has {}", typed.origin,
+                                   typed.key, has_points ? "its own points" : "no points"));
+    }
+  }
+}
+
 std::span<const View> held_out(const Dataset& dataset) {
   return dataset.test.empty() ? dataset.val : dataset.test;
 }

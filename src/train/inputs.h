@@ -34,4 +34,7 @@ Dataset open_dataset(const std::filesystem::path& path, const Settings& settings
 // The views that a run is scored on: the test split if there is one, else val. May be empty.
 std::span<const View> held_out(const Dataset& dataset);
 
+// Throws UsageError for a --set that training on this dataset would ignore.
+void check_effects(const SettingSources& sources, const Dataset& dataset);
+
 }  // namespace splat

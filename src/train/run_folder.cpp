@@ -30,8 +30,11 @@ RunFolder::RunFolder(fs::path path, bool resume) : path_(std::move(path)), resum
   if (resume && !has(kConfigFile) && !has(kCheckpointFile)) {
     throw UsageError(path_.string() + ": there is no run here to resume");
   }
-  made_ = !fs::exists(path_);
-  if (!resume && !made_ && !(fs::is_directory(path_) && fs::is_empty(path_))) {
+  for (fs::path part = path_; !part.empty() && !fs::exists(fs::symlink_status(part));
+       part = part.parent_path()) {
+    made_.push_back(part);
+  }
+  if (!resume && fs::exists(path_) && !(fs::is_directory(path_) && fs::is_empty(path_))) {
     const bool unfinished = has(kConfigFile) && !has(kModelFile);
     throw UsageError(fmt::format("{} already exists; {}choose another -o, or delete it",
                                  path_.string(), unfinished ? "carry on with --resume, " : ""));
@@ -54,7 +57,7 @@ RunFolder::~RunFolder() {
     for (const auto name : {kConfigFile, kLogFile, kChartFile, kPreviewFile}) {
       fs::remove(path_ / name, ignored);
     }
-    if (made_) fs::remove(path_, ignored);
+    for (const fs::path& folder : made_) rmdir(folder.c_str());
   }
   if (lock_ >= 0) close(lock_);
 }

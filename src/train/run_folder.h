@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 namespace splat {
 
@@ -37,7 +38,7 @@ class RunFolder {
  private:
   std::filesystem::path path_;
   bool resumed_;
-  bool made_ = false;
+  std::vector<std::filesystem::path> made_;  // Innermost first.
   int lock_ = -1;
 };
 

@@ -52,7 +52,8 @@ double parse_number(std::string_view text, double low, double high, const std::s
 int64_t parse_whole(std::string_view text, int64_t low, int64_t high, const std::string& values) {
   const double value =
       parse_number(text, static_cast<double>(low), static_cast<double>(high), values);
-  if (value != std::floor(value)) refuse(text, values);
+  // In much of the world 250.000 is a quarter of a million.
+  if (value != std::floor(value) || text.ends_with(".000")) refuse(text, values);
   return static_cast<int64_t>(value);
 }
 
@@ -74,6 +75,12 @@ std::string_view nearest(std::string_view text, std::span<const std::string_view
   return *std::ranges::min_element(names, {}, [&](std::string_view name) {
     return std::min(2 * edit_distance(text, name), 2 * edit_distance(leaf(text), leaf(name)) + 3);
   });
+}
+
+bool resembles(std::string_view text, std::string_view name) {
+  if (text.size() >= 3 && name.starts_with(text)) return true;
+  const size_t for_a_swap = std::ranges::is_permutation(text, name) ? 1 : 0;
+  return edit_distance(text, name) <= text.size() / 3 + for_a_swap;
 }
 
 Field number(Member<double> member, double low, double high) {

@@ -18,6 +18,8 @@ size_t parse_choice(std::string_view text, std::span<const std::string_view> nam
 std::string list_of(std::span<const std::string_view> names);
 // The name with the fewest edits from `text`.
 std::string_view nearest(std::string_view text, std::span<const std::string_view> names);
+// Whether `text` could be a slip or a short form for `name`.
+bool resembles(std::string_view text, std::string_view name);
 
 template <class T>
 struct Member {

@@ -98,13 +98,20 @@ Settings starting_point(const SettingSources& sources, const Layer& file, const 
     settings.background = sources.base->background;
     settings.data = sources.base->data;
   }
-  const Assignment* recorded = last_of(file, "preset");
-  if (recorded != nullptr && recorded->value != settings.preset &&
-      std::ranges::all_of(setting_table(), [&](const Setting& setting) {
-        return !setting.shapes_model || last_of(file, setting.field.key) != nullptr;
-      })) {
+  const bool complete = std::ranges::all_of(setting_table(), [&](const Setting& setting) {
+    return !setting.shapes_model || last_of(file, setting.field.key) != nullptr;
+  });
+  if (!complete) return settings;
+  if (last_of(file, "preset")->value != settings.preset) {
     throw UsageError(fmt::format("preset {} would have no effect: {} gives every setting",
                                  settings.preset, sources.config.string()));
+  }
+  if (const std::string& policy = chosen("density.policy")->value;
+      policy != last_of(file, "density.policy")->value) {
+    throw UsageError(fmt::format(
+        "density.policy {} would come without its defaults: {} gives every setting; leave out "
+        "--config, or edit the file",
+        policy, sources.config.string()));
   }
   return settings;
 }
