@@ -1,4 +1,4 @@
-# build/fuzz/<reader> for each model reader, under the address and undefined-behaviour sanitizers.
+# build/fuzz/<reader> for each reader, under the address and undefined-behaviour sanitizers.
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
   message(FATAL_ERROR "SPLAT_FUZZ needs Clang's libFuzzer. Set CMAKE_CXX_COMPILER to clang++.")
 endif()
@@ -8,9 +8,10 @@ target_compile_options(splat_io PUBLIC ${checks} -fsanitize=fuzzer-no-link -O1 -
 target_compile_definitions(splat_io PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(splat_io PUBLIC ${checks})
 
-add_library(splat_fuzz OBJECT models.cpp)
+add_library(splat_fuzz OBJECT models.cpp datasets.cpp)
 target_link_libraries(splat_fuzz PUBLIC splat_io)
-foreach(reader IN ITEMS ply dot_splat spz zip sog glb)
+foreach(reader IN ITEMS ply dot_splat spz zip sog glb
+    colmap_binary colmap_text transforms dataset_zip photo)
   add_executable(fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE splat_fuzz)
   target_link_options(fuzz_${reader} PRIVATE

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
+#include "io/datasets/dataset_io.h"
 #include "train/inputs.h"
 #include "train/run_folder.h"
 
@@ -50,8 +52,18 @@ std::string about_model(const fs::path& path, bool json) {
                      splats.sh_degree);
 }
 
+std::string about_memory(double pixels) {
+  constexpr double kMebibyte = 1 << 20;
+  // Geometry, opacity and SH degree 3, each with the optimiser's two moments.
+  constexpr double kSplatBytes = 59 * 3 * sizeof(float);
+  return fmt::format(
+      "Training needs {:.0f} MiB for the photos and, in single precision, {:.0f} MiB for each "
+      "million splats, plus working buffers.\n",
+      std::ceil(pixels * sizeof(Rgba8) / kMebibyte), 1e6 * kSplatBytes / kMebibyte);
+}
+
 std::string about_dataset(const fs::path& path, bool json) {
-  const Dataset dataset = open_dataset(path, default_settings(), Decode::nothing);
+  const auto [dataset, sources] = survey_dataset(path);
   warn_all(dataset.warnings);
   if (json) return dataset_json(dataset);
   std::map<std::pair<int, int>, int> sizes;
@@ -61,17 +73,18 @@ std::string about_dataset(const fs::path& path, bool json) {
   std::string text = fmt::format(
       "A dataset of {} train, {} val and {} test views, and {} points.\n", dataset.train.size(),
       dataset.val.size(), dataset.test.size(), dataset.points.size());
+  double pixels = 0;
   for (const auto& [size, count] : sizes) {
     text += fmt::format("{:5} of {}×{}\n", count, size.first, size.second);
+    pixels += static_cast<double>(count) * size.first * size.second;
   }
-  return text;
+  return text + sources + about_memory(pixels);
 }
 
 std::string about(const fs::path& path, bool json) {
   if (path.empty()) return about_devices(json);
   if (!fs::is_directory(path)) {
-    const bool is_dataset = path.extension() == ".json" && path.filename() != "meta.json";
-    return is_dataset ? about_dataset(path, json) : about_model(path, json);
+    return is_dataset_file(path) ? about_dataset(path, json) : about_model(path, json);
   }
   if (!fs::exists(path / kModelFile) && !fs::exists(path / kCheckpointFile)) {
     return about_dataset(path, json);

@@ -64,6 +64,8 @@ std::vector<JsonReader> JsonReader::items() const {
 
 bool JsonReader::is_null() const { return value_->is_null(); }
 
+bool JsonReader::is_text() const { return value_->is_string(); }
+
 double JsonReader::number() const {
   if (!value_->is_number()) fail("must be a number");
   return value_->get<double>();

@@ -24,6 +24,7 @@ class JsonReader {
   [[nodiscard]] std::vector<JsonReader> items() const;
 
   [[nodiscard]] bool is_null() const;
+  [[nodiscard]] bool is_text() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] std::vector<double> numbers(size_t count) const;
   [[nodiscard]] double positive_number() const;

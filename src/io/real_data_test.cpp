@@ -45,6 +45,23 @@ INSTANTIATE_TEST_SUITE_P(Shared, RealScene,
                                          Scene{"south_building", 74, 11, {1200, 900}, true}),
                          testing::PrintToStringParamName());
 
+TEST(RealData, FoxLoadsWithoutItsMissingPhotos) {
+  SKIP_WITHOUT(shared_path("data/fox"));
+  const Dataset dataset = read_dataset(shared_path("data/fox"), {.decode = {}});
+  EXPECT_EQ(dataset.train.size(), 50);
+  EXPECT_THAT(dataset.warnings, testing::ElementsAre(testing::HasSubstr("17 of 67")));
+}
+
+TEST(RealData, ModelsWithNoPhotosAreSurveyed) {
+  const std::filesystem::path models = shared_path("data/colmap_models");
+  SKIP_WITHOUT(models);
+  EXPECT_EQ(survey_dataset(models / "three_parts").dataset.train.size(), 11);
+  for (const char* name : {"rigs_text", "rigs_binary"}) {
+    EXPECT_THAT(survey_dataset(models / name).dataset.warnings,
+                testing::Contains(testing::HasSubstr("focal length of 23688")));
+  }
+}
+
 TEST(RealData, ColmapsOwnTextAndBinaryAgree) {
   const std::filesystem::path text = shared_path("data/colmap_models/rigs_text");
   const std::filesystem::path binary = shared_path("data/colmap_models/rigs_binary");

@@ -15,20 +15,29 @@ enum class Split : char { kTrain, kVal, kTest };
 
 // One posed photo.
 struct Shot {
-  std::string name;  // The photo's path from `photo_folder`, as the dataset spells it.
+  std::string name;            // The photo's path from `photo_folder`, as the dataset spells it.
+  std::filesystem::path file;  // Empty if the photo is missing.
   Split split = Split::kTrain;
-  // With a size of zero, fx and fy are in widths of the photo, and its centre is the principal
-  // point.
   Lens lens;
   Mat3<double> rotation{};  // With `translation`: camera from world.
   Vec3d translation{};
 };
 
 struct Capture {
+  std::filesystem::path source;  // The model's folder, or the JSON file.
+  bool is_colmap = false;
   std::filesystem::path photo_folder;
+  std::filesystem::path points_file;  // COLMAP's, a PLY, or empty.
+  bool has_masks = false;
   std::vector<Shot> shots;
-  std::vector<Point> points;
   std::vector<std::string> warnings;
 };
+
+// Moves cameras that are too far from the origin for single precision, with a warning, and reads
+// the points into the same frame.
+std::vector<Point> recentre_and_read_points(Capture& capture);
+
+// Warns of what can be trained on but will disappoint.
+void add_doubts(Capture& capture);
 
 }  // namespace splat

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "io/datasets/colmap_model.h"
-#include "io/datasets/file_finder.h"
 #include "io/text_reader.h"
 #include "splat/error.h"
 
@@ -14,81 +15,148 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ModelFiles {
-  fs::path cameras, images, points;
-};
+std::string name_of(const fs::path& path) { return lower_case(path.filename().string()); }
 
-std::optional<ModelFiles> find_model(FileFinder& finder, const fs::path& folder) {
-  for (const fs::path place : {"sparse/0", "sparse"}) {
-    for (const std::string extension : {".bin", ".txt"}) {
-      const auto find = [&](const char* stem) {
-        return finder.find(folder, place / (stem + extension));
-      };
-      // Reading the expected path of a missing file gives the error.
-      const auto expect = [&](const char* stem) {
-        return find(stem).value_or(folder / place / (stem + extension));
-      };
-      if (find("cameras") || find("images")) {
-        return ModelFiles{expect("cameras"), expect("images"), expect("points3D")};
-      }
-    }
-  }
-  return std::nullopt;
+bool is_numbered(const fs::path& folder) {
+  return parse_number<unsigned>(name_of(folder)).has_value();
 }
 
-void add_shots(Capture& capture, const ModelFiles& files) {
-  const colmap::Lenses lenses = colmap::read_cameras(files.cameras);
-  for (const colmap::PosedImage& image : colmap::read_images(files.images)) {
+void add_shots(Capture& capture, const fs::path& cameras, const fs::path& images) {
+  const colmap::Lenses lenses = colmap::read_cameras(cameras);
+  for (colmap::PosedImage& image : colmap::read_images(images)) {
     const auto lens = lenses.find(image.camera);
     if (lens == lenses.end()) {
-      throw FileError(files.images,
-                      fmt::format("{} uses camera {}, which {} lacks", excerpt(image.name),
-                                  image.camera, files.cameras.filename().string()));
+      throw FileError(images, fmt::format("{} uses camera {}, which {} lacks", excerpt(image.name),
+                                          image.camera, cameras.filename().string()));
     }
     if (!std::isnormal(inverse_length(image.rotation)) ||
         !std::isfinite(length(image.translation))) {
       capture.warnings.push_back(excerpt(image.name) + " was skipped: its pose is not valid");
       continue;
     }
+    std::ranges::replace(image.name, '\\', '/');
     capture.shots.push_back({.name = image.name,
                              .lens = lens->second,
                              .rotation = rotation_matrix(image.rotation),
                              .translation = image.translation});
   }
-  if (capture.shots.empty()) throw FileError(files.images, "holds no posed photos");
 }
 
-void add_points(Capture& capture, const fs::path& path) {
-  if (!fs::exists(path)) {
-    capture.warnings.push_back(path.string() + " is missing, so there are no points to start from");
-    return;
+// Only a short table can be empty, so a long one is not read.
+bool lists_points(const fs::path& path) {
+  constexpr size_t kRoomForComments = 1024;
+  if (fs::file_size(path) > kRoomForComments) return true;
+  return !colmap::read_points(path).empty();
+}
+
+void find_points(FileFinder& finder, Capture& capture, const std::string& extension) {
+  const std::optional<fs::path> table = finder.find(capture.source, "points3D" + extension);
+  const std::optional<fs::path> cloud = finder.find(capture.source, "points3D.ply");
+  if (table && (!cloud || lists_points(*table))) {
+    capture.points_file = *table;
+  } else if (cloud) {
+    capture.points_file = *cloud;
+  } else {
+    capture.warnings.push_back((capture.source / ("points3D" + extension)).string() +
+                               " is missing, so there are no points to start from");
   }
-  capture.points = colmap::read_points(path);
-  const size_t dropped = std::erase_if(
-      capture.points, [](const Point& point) { return !std::isfinite(length(point.position)); });
-  if (dropped > 0) {
-    capture.warnings.push_back(
-        fmt::format("{}: points skipped as not finite: {}", path.string(), dropped));
+}
+
+std::optional<Capture> read_model(FileFinder& finder, const fs::path& folder) {
+  for (const std::string extension : {".bin", ".txt"}) {
+    const std::optional<fs::path> cameras = finder.find(folder, "cameras" + extension);
+    const std::optional<fs::path> images = finder.find(folder, "images" + extension);
+    if (!cameras && !images) continue;
+    Capture capture{.source = folder, .is_colmap = true};
+    // Reading the expected path of a missing file gives the error.
+    add_shots(capture, cameras.value_or(folder / ("cameras" + extension)),
+              images.value_or(folder / ("images" + extension)));
+    find_points(finder, capture, extension);
+    return capture;
   }
+  return std::nullopt;
+}
+
+// The folder that a model belongs to, and the places in it where its photos may be, best first.
+struct Project {
+  fs::path root;
+  std::vector<const char*> places;
+};
+
+Project project_of(const fs::path& model, const fs::path& top) {
+  Project project{model, {"images", "images_2", "images_4", "images_8"}};
+  fs::path& root = project.root;
+  const auto climb = [&](bool wanted) {
+    if (!wanted || root == top) return false;
+    root = root.parent_path();
+    return true;
+  };
+  climb(is_numbered(root));
+  climb(name_of(root) == "sparse");
+  // The original trainer's converter poses input/ into distorted/, and undistorts it into images/.
+  if (climb(name_of(root) == "distorted" && !fs::exists(root / "images"))) return {root, {"input"}};
+  climb(name_of(root) == "colmap" && !fs::exists(root / "images"));
+  if (!fs::exists(root / "distorted")) project.places.push_back("input");
+  project.places.push_back(".");
+  return project;
+}
+
+bool find_photos_in(FileFinder& finder, Capture& capture, const fs::path& folder) {
+  bool found = false;
+  for (Shot& shot : capture.shots) {
+    shot.file = finder.find_photo(folder, shot.name).value_or("");
+    found |= !shot.file.empty();
+  }
+  if (found) capture.photo_folder = folder;
+  return found;
+}
+
+void find_photos(FileFinder& finder, Capture& capture, const fs::path& top) {
+  const auto [root, places] = project_of(capture.source, top);
+  capture.photo_folder = root / places.front();
+  capture.has_masks = finder.find(root, "masks") || finder.find(root, "mask");
+  for (const std::string_view place : places) {
+    const std::optional<fs::path> folder = place == "." ? root : finder.find(root, place);
+    if (folder && find_photos_in(finder, capture, *folder)) return;
+  }
+  find_photos_in(finder, capture, capture.source);
+}
+
+// The most photos wins. Between a distorted and an undistorted copy, the photos' size decides.
+std::tuple<ptrdiff_t, size_t, bool> merit(const Capture& capture) {
+  const auto is_found = [](const Shot& shot) { return !shot.file.empty(); };
+  const auto shot = std::ranges::find_if(capture.shots, is_found);
+  return {std::ranges::count_if(capture.shots, is_found), capture.shots.size(),
+          shot != capture.shots.end() && read_photo_size(shot->file) == shot->lens.size};
 }
 
 }  // namespace
 
-std::optional<Capture> read_colmap(const fs::path& folder) {
-  FileFinder finder;
-  const std::optional<ModelFiles> files = find_model(finder, folder);
-  if (!files) return std::nullopt;
+std::optional<Capture> read_colmap(FileFinder& finder, const fs::path& folder,
+                                   const fs::path& place, const fs::path& top) {
+  const std::optional<fs::path> base = finder.find(folder, place);
+  if (!base) return std::nullopt;
+  std::vector<fs::path> candidates = list_folder(*base);
+  std::erase_if(candidates, [](const fs::path& path) { return !is_numbered(path); });
+  candidates.push_back(*base);
 
-  const std::optional<fs::path> photos = finder.find(folder, "images");
-  if (!photos) throw FileError(folder / "images", "the photo folder is missing");
-  Capture capture{.photo_folder = *photos};
-  if (finder.find(folder, "sparse/1")) {
-    capture.warnings.push_back(fmt::format("COLMAP made several models; only {} is used",
-                                           files->cameras.parent_path().string()));
+  std::vector<Capture> models;
+  for (const fs::path& candidate : candidates) {
+    if (std::optional<Capture> model = read_model(finder, candidate)) {
+      find_photos(finder, *model, top);
+      models.push_back(std::move(*model));
+    }
   }
-  add_shots(capture, *files);
-  add_points(capture, files->points);
-  return capture;
+  if (models.empty()) return std::nullopt;
+  Capture& best = *std::ranges::max_element(models, {}, merit);
+  if (best.shots.empty()) throw FileError(best.source, "the model holds no posed photos");
+  for (const Capture& other : models) {
+    if (&other == &best) continue;
+    best.warnings.push_back(fmt::format(
+        "using the model {} ({} photos); to use {} ({} photos), give that folder",
+        best.source.string(), best.shots.size(), other.source.string(), other.shots.size()));
+  }
+  return std::move(best);
 }
 
 }  // namespace splat

@@ -4,10 +4,15 @@
 #include <optional>
 
 #include "io/datasets/capture.h"
+#include "io/datasets/file_finder.h"
 
 namespace splat {
 
-// Reads the model in sparse/0 or sparse, for the photos in images. Empty if there is no model.
-std::optional<Capture> read_colmap(const std::filesystem::path& folder);
+// Reads the model that is at `place` under `folder`, or the largest in its numbered sub-folders,
+// and finds the photos that it describes. Empty if there is no model. Nothing above `top`, if that
+// is given, is searched.
+std::optional<Capture> read_colmap(FileFinder& finder, const std::filesystem::path& folder,
+                                   const std::filesystem::path& place,
+                                   const std::filesystem::path& top);
 
 }  // namespace splat

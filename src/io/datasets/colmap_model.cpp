@@ -6,6 +6,7 @@
 #include <array>
 
 #include "io/byte_reader.h"
+#include "io/datasets/limits.h"
 #include "io/files.h"
 #include "io/text_reader.h"
 
@@ -14,32 +15,51 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Parameters are one or two focal lengths, cx, cy, and then the first few of k1, k2, p1, p2.
+constexpr size_t kSmallestRecord = 40;  // In bytes.
+
+using enum Projection;
+using D = Distortion;
+
+// Parameters are the focal lengths, cx, cy, `shape_count` of alpha and beta, and then the terms.
 struct CameraModel {
   std::string_view name;
-  int focal_count = 0;  // 0 if the model is not supported.
-  int distortion_count = 0;
+  Projection projection;
+  int focal_count = 0;
+  std::array<double D::*, 12> terms{};
+  int shape_count = 0;
 };
 
 // By id.
-constexpr std::array<CameraModel, 18> kModels{{{"SIMPLE_PINHOLE", 1, 0},
-                                               {"PINHOLE", 2, 0},
-                                               {"SIMPLE_RADIAL", 1, 1},
-                                               {"RADIAL", 1, 2},
-                                               {"OPENCV", 2, 4},
-                                               {"OPENCV_FISHEYE"},
-                                               {"FULL_OPENCV"},
-                                               {"FOV"},
-                                               {"SIMPLE_RADIAL_FISHEYE"},
-                                               {"RADIAL_FISHEYE"},
-                                               {"THIN_PRISM_FISHEYE"},
-                                               {"RAD_TAN_THIN_PRISM_FISHEYE"},
-                                               {"SIMPLE_DIVISION"},
-                                               {"DIVISION"},
-                                               {"SIMPLE_FISHEYE"},
-                                               {"FISHEYE"},
-                                               {"EUCM"},
-                                               {"EQUIRECTANGULAR"}}};
+constexpr std::array<CameraModel, 18> kModels{{
+    {"SIMPLE_PINHOLE", kPerspective, 1},
+    {"PINHOLE", kPerspective, 2},
+    {"SIMPLE_RADIAL", kPerspective, 1, {&D::k1}},
+    {"RADIAL", kPerspective, 1, {&D::k1, &D::k2}},
+    {"OPENCV", kPerspective, 2, {&D::k1, &D::k2, &D::p1, &D::p2}},
+    {"OPENCV_FISHEYE", kFisheye, 2, {&D::k1, &D::k2, &D::k3, &D::k4}},
+    {"FULL_OPENCV",
+     kPerspective,
+     2,
+     {&D::k1, &D::k2, &D::p1, &D::p2, &D::k3, &D::d1, &D::d2, &D::d3}},
+    {"FOV", kFov, 2, {}, 1},
+    {"SIMPLE_RADIAL_FISHEYE", kFisheye, 1, {&D::k1}},
+    {"RADIAL_FISHEYE", kFisheye, 1, {&D::k1, &D::k2}},
+    {"THIN_PRISM_FISHEYE",
+     kFisheye,
+     2,
+     {&D::k1, &D::k2, &D::p1, &D::p2, &D::k3, &D::k4, &D::sx1, &D::sy1}},
+    {"RAD_TAN_THIN_PRISM_FISHEYE",
+     kFisheye624,
+     2,
+     {&D::k1, &D::k2, &D::k3, &D::k4, &D::k5, &D::k6, &D::p2, &D::p1, &D::sx1, &D::sx2, &D::sy1,
+      &D::sy2}},
+    {"SIMPLE_DIVISION", kDivision, 1, {}, 1},
+    {"DIVISION", kDivision, 2, {}, 1},
+    {"SIMPLE_FISHEYE", kFisheye, 1},
+    {"FISHEYE", kFisheye, 2},
+    {"EUCM", kUnified, 2, {}, 2},
+    {"EQUIRECTANGULAR", kEquirectangular},
+}};
 
 // The two encodings hold the same fields in the same order. What differs is in these overloads.
 
@@ -101,10 +121,13 @@ Vec3d next_vector(Reader& reader) {
 // Calls `read` with a reader at the start of each record.
 template <class Read>
 void for_each_record(const fs::path& path, const Read& read) {
+  check_file_size(path, kMaxTableBytes);
   if (lower_case(path.extension().string()) == ".bin") {
     const std::string bytes = read_file(path);
     ByteReader reader(path, bytes);
-    for (auto count = reader.read<uint64_t>(); count > 0; --count) read(reader);
+    const auto count = reader.read<uint64_t>();
+    reader.require(count, kSmallestRecord);
+    for (uint64_t i = 0; i < count; ++i) read(reader);
     reader.expect_end();
   } else {
     const std::string text = read_text(path);
@@ -116,23 +139,29 @@ void for_each_record(const fs::path& path, const Read& read) {
 template <class Reader>
 Lens next_lens(Reader& reader) {
   const CameraModel& model = next_model(reader);
-  if (model.focal_count == 0) {
-    reader.fail(fmt::format(
-        "the camera model {} is not supported; run 'colmap image_undistorter' first", model.name));
-  }
   const auto width = next<uint64_t>(reader);
   const auto height = next<uint64_t>(reader);
   if (std::min(width, height) == 0 || std::max(width, height) > kMaxImageSide) {
     reader.fail(fmt::format("a camera cannot be {}x{} pixels", width, height));
   }
   Lens lens{.size = {static_cast<int>(width), static_cast<int>(height)}};
+  if (model.projection == kEquirectangular) {
+    if (next<double>(reader) != lens.size.width || next<double>(reader) != lens.size.height) {
+      reader.fail("the parameters of an EQUIRECTANGULAR camera must be its width and height");
+    }
+    end_camera(reader);
+    return equirectangular(lens.size);
+  }
+  lens.projection = model.projection;
   lens.fx = next<double>(reader);
   lens.fy = model.focal_count == 2 ? next<double>(reader) : lens.fx;
   lens.cx = next<double>(reader);
   lens.cy = next<double>(reader);
-  std::array<double, 4> terms{};
-  for (int i = 0; i < model.distortion_count; ++i) terms[i] = next<double>(reader);
-  lens.distortion = {terms[0], terms[1], terms[2], terms[3]};
+  if (model.shape_count > 0) lens.alpha = next<double>(reader);
+  if (model.shape_count > 1) lens.beta = next<double>(reader);
+  for (const auto term : model.terms) {
+    if (term != nullptr) lens.distortion.*term = next<double>(reader);
+  }
   end_camera(reader);
   return lens;
 }
@@ -153,6 +182,7 @@ Lenses read_cameras(const fs::path& path) {
 std::vector<PosedImage> read_images(const fs::path& path) {
   std::vector<PosedImage> images;
   for_each_record(path, [&](auto& reader) {
+    if (images.size() == kMaxPhotos) reader.fail(fmt::format("has over {} photos", kMaxPhotos));
     next<uint32_t>(reader);  // Its id.
     const auto w = next<double>(reader);
     const Vec3d axis = next_vector(reader);
@@ -165,12 +195,12 @@ std::vector<PosedImage> read_images(const fs::path& path) {
   return images;
 }
 
-std::vector<Point> read_points(const fs::path& path) {
+std::vector<Point> read_points_from(const fs::path& path, Vec3d origin) {
   std::vector<Point> points;
   for_each_record(path, [&](auto& reader) {
     const auto channel = [&] { return static_cast<float>(next<uint8_t>(reader)) / 255; };
     next<uint64_t>(reader);  // Its id.
-    const Vec3d position = next_vector(reader);
+    const Vec3d position = next_vector(reader) - origin;
     points.push_back({position.as<float>(), {channel(), channel(), channel()}});
     next<double>(reader);  // Its reprojection error.
     skip_track(reader);

@@ -27,6 +27,10 @@ struct PosedImage {
 
 Lenses read_cameras(const std::filesystem::path& path);
 std::vector<PosedImage> read_images(const std::filesystem::path& path);
-std::vector<Point> read_points(const std::filesystem::path& path);
+// Subtracts `origin` before rounding to single precision.
+std::vector<Point> read_points_from(const std::filesystem::path& path, Vec3d origin);
+inline std::vector<Point> read_points(const std::filesystem::path& path) {
+  return read_points_from(path, {});
+}
 
 }  // namespace splat::colmap

@@ -10,33 +10,9 @@ namespace {
 namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::ElementsAre;
-using testing::Field;
 using testing::HasSubstr;
 
-auto named(const std::string& name) { return Field(&View::name, name); }
-
-class Colmap : public testing::Test {
- protected:
-  Colmap() { add_photo("a.png"); }
-
-  void add_photo(const std::string& name, ImageSize size = {40, 30}, uint32_t camera = 5) {
-    // A quarter turn about Z.
-    model.images.push_back({{1, 0, 0, 1}, {1, 2, 3}, camera, name});
-    make_folder((folder / "images" / name).parent_path());
-    write_photo(folder / "images" / name, Photo(size.width, size.height, {9, 8, 7, 255}));
-  }
-  Dataset read(const DatasetOptions& options = {}) {
-    model.write(folder / "sparse/0", /*binary=*/true);
-    return read_dataset(folder.path(), options);
-  }
-  std::string refusal() {
-    return error_of([&] { read(); });
-  }
-
-  ScratchFolder folder;
-  colmap::TestModel model{.cameras = {{5, 1, "PINHOLE", 40, 30, {50, 60, 18, 16}}},
-                          .points = {{1, 2, 3}}};
-};
+using Colmap = colmap::TestCapture;
 
 TEST_F(Colmap, ReadsCamerasPhotosAndPoints) {
   const Dataset dataset = read();
@@ -49,7 +25,7 @@ TEST_F(Colmap, ReadsCamerasPhotosAndPoints) {
   ASSERT_EQ(dataset.points.size(), 1);
   EXPECT_EQ(dataset.points[0].position, (Vec3f{1, 2, 3}));
   EXPECT_EQ(dataset.points[0].colour, (Vec3f{1, 0.2F, 0}));
-  EXPECT_THAT(dataset.warnings, ElementsAre());
+  EXPECT_THAT(dataset.warnings, ElementsAre(HasSubstr("taken from one place")));
 }
 
 TEST_F(Colmap, ReadsEachModelsParameters) {
@@ -80,7 +56,8 @@ TEST_F(Colmap, ReadsUntidyText) {
   const Dataset dataset = read_dataset(folder.path());
   ASSERT_THAT(dataset.train, ElementsAre(named("A.PNG"), named("d.jpg"), named("my dir/b c.png")));
   EXPECT_EQ(dataset.train[0].camera.fx, 50);
-  EXPECT_THAT(dataset.warnings, ElementsAre(HasSubstr("points3D.txt is missing")));
+  EXPECT_THAT(dataset.warnings,
+              ElementsAre(HasSubstr("points3D.txt is missing"), HasSubstr("one place")));
 
   write_file(folder / "sparse/Cameras.txt", "#\n5 PINHOLE 40 30 50,5 60 18 16");
   EXPECT_THAT(error_of([&] { read_dataset(folder.path()); }), HasSubstr("line 2: '50,5' is not"));
@@ -155,10 +132,11 @@ TEST_F(Colmap, SkipsAndNamesWhatCannotBeUsed) {
   const Dataset dataset = read();
   EXPECT_THAT(dataset.train, ElementsAre(named("a.png")));
   EXPECT_EQ(dataset.points.size(), 1);
-  EXPECT_THAT(dataset.warnings,
-              ElementsAre(HasSubstr("nan.png"), HasSubstr("not finite: 1"),
-                          AllOf(HasSubstr("1 of 3 photos are missing"), HasSubstr("gone.png")),
-                          HasSubstr("wild.png")));
+  EXPECT_THAT(
+      dataset.warnings,
+      ElementsAre(HasSubstr("nan.png"), HasSubstr("not finite: 1"),
+                  AllOf(HasSubstr("1 of 3 photos are missing"), HasSubstr("gone.png")),
+                  HasSubstr("wild.png"), HasSubstr("one place"), HasSubstr("2 of the 3 photos")));
 }
 
 TEST_F(Colmap, SaysWhyADatasetCannotBeRead) {
@@ -170,10 +148,8 @@ TEST_F(Colmap, SaysWhyADatasetCannotBeRead) {
   EXPECT_THAT(refusal(), HasSubstr("images: 1 of 1 photos are missing"));
   model.images[0].camera = 4;
   EXPECT_THAT(refusal(), HasSubstr("uses camera 4"));
-  model.cameras[0].model_id = 5;
-  EXPECT_THAT(refusal(), HasSubstr("OPENCV_FISHEYE is not supported"));
-  fs::remove(folder / "images");
-  EXPECT_THAT(refusal(), HasSubstr("images: the photo folder is missing"));
+  model.cameras[0].model_id = 18;
+  EXPECT_THAT(refusal(), HasSubstr("camera model 18 is unknown"));
 }
 
 TEST_F(Colmap, RefusesEveryCut) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "io/datasets/colmap_model.h"
+#include "io/datasets/dataset_io.h"
 #include "io/files.h"
+#include "io/test_support.h"
 
 namespace splat::colmap {
 
@@ -66,6 +68,35 @@ struct TestModel {
       put(uint32_t{7}, uint32_t{1});
     });
   }
+};
+
+// A dataset of one photo and one point, to be added to.
+class TestCapture : public testing::Test {
+ protected:
+  TestCapture() { add_photo("a.png"); }
+
+  static auto named(const std::string& name) { return testing::Field(&View::name, name); }
+  static auto mentions(const std::string& text) {
+    return testing::Contains(testing::HasSubstr(text));
+  }
+
+  void add_photo(const std::string& name, ImageSize size = {40, 30}, uint32_t camera = 5) {
+    // A quarter turn about Z.
+    model.images.push_back(
+        {{1, 0, 0, 1}, {1, 2, static_cast<double>(3 + model.images.size())}, camera, name});
+    make_folder((folder / "images" / name).parent_path());
+    write_photo(folder / "images" / name, Photo(size.width, size.height, {9, 8, 7, 255}));
+  }
+  Dataset read(const DatasetOptions& options = {}) {
+    model.write(folder / "sparse/0", /*binary=*/true);
+    return read_dataset(folder.path(), options);
+  }
+  std::string refusal() {
+    return error_of([&] { read(); });
+  }
+
+  ScratchFolder folder;
+  TestModel model{.cameras = {{5, 1, "PINHOLE", 40, 30, {50, 60, 18, 16}}}, .points = {{1, 2, 3}}};
 };
 
 }  // namespace splat::colmap

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "io/text_reader.h"
 #include "splat/error.h"
 
@@ -10,12 +13,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"};
+// Finding one of these leads to an error that says how to convert it.
+constexpr std::array kUnreadable{".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw"};
+
 [[noreturn]] void fail_ambiguous(const fs::path& wanted, const fs::path& a, const fs::path& b) {
   throw FileError(wanted, fmt::format("could be {} or {}; remove one of them",
                                       a.filename().string(), b.filename().string()));
 }
 
 }  // namespace
+
+bool is_litter(const fs::path& relative) {
+  return std::ranges::any_of(relative, [](const fs::path& part) {
+    const std::string name = lower_case(part.string());
+    return name.starts_with("._") || name == ".ds_store" || name == "__macosx" ||
+           name == "thumbs.db" || name == "desktop.ini";
+  });
+}
+
+bool has_photo_extension(const fs::path& path) {
+  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (!is_litter(entry.path().filename())) paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
 
 std::optional<fs::path> FileFinder::find_entry(const fs::path& folder, const fs::path& name) {
   std::error_code error;
@@ -38,6 +67,12 @@ std::optional<fs::path> FileFinder::find_entry(const fs::path& folder, const fs:
 }
 
 std::optional<fs::path> FileFinder::find(const fs::path& folder, const fs::path& name) {
+  if (!fence_.empty()) {
+    const fs::path inside = (folder / name).lexically_normal().lexically_relative(fence_);
+    if (inside.empty() || *inside.begin() == "..") {
+      throw FileError(fence_, excerpt(name.string()) + " lies outside the archive");
+    }
+  }
   fs::path found = folder;
   for (const fs::path& part : name.lexically_normal()) {
     const std::optional<fs::path> next = find_entry(found, part);
@@ -49,7 +84,7 @@ std::optional<fs::path> FileFinder::find(const fs::path& folder, const fs::path&
 
 std::optional<fs::path> FileFinder::find_by_stem(const fs::path& folder, const fs::path& stem) {
   std::optional<fs::path> found;
-  for (const char* extension : {".png", ".jpg", ".jpeg", ".webp"}) {
+  for (const char* extension : kExtensions) {
     const std::optional<fs::path> match = find(folder, stem.string() + extension);
     if (match && found) fail_ambiguous(folder / stem, *found, *match);
     if (match) found = match;
@@ -59,9 +94,16 @@ std::optional<fs::path> FileFinder::find_by_stem(const fs::path& folder, const f
 
 std::optional<fs::path> FileFinder::find_photo(const fs::path& folder, const fs::path& name) {
   if (auto found = find(folder, name); found && !fs::is_directory(*found)) return found;
-  if (auto found = find(folder, name.string() + ".png")) return found;
-  if (auto found = find_by_stem(folder, name)) return found;
-  return find_by_stem(folder, fs::path(name).replace_extension());
+  // a.jpg.png is the mask of a.jpg, not a copy of it.
+  if (!has_photo_extension(name)) {
+    if (auto found = find(folder, name.string() + ".png")) return found;
+    if (auto found = find_by_stem(folder, name)) return found;
+  }
+  if (auto found = find_by_stem(folder, fs::path(name).replace_extension())) return found;
+  for (const char* extension : kUnreadable) {
+    if (auto found = find(folder, fs::path(name).replace_extension(extension))) return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace splat

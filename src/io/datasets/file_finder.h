@@ -4,13 +4,26 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace splat {
+
+// Whether a path passes through what an operating system or an archiver leaves behind.
+bool is_litter(const std::filesystem::path& relative);
+
+bool has_photo_extension(const std::filesystem::path& path);
+
+// What a folder holds, sorted and without litter. Empty if it cannot be listed.
+std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder);
 
 // Finds files that were renamed slightly since their name was recorded. Each folder is listed at
 // most once. Two equally good matches are a FileError.
 class FileFinder {
  public:
+  // With a `fence`, asking for anything outside that folder is a FileError.
+  explicit FileFinder(std::filesystem::path fence = {}) : fence_(std::move(fence)) {}
+
   // The file or folder at `name` under `folder`, in any letter case.
   std::optional<std::filesystem::path> find(const std::filesystem::path& folder,
                                             const std::filesystem::path& name);
@@ -27,6 +40,7 @@ class FileFinder {
   std::optional<std::filesystem::path> find_by_stem(const std::filesystem::path& folder,
                                                     const std::filesystem::path& stem);
 
+  std::filesystem::path fence_;
   std::map<std::filesystem::path, Listing> listings_;
 };
 

@@ -6,14 +6,17 @@
 
 namespace splat {
 
-Remap::Remap(const Lens& lens, const Lens& pinhole)
-    : sources_(pinhole.size.width, pinhole.size.height) {
+Remap::Remap(const Lens& lens, const Facet& facet)
+    : sources_(facet.pinhole.size.width, facet.pinhole.size.height) {
+  // fmax() drops a NaN.
+  const auto within = [](double place, int side) {
+    return static_cast<float>(std::fmin(std::fmax(place - 0.5, 0.0), side - 1.0));
+  };
   tbb::parallel_for(0, sources_.height, [&](int y) {
     for (int x = 0; x < sources_.width; ++x) {
-      const Vec2<double> source = lens.project(pinhole.pinhole_ray(x, y));
-      sources_.at(x, y) = {
-          static_cast<float>(clamped(source.x - 0.5, 0.0, lens.size.width - 1.0)),
-          static_cast<float>(clamped(source.y - 0.5, 0.0, lens.size.height - 1.0))};
+      const Vec2<double> ray = facet.pinhole.pinhole_ray(x, y);
+      const Vec2<double> source = lens.pixel_of(Vec3d{ray.x, ray.y, 1} * facet.axes);
+      sources_.at(x, y) = {within(source.x, lens.size.width), within(source.y, lens.size.height)};
     }
   });
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "io/datasets/lens.h"
+#include "io/datasets/facets.h"
 #include "scene/image.h"
 
 namespace splat {
 
-// Resamples photos taken through `lens` as `pinhole` would have seen them. Made once for a camera.
+// Resamples photos taken through `lens` as `facet` would have seen them. Made once for a camera.
 class Remap {
  public:
-  Remap(const Lens& lens, const Lens& pinhole);
+  Remap(const Lens& lens, const Facet& facet);
 
   // Bilinear. The photo must be of the lens's size.
   [[nodiscard]] Photo apply(const Photo& photo) const;

@@ -20,6 +20,11 @@ ImageSize png_size(std::string_view bytes);
 Photo decode_png(std::string_view bytes);
 std::string encode_png(const Photo& photo);
 
+inline constexpr const char* kRawAdvice =
+    "is a camera raw file; develop it to JPEG or TIFF, for example with darktable-cli";
+ImageSize tiff_size(std::string_view bytes);
+Photo decode_tiff(std::string_view bytes);
+
 ImageSize webp_size(std::string_view bytes);
 Photo decode_webp(std::string_view bytes);
 

@@ -27,7 +27,17 @@ Format format_of(std::string_view bytes) {
   if (holds(0, "\xff\xd8")) return {jpeg_size, decode_jpeg};
   if (holds(0, "\x89PNG")) return {png_size, decode_png};
   if (holds(0, "RIFF") && holds(8, "WEBP")) return {webp_size, decode_webp};
-  throw Error(bytes.empty() ? "is empty" : "is not a JPEG, PNG or WebP image");
+  if (holds(4, "ftypcrx") || holds(0, "FUJIFILM") || holds(0, "IIR") || holds(0, "IIU") ||
+      (holds(0, "II*") && holds(8, "CR\x02"))) {
+    throw Error(kRawAdvice);
+  }
+  if (holds(0, "II*") || holds(0, "II+") || (holds(0, "MM") && (holds(3, "*") || holds(3, "+")))) {
+    return {tiff_size, decode_tiff};
+  }
+  if (holds(4, "ftyp")) {
+    throw Error("is a HEIC or AVIF file; convert it to JPEG, for example with heif-convert");
+  }
+  throw Error(bytes.empty() ? "is empty" : "is not a JPEG, PNG, WebP or TIFF image");
 }
 
 ImageSize within_limits(ImageSize size) {

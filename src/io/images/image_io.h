@@ -18,7 +18,7 @@ inline constexpr int kMaxImageSide = 32768;
 inline constexpr int kMaxImagePixels = 1 << 28;
 bool is_allowed(ImageSize size);
 
-// Decodes a JPEG, PNG or WebP, whatever the file is called. A damaged file is an error.
+// Decodes a JPEG, PNG, WebP or TIFF, whatever the file is called. A damaged file is an error.
 Photo read_photo(const std::filesystem::path& path);
 
 // The size that read_photo() would give, from the header alone.

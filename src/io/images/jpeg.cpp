@@ -53,6 +53,17 @@ ImageSize read_header(Decoder& decoder, std::string_view bytes) {
   return {static_cast<int>(jpeg.image_width), static_cast<int>(jpeg.image_height)};
 }
 
+// Adobe's files store 255 for no ink.
+void inks_to_rgb(Photo& photo, bool inverted) {
+  const auto light = [&](uint8_t ink) { return inverted ? ink : 255 - ink; };
+  for (Rgba8& pixel : photo.pixels) {
+    const auto channel = [&](uint8_t ink) {
+      return static_cast<uint8_t>((light(ink) * light(pixel.a) + 127) / 255);
+    };
+    pixel = {channel(pixel.r), channel(pixel.g), channel(pixel.b), 255};
+  }
+}
+
 // Collects the encoder's output in a string that doubles when it is full.
 struct Output : jpeg_destination_mgr {
   std::string bytes;
@@ -78,12 +89,14 @@ Photo decode_jpeg(std::string_view bytes) {
   Decoder decoder;
   Photo photo = blank_photo(read_header(decoder, bytes));
   jpeg_decompress_struct& jpeg = decoder.state;
-  jpeg.out_color_space = JCS_EXT_RGBA;
+  const bool is_cmyk = jpeg.out_color_space == JCS_CMYK;
+  if (!is_cmyk) jpeg.out_color_space = JCS_EXT_RGBA;
   jpeg_start_decompress(&jpeg);
   for (int y = 0; y < photo.height; ++y) {
     JSAMPROW row = &photo.at(0, y).r;
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
+  if (is_cmyk) inks_to_rgb(photo, /*inverted=*/jpeg.saw_Adobe_marker != 0);
   jpeg_finish_decompress(&jpeg);
   return photo;
 }

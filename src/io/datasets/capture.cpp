@@ -1,0 +1,168 @@
+#include "io/datasets/capture.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "io/datasets/colmap_model.h"
+#include "io/datasets/file_finder.h"
+#include "io/datasets/limits.h"
+#include "io/files.h"
+#include "io/models/ply_table.h"
+#include "io/text_reader.h"
+
+namespace splat {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Cameras this many units and this many times their own spread from the origin are moved to it.
+constexpr double kFar = 1000;
+
+Vec3d position_of(const Shot& shot) { return -1.0 * (shot.translation * shot.rotation); }
+
+template <class Measure>
+double median(const std::vector<Shot>& shots, const Measure& measure) {
+  std::vector<double> values;
+  values.reserve(shots.size());
+  for (const Shot& shot : shots) values.push_back(measure(position_of(shot)));
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+Vec3d choose_origin(const std::vector<Shot>& shots) {
+  const Vec3d centre{median(shots, [](Vec3d p) { return p.x; }),
+                     median(shots, [](Vec3d p) { return p.y; }),
+                     median(shots, [](Vec3d p) { return p.z; })};
+  const double spread = median(shots, [&](Vec3d p) { return length(p - centre); });
+  if (length(centre) <= kFar * std::max(1.0, spread)) return {};
+  return {std::round(centre.x), std::round(centre.y), std::round(centre.z)};
+}
+
+std::vector<Point> read_cloud(const fs::path& path, Vec3d origin) {
+  check_file_size(path, kMaxTableBytes);
+  const std::string bytes = read_file(path);
+  const PlyFile ply(path, bytes);
+  const PlyTable& table = ply.table("vertex");
+  const std::vector<size_t> xyz = ply.columns(table, {"x", "y", "z"});
+  const std::vector<size_t> rgb = table.find_column("red")
+                                      ? ply.columns(table, {"red", "green", "blue"})
+                                      : std::vector<size_t>{};
+  std::vector<Point> points(table.rows(), {.colour = {0.5F, 0.5F, 0.5F}});
+  std::vector<double> row(table.columns());
+  float brightest = 0;
+  for (size_t i = 0; i < points.size(); ++i) {
+    table.read_row(i, row.data());
+    points[i].position = (Vec3d{row[xyz[0]], row[xyz[1]], row[xyz[2]]} - origin).as<float>();
+    if (rgb.empty()) continue;
+    const auto channel = [&](int c) { return std::fmin(std::fmax(row[rgb[c]], 0.0), 65535.0); };
+    points[i].colour = Vec3d{channel(0), channel(1), channel(2)}.as<float>();
+    brightest = std::max(brightest, largest(points[i].colour));
+  }
+  // Colours come as fractions, bytes or 16-bit numbers, whatever type holds them.
+  if (brightest > 1) {
+    const float white = brightest > 255 ? 65535 : 255;
+    for (Point& point : points) point.colour = (1 / white) * point.colour;
+  }
+  return points;
+}
+
+void doubt_viewpoints(Capture& capture) {
+  const Vec3d first = position_of(capture.shots.front());
+  if (std::ranges::all_of(capture.shots, [&](const Shot& shot) {
+        return length(position_of(shot) - first) <= 1e-6 * length(first);
+      })) {
+    capture.warnings.emplace_back(
+        "every photo was taken from one place, so depth cannot be recovered; a scene needs photos "
+        "from several places");
+  }
+}
+
+void doubt_lenses(Capture& capture) {
+  // A field of view under 6° or over 170°.
+  const auto is_wild = [](const Shot& shot) {
+    const Lens& lens = shot.lens;
+    const double side = std::max(lens.size.width, lens.size.height);
+    return std::max(lens.fx, lens.fy) > 10 * side || std::min(lens.fx, lens.fy) < 0.04 * side;
+  };
+  const auto first = std::ranges::find_if(capture.shots, is_wild);
+  if (first == capture.shots.end()) return;
+  capture.warnings.push_back(fmt::format(
+      "{} of {} photos have a camera whose solve may have failed, such as {}, with a focal length "
+      "of {:.0f} pixels for {}x{}; they are used",
+      std::ranges::count_if(capture.shots, is_wild), capture.shots.size(), excerpt(first->name),
+      first->lens.fx, first->lens.size.width, first->lens.size.height));
+}
+
+void doubt_coverage(Capture& capture) {
+  std::set<fs::path> folders;
+  for (const Shot& shot : capture.shots) {
+    if (!shot.file.empty()) folders.insert(shot.file.parent_path());
+  }
+  size_t present = 0;
+  for (const fs::path& folder : folders) {
+    for (const fs::path& path : list_folder(folder)) {
+      const std::string name = lower_case(path.filename().string());
+      // COLMAP names a mask a.jpg.png.
+      const bool is_mask = name.starts_with("dynamic_mask_") ||
+                           (name.ends_with(".png") && has_photo_extension(path.stem()) &&
+                            fs::exists(folder / path.stem()));
+      capture.has_masks |= is_mask;
+      if (!is_mask && has_photo_extension(path)) ++present;
+    }
+  }
+  // Blender datasets keep depth and normal maps among their photos.
+  const size_t used = capture.shots.size();
+  if (capture.is_colmap && 4 * present >= 5 * used + 4) {
+    capture.warnings.push_back(
+        fmt::format("{} of the {} photos in {} are not used: the model has no usable pose for them",
+                    present - used, present, capture.photo_folder.string()));
+  }
+}
+
+}  // namespace
+
+std::vector<Point> recentre_and_read_points(Capture& capture) {
+  const Vec3d origin = choose_origin(capture.shots);
+  if (origin != Vec3d{}) {
+    for (Shot& shot : capture.shots) {
+      // From the position, as a rotation typed with few digits would not cancel a far origin.
+      const auto& [x, y, z] = shot.rotation;
+      const Vec3d t = shot.translation;
+      const Vec3d position =
+          (-1 / dot(x, cross(y, z))) * (t.x * cross(y, z) + t.y * cross(z, x) + t.z * cross(x, y));
+      shot.translation = shot.rotation * (origin - position);
+    }
+    capture.warnings.push_back(fmt::format(
+        "the scene is too far from the origin for single precision, so it was moved; add "
+        "({:.0f}, {:.0f}, {:.0f}) to positions in the model to get the dataset's coordinates",
+        origin.x, origin.y, origin.z));
+  }
+  const fs::path& path = capture.points_file;
+  if (path.empty()) return {};
+  std::vector<Point> points = lower_case(path.extension().string()) == ".ply"
+                                  ? read_cloud(path, origin)
+                                  : colmap::read_points_from(path, origin);
+  const size_t dropped = std::erase_if(
+      points, [](const Point& point) { return !std::isfinite(length(point.position)); });
+  if (dropped > 0) {
+    capture.warnings.push_back(
+        fmt::format("{}: points skipped as not finite: {}", path.string(), dropped));
+  }
+  return points;
+}
+
+void add_doubts(Capture& capture) {
+  doubt_viewpoints(capture);
+  doubt_lenses(capture);
+  doubt_coverage(capture);
+  if (capture.has_masks) {
+    capture.warnings.emplace_back(
+        "the dataset has masks, which are not used: every pixel is trained on, masked or not");
+  }
+}
+
+}  // namespace splat

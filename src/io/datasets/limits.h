@@ -1,0 +1,35 @@
+// Limits on datasets, set above real use. docs/data.md states them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <filesystem>
+
+#include "splat/error.h"
+
+namespace splat {
+
+inline constexpr size_t kMaxPhotos = 1'000'000;
+inline constexpr uint64_t kMaxTableBytes = uint64_t{16} << 30;  // A COLMAP file, or a point cloud.
+inline constexpr uint64_t kMaxJsonBytes = uint64_t{256} << 20;
+inline constexpr int kMaxJsonDepth = 64;
+
+// An archive may expand to kMaxZipExpansion times its size, plus kFreeZipBytes.
+inline constexpr uint64_t kMaxZipExpansion = 20;
+inline constexpr uint64_t kFreeZipBytes = uint64_t{64} << 20;
+inline constexpr int64_t kMaxZipEntries = 1'000'000;
+
+// Past these, views are reduced.
+inline constexpr double kMaxViewPixels = 25e6;
+inline constexpr double kMaxDatasetPixels = uint64_t{1} << 32;
+
+inline void check_file_size(const std::filesystem::path& path, uint64_t limit) {
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path, error);
+  if (!error && size > limit) {
+    throw FileError(path, fmt::format("has {} bytes; the limit is {} MiB", size, limit >> 20));
+  }
+}
+
+}  // namespace splat

@@ -1,0 +1,122 @@
+#include "io/datasets/unzipped.h"
+
+#include <zip.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "io/datasets/file_finder.h"
+#include "io/datasets/limits.h"
+#include "io/files.h"
+#include "io/text_reader.h"
+
+namespace splat {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
+
+struct Member {
+  zip_uint64_t index, size;
+  fs::path name;
+};
+
+Archive open_archive(const fs::path& path) {
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) throw FileError(path, "is not a zip archive, or is cut short or damaged");
+  return archive;
+}
+
+// Checks the whole archive before anything is written.
+std::vector<Member> list_members(const fs::path& path, zip_t* archive) {
+  const zip_int64_t count = zip_get_num_entries(archive, 0);
+  if (count > kMaxZipEntries) {
+    throw FileError(path, fmt::format("holds over {} files", kMaxZipEntries));
+  }
+  uint64_t room = kFreeZipBytes + kMaxZipExpansion * fs::file_size(path);
+  std::vector<Member> members;
+  std::set<fs::path> names;
+  for (zip_int64_t i = 0; i < count; ++i) {
+    zip_stat_t stat;
+    if (zip_stat_index(archive, i, 0, &stat) != 0) throw FileError(path, zip_strerror(archive));
+    std::string text = stat.name;
+    std::ranges::replace(text, '\\', '/');
+    const fs::path name = fs::path(text).lexically_normal();
+    if (!name.has_filename() || name == "." || is_litter(name)) continue;
+    if (name.is_absolute() || *name.begin() == "..") {
+      throw FileError(path, excerpt(text) + " lies outside the archive");
+    }
+    if (!names.insert(name).second) throw FileError(path, "holds " + excerpt(text) + " twice");
+    if (stat.size > room) {
+      throw FileError(path, fmt::format("expands to over {} times its size; unpack it yourself if "
+                                        "you trust it",
+                                        kMaxZipExpansion));
+    }
+    room -= stat.size;
+    members.push_back({stat.index, stat.size, name});
+  }
+  return members;
+}
+
+void extract(zip_t* archive, const Member& member, const fs::path& target) {
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+      zip_fopen_index(archive, member.index, 0), zip_fclose);
+  if (!file) throw FileError(target, std::string("cannot unpack: ") + zip_strerror(archive));
+  make_folder(target.parent_path());
+  std::ofstream output(target, std::ios::binary);
+  std::vector<char> buffer(1 << 16);
+  for (uint64_t left = member.size; output;) {
+    const zip_int64_t count = zip_fread(file.get(), buffer.data(), buffer.size());
+    if (count == 0 && left == 0) break;
+    if (count <= 0 || static_cast<uint64_t>(count) > left) throw FileError(target, "is damaged");
+    output.write(buffer.data(), count);
+    left -= count;
+  }
+  output.close();
+  if (!output) throw FileError(target, "cannot unpack; set TMPDIR to a folder with room");
+}
+
+}  // namespace
+
+Unzipped::Unzipped(fs::path archive) : archive_(std::move(archive)) {
+  const Archive zip = open_archive(archive_);
+  const std::vector<Member> members = list_members(archive_, zip.get());
+  std::error_code error;
+  const fs::path temporary = fs::temp_directory_path(error);
+  std::string name = fs::weakly_canonical(temporary, error) / "splat-XXXXXX";
+  if (temporary.empty() || error || mkdtemp(name.data()) == nullptr) {
+    throw FileError(archive_, "cannot unpack; set TMPDIR to a folder that can be written");
+  }
+  folder_ = name;
+  try {
+    for (const Member& member : members) extract(zip.get(), member, folder_ / member.name);
+  } catch (const std::exception& failure) {
+    fs::remove_all(folder_, error);
+    throw Error(renamed(failure.what()));
+  }
+}
+
+Unzipped::~Unzipped() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+std::string Unzipped::renamed(std::string text) const {
+  const std::string& from = folder_.native();
+  const std::string& to = archive_.native();
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+bool zip_holds(const fs::path& archive, const char* name) {
+  return zip_name_locate(open_archive(archive).get(), name, ZIP_FL_NOCASE | ZIP_FL_NODIR) >= 0;
+}
+
+}  // namespace splat

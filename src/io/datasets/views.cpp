@@ -1,0 +1,217 @@
+#include "io/datasets/views.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for_each.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "io/datasets/downscale.h"
+#include "io/datasets/limits.h"
+#include "io/datasets/remap.h"
+#include "io/images/orientation.h"
+#include "io/text_reader.h"
+
+namespace splat {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kHoldOutInterval = 8;
+
+// A shot on its way to becoming views.
+struct Entry {
+  Shot shot;
+  std::string name;
+  Turn turn = Turn::kNone;
+  const std::vector<Facet>* facets = nullptr;
+  std::vector<View> views;  // One for each facet.
+};
+
+// Drops the entries that `is_lost`, with a warning. Losing all the training views is an error.
+template <class Predicate>
+void skip_entries(std::vector<Entry>& entries, Capture& capture, std::string_view reason,
+                  Predicate is_lost) {
+  const auto first = std::ranges::find_if(entries, is_lost);
+  if (first == entries.end()) return;
+  const std::string message =
+      fmt::format("{} of {} photos {}, such as {}", std::ranges::count_if(entries, is_lost),
+                  entries.size(), reason, excerpt(first->shot.name));
+  std::erase_if(entries, is_lost);
+  if (std::ranges::none_of(entries, [](const Entry& e) { return e.shot.split == Split::kTrain; })) {
+    throw FileError(capture.photo_folder, message);
+  }
+  capture.warnings.push_back(message + "; they were skipped");
+}
+
+// A relative path that stays inside any folder it is joined to.
+std::string view_name(const fs::path& recorded) {
+  fs::path name;
+  for (const fs::path& part : recorded.lexically_normal().relative_path()) {
+    if (part != "..") name /= part;
+  }
+  return name.string();
+}
+
+// Where a.jpg and a.png were both posed and one is gone, the other must not stand in for it.
+void forget_stand_ins(std::vector<Entry>& entries) {
+  const auto is_own = [](const Shot& shot) {
+    return fs::path(shot.name).filename() == shot.file.filename();
+  };
+  std::set<fs::path> owned;
+  for (const Entry& entry : entries) {
+    if (is_own(entry.shot)) owned.insert(entry.shot.file);
+  }
+  for (Entry& entry : entries) {
+    if (!is_own(entry.shot) && owned.contains(entry.shot.file)) entry.shot.file.clear();
+  }
+}
+
+void fit_to_photo(Entry& entry) {
+  Shot& shot = entry.shot;
+  const ImageSize size = read_photo_size(shot.file);
+  std::optional<Lens> fitted = resized(shot.lens, size);
+  if (!fitted) entry.turn = read_turn(shot.file);
+  if (entry.turn != Turn::kNone) fitted = resized(shot.lens, {size.height, size.width});
+  if (!fitted) {
+    throw FileError(
+        shot.file,
+        fmt::format("is {}x{}, but its camera is {}x{}; was it cropped or turned after posing?",
+                    size.width, size.height, shot.lens.size.width, shot.lens.size.height));
+  }
+  shot.lens = *fitted;
+}
+
+// A lens that is not possible may hold a NaN, and so cannot be a key.
+void find_facets(std::vector<Entry>& entries, std::map<Lens, std::vector<Facet>>& by_lens) {
+  for (Entry& entry : entries) {
+    entry.facets = &by_lens[is_possible(entry.shot.lens) ? entry.shot.lens : Lens{}];
+  }
+  tbb::parallel_for_each(by_lens, [](auto& lens) { lens.second = facets_of(lens.first); });
+}
+
+int choose_factor(const std::vector<Entry>& entries, Capture& capture, int asked) {
+  double largest = 0;
+  double total = 0;
+  for (const Entry& entry : entries) {
+    for (const Facet& facet : *entry.facets) {
+      const double pixels =
+          static_cast<double>(facet.pinhole.size.width) * facet.pinhole.size.height;
+      largest = std::max(largest, pixels);
+      total += pixels;
+    }
+  }
+  const double excess = std::max(largest / kMaxViewPixels, total / kMaxDatasetPixels);
+  const int needed = static_cast<int>(std::ceil(std::sqrt(excess)));
+  if (needed <= std::max(asked, 1)) return asked;
+  capture.warnings.push_back(fmt::format(
+      "the views are downscaled by {}, to stay within {:.0f} megapixels each and {:.0f} GiB in all",
+      needed, kMaxViewPixels / 1e6, kMaxDatasetPixels * sizeof(Rgba8) / (1 << 30)));
+  return needed;
+}
+
+View make_view(const Entry& entry, const Facet& facet, int factor) {
+  const Lens& pinhole = facet.pinhole;
+  View view{.name = entry.name,
+            .camera = {pinhole.size.width, pinhole.size.height, pinhole.fx, pinhole.fy, pinhole.cx,
+                       pinhole.cy, entry.shot.rotation, entry.shot.translation}};
+  if (!facet.side.empty()) {
+    const size_t suffix = fs::path(view.name).extension().native().size();
+    view.name.insert(view.name.size() - suffix, fmt::format("_{}", facet.side));
+    const Mat3<double>& axes = facet.axes;
+    const Mat3<double>& rotation = entry.shot.rotation;
+    view.camera.rotation = {axes.x * rotation, axes.y * rotation, axes.z * rotation};
+    view.camera.translation = axes * entry.shot.translation;
+  }
+  view.camera = downscale(view.camera, factor);
+  return view;
+}
+
+void hold_out(std::vector<Entry>& entries) {
+  if (std::ranges::any_of(entries, [](const Entry& e) { return e.shot.split != Split::kTrain; })) {
+    return;
+  }
+  if (entries.size() < 2) throw UsageError("holding photos out needs at least two of them");
+  for (size_t i = 0; i < entries.size(); i += kHoldOutInterval) {
+    entries[i].shot.split = Split::kTest;
+  }
+}
+
+// The member of a Dataset or of Splits that stands for `split`.
+template <class BySplit>
+auto& select(BySplit& choices, Split split) {
+  if (split == Split::kTrain) return choices.train;
+  return split == Split::kVal ? choices.val : choices.test;
+}
+
+void decode_through(const Lens& lens, const std::vector<Entry*>& entries, int factor) {
+  std::vector<Remap> remaps;
+  if (lens.distorts()) {
+    for (const Facet& facet : *entries.front()->facets) remaps.emplace_back(lens, facet);
+  }
+  const auto finish = [&](Photo photo) {
+    return std::make_shared<const Photo>(factor > 1 ? downscale(photo, factor) : std::move(photo));
+  };
+  tbb::parallel_for_each(entries, [&](Entry* entry) {
+    Photo photo = turned(read_photo(entry->shot.file), entry->turn);
+    if (ImageSize{photo.width, photo.height} != lens.size) {
+      throw FileError(entry->shot.file, "changed while it was being read");
+    }
+    for (size_t i = 0; i < remaps.size(); ++i)
+      entry->views[i].photo = finish(remaps[i].apply(photo));
+    if (remaps.empty()) entry->views.front().photo = finish(std::move(photo));
+  });
+}
+
+void decode_photos(std::vector<Entry>& entries, Splits decode, int factor) {
+  std::map<Lens, std::vector<Entry*>> by_lens;
+  for (Entry& entry : entries) {
+    if (select(decode, entry.shot.split)) by_lens[entry.shot.lens].push_back(&entry);
+  }
+  tbb::parallel_for_each(
+      by_lens, [&](const auto& group) { decode_through(group.first, group.second, factor); });
+}
+
+}  // namespace
+
+Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_optional) {
+  std::vector<Entry> entries;
+  entries.reserve(capture.shots.size());
+  for (const Shot& shot : capture.shots) entries.push_back({shot, view_name(shot.name)});
+  forget_stand_ins(entries);
+  const auto is_missing = [](const Entry& entry) { return entry.shot.file.empty(); };
+  if (photos_optional && std::ranges::all_of(entries, is_missing)) {
+    capture.warnings.push_back(
+        fmt::format("none of the model's {} photos is in {}; training needs them", entries.size(),
+                    capture.photo_folder.string()));
+    capture.photo_folder.clear();
+  } else {
+    skip_entries(entries, capture, "are missing", is_missing);
+    tbb::parallel_for_each(entries, fit_to_photo);
+  }
+  std::map<Lens, std::vector<Facet>> facets;
+  find_facets(entries, facets);
+  skip_entries(entries, capture, "have an impossible focal length or distortion",
+               [](const Entry& entry) { return entry.facets->empty(); });
+  std::ranges::stable_sort(entries, {}, &Entry::name);
+  // By photo, so that no part of a held-out photo is trained on.
+  if (options.hold_out) hold_out(entries);
+
+  const int factor = choose_factor(entries, capture, options.downscale);
+  for (Entry& entry : entries) {
+    for (const Facet& facet : *entry.facets) entry.views.push_back(make_view(entry, facet, factor));
+  }
+  decode_photos(entries, options.decode, factor);
+
+  Dataset dataset;
+  capture.shots.clear();
+  for (Entry& entry : entries) {
+    std::ranges::move(entry.views, std::back_inserter(select(dataset, entry.shot.split)));
+    capture.shots.push_back(std::move(entry.shot));
+  }
+  return dataset;
+}
+
+}  // namespace splat
