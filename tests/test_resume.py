@@ -95,3 +95,14 @@ def test_resuming_refuses_what_is_not_the_same_run(splat, sample, run, tmp_path)
     assert "finished" in splat.error("train", sample, *resume)
     assert "no run here" in splat.error("train", sample, "-o", tmp_path / "none", "--resume")
     assert (copy / "splats.ply").read_bytes() == (run / "splats.ply").read_bytes()
+
+
+def test_a_run_killed_before_its_metrics_can_be_resumed(splat, sample, tiny, tmp_path):
+    run = tmp_path / "run"
+    splat("train", sample, "-o", run, "--steps", 10, *tiny)
+    model = (run / "splats.ply").read_bytes()
+    (run / "metrics.json").unlink()
+    assert "--resume" in splat.error("train", sample, "-o", run)
+    assert splat.json("train", sample, "-o", run, "--resume")["steps"] == 10
+    assert (run / "splats.ply").read_bytes() == model
+    assert "finished" in splat.error("train", sample, "-o", run, "--resume")

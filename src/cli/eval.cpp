@@ -32,12 +32,13 @@ int run_eval(const Arguments& arguments) {
 }  // namespace
 
 Command eval_command() {
-  return {"eval", "Score a model against a dataset's photos.",
-          with_settings({model_parameter(),
-                         {.name = "DATA", .help = "A COLMAP or Blender dataset.", .required = true},
-                         split_parameter()},
-                        Purpose::evaluate),
-          run_eval};
+  return {
+      "eval", "Score a model against a dataset's photos.",
+      with_settings({model_parameter(),
+                     {.name = "DATA", .help = "A dataset: its folder or a zip.", .required = true},
+                     split_parameter()},
+                    Purpose::evaluate),
+      run_eval};
 }
 
 }  // namespace splat::cli

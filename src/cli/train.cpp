@@ -76,7 +76,7 @@ std::optional<Checkpoint> reopen(const RunFolder& run, SettingSources& sources) 
     sources.base = from_toml(checkpoint.config, (run / kCheckpointFile).string());
     return checkpoint;
   }
-  if (run.has(kModelFile)) {
+  if (run.has(kMetricsFile)) {
     throw UsageError(run.path().string() + " is a finished run; there is nothing to resume");
   }
   note("The run stopped before its first checkpoint, so it starts again.");
@@ -236,21 +236,22 @@ int run_train(const Arguments& arguments) {
 }  // namespace
 
 Command train_command() {
-  return {"train", "Train a splat scene from posed photos.",
-          with_settings({{.name = "DATA", .help = "A COLMAP or Blender dataset.", .required = true},
-                         {.name = "--output",
-                          .help = "The run folder, which must be new. The default is in runs/.",
-                          .value_name = "RUN",
-                          .alias = "-o"},
-                         {.name = "--export",
-                          .help = "Also write the model in this format. May be repeated.",
-                          .kind = Parameter::Kind::list,
-                          .choices = {"compressed.ply", "splat", "spz", "sog", "glb"}},
-                         {.name = "--resume",
-                          .help = "Carry on the run in -o from its checkpoint.",
-                          .kind = Parameter::Kind::flag}},
-                        Purpose::train),
-          run_train};
+  return {
+      "train", "Train a splat scene from posed photos.",
+      with_settings({{.name = "DATA", .help = "A dataset: its folder or a zip.", .required = true},
+                     {.name = "--output",
+                      .help = "The run folder, which must be new. The default is in runs/.",
+                      .value_name = "RUN",
+                      .alias = "-o"},
+                     {.name = "--export",
+                      .help = "Also write the model in this format. May be repeated.",
+                      .kind = Parameter::Kind::list,
+                      .choices = {"compressed.ply", "splat", "spz", "sog", "glb"}},
+                     {.name = "--resume",
+                      .help = "Carry on the run in -o from its checkpoint.",
+                      .kind = Parameter::Kind::flag}},
+                    Purpose::train),
+      run_train};
 }
 
 }  // namespace splat::cli

@@ -35,7 +35,7 @@ RunFolder::RunFolder(fs::path path, bool resume) : path_(std::move(path)), resum
     made_.push_back(part);
   }
   if (!resume && fs::exists(path_) && !(fs::is_directory(path_) && fs::is_empty(path_))) {
-    const bool unfinished = has(kConfigFile) && !has(kModelFile);
+    const bool unfinished = has(kConfigFile) && !has(kMetricsFile);
     throw UsageError(fmt::format("{} already exists; {}choose another -o, or delete it",
                                  path_.string(), unfinished ? "carry on with --resume, " : ""));
   }
