@@ -5,24 +5,6 @@
 #include <algorithm>
 
 namespace splat::bench {
-namespace {
-
-bool holds(const Backend& backend, const Choice& choice) {
-  const auto found = backend.find(choice.option);
-  return found != backend.end() && found->second == choice.variant;
-}
-
-bool can_run(const Backend& backend) {
-  return std::ranges::none_of(conflicts(), [&](const Conflict& conflict) {
-    return holds(backend, conflict.a) && holds(backend, conflict.b);
-  });
-}
-
-bool changes_numbers(const Backend::value_type& entry) {
-  return find_variant(*find_option(entry.first), entry.second)->effect == Effect::numbers;
-}
-
-}  // namespace
 
 std::string Trial::name() const { return fmt::format("{}={}", option->name, variant->name); }
 
@@ -66,7 +48,7 @@ SweepPlan plan_sweep(const Backend& chosen, EngineKind engine, const Resolver& r
       trial.control = trial.candidate;
       trial.control[std::string(option.name)] = plan.baseline.at(std::string(option.name));
       trial.other_changes = changes(plan.baseline, trial.control);
-      trial.shares_changes = can_run(trial.control);
+      trial.shares_changes = find_conflict(trial.control) == nullptr;
       if (!trial.shares_changes) trial.control = plan.baseline;
       plan.trials.push_back(std::move(trial));
     }

@@ -9,18 +9,6 @@
 namespace splat {
 namespace {
 
-bool holds(const Backend& backend, const Choice& choice) {
-  const auto found = backend.find(choice.option);
-  return found != backend.end() && found->second == choice.variant;
-}
-
-const Conflict* find_conflict(const Backend& backend) {
-  const auto found = std::ranges::find_if(conflicts(), [&](const Conflict& conflict) {
-    return holds(backend, conflict.a) && holds(backend, conflict.b);
-  });
-  return found == conflicts().end() ? nullptr : &*found;
-}
-
 // Gives the option its best variant that fits, if it is open and the engine offers one.
 void fill(Backend& backend, const Option& option, EngineKind engine, bool exact) {
   if (backend.contains(option.name)) return;
@@ -58,6 +46,22 @@ const Variant* find_variant(const Option& option, std::string_view name) {
 
 bool offers(EngineKind engine, const Variant& variant) {
   return std::ranges::find(variant.engines, engine) != variant.engines.end();
+}
+
+bool holds(const Backend& backend, const Choice& choice) {
+  const auto found = backend.find(choice.option);
+  return found != backend.end() && found->second == choice.variant;
+}
+
+const Conflict* find_conflict(const Backend& backend) {
+  const auto found = std::ranges::find_if(conflicts(), [&](const Conflict& conflict) {
+    return holds(backend, conflict.a) && holds(backend, conflict.b);
+  });
+  return found == conflicts().end() ? nullptr : &*found;
+}
+
+bool changes_numbers(const Backend::value_type& entry) {
+  return find_variant(*find_option(entry.first), entry.second)->effect == Effect::numbers;
 }
 
 void validate(const Backend& chosen) {

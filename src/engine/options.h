@@ -58,6 +58,12 @@ bool offers(EngineKind engine, const Variant& variant);
 // Variants by option name. An option that is absent is on `auto`.
 using Backend = std::map<std::string, std::string, std::less<>>;
 
+bool holds(const Backend& backend, const Choice& choice);
+// Null if no two of its choices conflict.
+const Conflict* find_conflict(const Backend& backend);
+// For an entry of a valid backend.
+bool changes_numbers(const Backend::value_type& entry);
+
 // Throws UsageError for an unknown name, or for two choices that conflict on any engine.
 void validate(const Backend& chosen);
 

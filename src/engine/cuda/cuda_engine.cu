@@ -24,9 +24,7 @@ Backend resolve_for_card(Backend chosen) {
 
 // The standard render bins as training does, blends at full precision and lists no contributors.
 Backend for_standard_render(Backend backend) {
-  std::erase_if(backend, [](const auto& choice) {
-    return find_variant(*find_option(choice.first), choice.second)->effect == Effect::numbers;
-  });
+  std::erase_if(backend, changes_numbers);
   backend.at("raster_backward_range") = "last_contributor";
   // In blending this only leaves out exp2f's care for denormal results, which are all skipped.
   backend["fast_math"] = "true";
