@@ -1,20 +1,17 @@
 #include "bench/replay.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <utility>
+
+#include "train/clock.h"
 
 namespace splat::bench {
 namespace {
 
-size_t whole_passes(size_t steps, size_t views) { return (steps + views - 1) / views * views; }
+size_t whole_passes(size_t steps, size_t views) { return divide_up(steps, views) * views; }
 
 }  // namespace
-
-double monotonic_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 std::vector<View> replay_views(std::span<const View> views) {
   std::vector<View> picked(std::min(views.size(), kWarmUpSteps));

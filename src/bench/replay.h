@@ -73,6 +73,4 @@ class Replay {
 // same memory. Of two engines alive at once on an H100, the second is 1% slower at the same work.
 Timer fresh_timer(std::function<Replay()> make);
 
-double monotonic_seconds();
-
 }  // namespace splat::bench

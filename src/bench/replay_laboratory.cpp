@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "splat/error.h"
+#include "train/clock.h"
 
 namespace splat::bench {
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "cli/commands.h"
@@ -12,6 +11,7 @@
 #include "io/datasets/downscale.h"
 #include "io/files.h"
 #include "io/images/image_io.h"
+#include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/render_each.h"
 
@@ -46,8 +46,7 @@ void check_usage(const Arguments& arguments) {
 void name_as_files(std::vector<View>& views) {
   const auto file_name = [](const std::string& name, bool with_folders) {
     fs::path path = fs::path(name).lexically_normal();
-    std::string extension = path.extension();
-    for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const std::string extension = lower_case(path.extension().string());
     if (std::set<std::string>{".jpg", ".jpeg", ".png", ".webp"}.contains(extension)) {
       path.replace_extension();
     }

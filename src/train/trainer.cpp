@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "splat/error.h"
 #include "train/average.h"
+#include "train/clock.h"
 #include "train/density/policy.h"
 #include "train/inputs.h"
 #include "train/seeding/seeding.h"
@@ -18,10 +17,6 @@ namespace {
 constexpr double kMaxChunkSteps = 100;
 constexpr double kChunkSeconds = 0.2;
 constexpr double kLogInterval = 1.0 / 250;
-
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 // Sums over some steps.
 struct Tally {
@@ -51,7 +46,7 @@ class Trainer {
       position_ = resume->position;
       log_ = resume->log;
       average_ = resume->average;
-      origin_ = now() - position_.train_seconds;
+      origin_ = monotonic_seconds() - position_.train_seconds;
     } else {
       engine_.set_splats(seed_splats(dataset, layout_, settings_, budget));
       policy_->sort();
@@ -84,7 +79,7 @@ class Trainer {
   }
 
  private:
-  [[nodiscard]] double elapsed() const { return now() - origin_; }
+  [[nodiscard]] double elapsed() const { return monotonic_seconds() - origin_; }
 
   void note(const std::string& text) const {
     if (hooks_.note) hooks_.note(text);
@@ -161,9 +156,9 @@ class Trainer {
       steps.push_back(step_at(moment));
       due = policy_->is_due(moment) || takes_snapshot(settings_, moment);
     }
-    const double began = now();
+    const double began = monotonic_seconds();
     const std::vector<LossValue> losses = engine_.train(steps);
-    const double ended = now();
+    const double ended = monotonic_seconds();
     position_.step = moment.step;
     const auto count = static_cast<double>(steps.size());
     part_.steps += count;
@@ -173,16 +168,16 @@ class Trainer {
 
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
-      position_.density_seconds += now() - ended;
+      position_.density_seconds += monotonic_seconds() - ended;
     }
     if (takes_snapshot(settings_, moment)) take_snapshot();
     record(moment, losses);
   }
 
   void take_snapshot() {
-    const double began = now();
+    const double began = monotonic_seconds();
     add_to_mean(average_, engine_.splats(), ++position_.snapshots);
-    snapshot_seconds_ = now() - began;
+    snapshot_seconds_ = monotonic_seconds() - began;
   }
 
   [[nodiscard]] LogRow latest_row(const Moment& moment) const {
@@ -216,7 +211,7 @@ class Trainer {
     if (!hooks_.save) return;
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
                  engine_.save(), position_.snapshots > 0 ? average_ : Splats()});
-    origin_ = now() - position_.train_seconds;
+    origin_ = monotonic_seconds() - position_.train_seconds;
   }
 
   [[nodiscard]] double late_ms_per_step() const {
@@ -248,7 +243,7 @@ class Trainer {
             .log = log_};
   }
 
-  double origin_ = now();  // Moved on past whatever is not training.
+  double origin_ = monotonic_seconds();  // Moved on past whatever is not training.
   Engine& engine_;
   const Dataset& dataset_;
   const TrainHooks& hooks_;
