@@ -46,12 +46,17 @@ Speed measure_speed(const Arm& arm, const Workload& workload) {
 
 SpeedComparison compare_speed(const Arm& a, const Arm& b, const Workload& workload) {
   const Comparison timed = compare(timer_of(a, workload), timer_of(b, workload));
-  Replay first = replay_of(a, workload);
-  Replay second = replay_of(b, workload);
+  // One engine at a time here too; see fresh_timer.
+  const auto examined = [&](const Arm& arm, const Timing& timing) {
+    Replay replay = replay_of(arm, workload);
+    std::set<std::string> run = replay.engine().variants_run();
+    return std::pair{examine(replay, timing, arm), std::move(run)};
+  };
+  const auto [first, run_by_a] = examined(a, timed.a);
+  const auto [second, run_by_b] = examined(b, timed.b);
   Contrast seen = contrast(a, b, Instrument::replay);
-  seen.mark_not_run(first.engine().variants_run(), second.engine().variants_run());
-  return {examine(first, timed.a, a), examine(second, timed.b, b), timed.difference, seen,
-          numeric_changes(a.resolved, b.resolved) > 0};
+  seen.mark_not_run(run_by_a, run_by_b);
+  return {first, second, timed.difference, seen, numeric_changes(a.resolved, b.resolved) > 0};
 }
 
 ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& workload) {
