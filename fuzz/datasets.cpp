@@ -1,11 +1,14 @@
-// libFuzzer entry points for datasets. Each writes its input to a file; any input must give a
-// result or an Error.
+// libFuzzer entry points for the readers that take a path. Each writes its input to a file; any
+// input must give a result or an Error.
 #include <unistd.h>
 
 #include <array>
 #include <fstream>
 
+#include "io/checkpoint.h"
+#include "io/datasets/camera_list.h"
 #include "io/datasets/dataset_io.h"
+#include "io/datasets/masks.h"
 #include "io/files.h"
 #include "io/images/codecs.h"
 #include "io/images/orientation.h"
@@ -44,17 +47,21 @@ int survive(const Read& read) {
   return kKeepInput;
 }
 
-// The input is the files, with "====" between them. They join a photo, a.png, in an archive, so
-// that no name in them can lead to another file.
+// The input is the files, with "====" between them. They join a photo, a.png, and its mask in an
+// archive, so that no name in them can lead to another file.
 int survive_files(std::string_view rest, const std::array<const char*, 3>& names) {
   return survive([&](const Folder& folder) {
-    std::vector<ZipEntry> entries{{"a.png", encode_png(Photo(8, 6))}};
+    const auto meaning = static_cast<MaskMeaning>(rest.size() % 3);
+    Photo mask(5, 4, {255, 255, 255, 255});
+    mask.at(0, 0) = {};
+    std::vector<ZipEntry> entries{{"a.png", encode_png(Photo(8, 6))},
+                                  {"masks/a.png", encode_png(mask)}};
     for (const char* name : names) {
       const std::string_view part = rest.substr(0, rest.find("===="));
       rest.remove_prefix(std::min(rest.size(), part.size() + 4));
       entries.push_back({name, std::string(part)});
     }
-    read_dataset(folder.put("a.zip", make_zip(entries)));
+    read_dataset(folder.put("a.zip", make_zip(entries)), {.masks = meaning});
   });
 }
 
@@ -77,8 +84,17 @@ int fuzz_photo(const char* data, size_t size) {
   return survive([&](const Folder& folder) {
     const fs::path path = folder.put("photo", {data, size});
     const ImageSize claimed = read_photo_size(path);
-    if (claimed.width * claimed.height <= 1 << 20) turned(read_photo(path), read_turn(path));
+    if (claimed.width * claimed.height > 1 << 20) return;
+    turned(read_photo(path), read_turn(path));
+    read_mask({.file = path, .mask = path, .lens = {.size = {8, 6}}}, Turn::kNone,
+              static_cast<MaskMeaning>(size % 2));
   });
+}
+int fuzz_camera_list(const char* data, size_t size) {
+  return survive([&](const Folder& folder) { read_camera_list(folder.put("a", {data, size})); });
+}
+int fuzz_checkpoint(const char* data, size_t size) {
+  return survive([&](const Folder& folder) { read_checkpoint(folder.put("a", {data, size})); });
 }
 }
 

@@ -1,10 +1,12 @@
 #include "bench/arms.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/setting_table.h"
 
@@ -41,8 +43,9 @@ std::vector<Assignment> parse_overlay(std::string_view text) {
 void lay_over(std::vector<Assignment>& assignments, const std::vector<Assignment>& overlay,
               const Backend& chosen) {
   const auto device = std::ranges::find(overlay, "device", &Assignment::key);
-  for (const EngineKind engine : {EngineKind::reference, EngineKind::cpu, EngineKind::cuda}) {
-    if (device == overlay.end() || device->value != name_of(engine)) continue;
+  for (const EngineKind engine : kEngineKinds) {
+    if (device == overlay.end() || !lower_case(device->value).starts_with(name_of(engine)))
+      continue;
     for (const auto& [option, variant] : chosen) {
       if (offers(engine, *find_variant(*find_option(option), variant))) continue;
       assignments.push_back({std::string(kBackendPrefix) + option, "auto", device->origin});
@@ -56,6 +59,7 @@ std::string why_unseen(const std::string& key, const Arm& a, const Arm& b, Instr
       b.settings.loss.ssim == 0) {
     return "the loss has no SSIM term";
   }
+  if (key == "scale.cpu_pixels") return "only train picks a downscale";
   if (instrument == Instrument::gate) {
     return key.starts_with("checkpoint") ? "the gate writes no checkpoints" : "";
   }
@@ -85,7 +89,7 @@ std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
                          [](const Settings& each) { return Arm{each, engine_request(each)}; });
   const FlatSettings defaults = flatten(default_settings());
   for (Arm& arm : arms) {
-    arm.device = describe(arm.request.kind);
+    arm.device = describe(arm.request.kind, arm.request.index);
     if (!arm.device.unavailable.empty()) throw Error(arm.device.unavailable);
     arm.resolved = make_engine(arm.request)->backend();
 
@@ -94,7 +98,7 @@ std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
                   [](const auto& entry) { return entry.first.starts_with(kBackendPrefix); });
     for (const auto& [option, variant] : arm.resolved)
       arm.flat[std::string(kBackendPrefix) + option] = variant;
-    arm.flat["device"] = name_of(arm.request.kind);
+    arm.flat["device"] = name_of(arm.request.kind, arm.request.index);
     std::ranges::set_difference(arm.flat, defaults, std::inserter(arm.record, arm.record.end()));
   }
   return arms;
@@ -107,6 +111,7 @@ Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose pu
   if (text.find('=') == std::string::npos || std::filesystem::is_regular_file(text, ignored)) {
     if (text.empty()) throw UsageError("arm B is empty; give a config file or KEY=VALUE");
     sources.config = text;
+    sources.config_text.reset();
   } else {
     lay_over(sources.flags, parse_overlay(text), settings_a.backend);
   }
@@ -114,6 +119,12 @@ Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose pu
 
   const FlatSettings flat_b = flatten(b);
   for (const auto& [key, value] : flatten(settings_a)) {
+    if (key == "threads" && flat_b.at(key) != value) {
+      throw UsageError(fmt::format(
+          "threads is {} in A and {} in B, but the arms share their threads; measure each in a run "
+          "of its own",
+          value, flat_b.at(key)));
+    }
     const bool shared = key.starts_with("data.") || key == "background" || key == "seed";
     if (shared && flat_b.at(key) != value) {
       throw UsageError(fmt::format(

@@ -5,8 +5,8 @@
 
 #include "bench/parity.h"
 #include "bench/replay.h"
-#include "bench/testing/wrapped_engine.h"
 #include "engine/testing/scenes.h"
+#include "engine/wrapped_engine.h"
 #include "splat/error.h"
 
 namespace splat::bench {
@@ -19,7 +19,7 @@ std::unique_ptr<Engine> engine_of(const test::Scene& scene, const EngineRequest&
   return load_engine(request, scene.objective, scene.splats, scene.views);
 }
 
-class WrongEngine : public test::WrappedEngine {
+class WrongEngine : public WrappedEngine {
  public:
   WrongEngine(const test::Scene& scene, std::function<void(Gradients&)> spoil)
       : WrappedEngine(engine_of(scene)), spoil_(std::move(spoil)) {}
@@ -111,7 +111,7 @@ TEST(Parity, MovesThePhotoOnlyWhereItTiesWithTheRender) {
                                                  photo.at(2, 0), Rgba8{255, 254, 255, 255}));
 }
 
-class WatchedEngine : public test::WrappedEngine {
+class WatchedEngine : public WrappedEngine {
  public:
   using WrappedEngine::WrappedEngine;
 
@@ -152,7 +152,7 @@ TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
 }
 
 TEST(Replay, AFreshTimerKeepsNoEngineBetweenRepeats) {
-  struct HeldEngine : test::WrappedEngine {
+  struct HeldEngine : WrappedEngine {
     using WrappedEngine::WrappedEngine;
     std::shared_ptr<int> token;
   };

@@ -1,6 +1,7 @@
 #include "bench/measure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bench/replay_laboratory.h"
 #include "bench/sweep_plan.h"

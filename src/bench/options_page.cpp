@@ -1,6 +1,7 @@
 #include "bench/options_page.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -30,6 +30,7 @@ std::unique_ptr<Engine> load_engine(const EngineRequest& request, const Objectiv
 
 Replay::Replay(std::unique_ptr<Engine> engine, const Workload& workload, double added_percent)
     : engine_(std::move(engine)),
+      poll_(workload.poll),
       sh_degree_(workload.splats.sh_degree),
       random_{static_cast<uint64_t>(workload.seed)},
       least_(whole_passes(kTimedSteps, workload.views.size())),
@@ -62,9 +63,16 @@ std::vector<Step> Replay::next_steps(size_t count) {
 
 double Replay::seconds_for(size_t count) {
   const std::vector<Step> steps = next_steps(count);
-  const double start = monotonic_seconds();
-  engine_->train(steps);
-  return monotonic_seconds() - start;
+  // The host gains nothing from a batch, and can take minutes over one.
+  const size_t batch = poll_ && !is_gpu(engine_->kind()) ? 1 : count;
+  double seconds = 0;
+  for (size_t first = 0; first < count; first += batch) {
+    if (poll_) poll_();
+    const double start = monotonic_seconds();
+    engine_->train(std::span(steps).subspan(first, batch));
+    seconds += monotonic_seconds() - start;
+  }
+  return seconds;
 }
 
 double Replay::repeat() {
@@ -99,7 +107,7 @@ Breakdown Replay::breakdown() {
     busy_seconds += profile.stage_seconds.at(stage);
   }
   result.sync_ms = 1000 * profile.idle_seconds / steps;
-  result.busy_percent = 100 * busy_seconds / (busy_seconds + profile.idle_seconds);
+  result.busy_percent = share_percent(busy_seconds, profile.idle_seconds);
   result.visible = static_cast<double>(profile.visible) / steps;
   result.pairs = static_cast<double>(profile.pairs) / steps;
   return result;

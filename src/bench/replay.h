@@ -19,7 +19,8 @@ inline constexpr double kTimedSeconds = 0.5;
 struct Workload {
   Splats splats;
   std::vector<View> views;
-  int64_t seed = 0;  // Of stochastic rounding.
+  int64_t seed = 0;            // Of stochastic rounding.
+  std::function<void()> poll;  // Called, untimed, between steps or batches of them. It may throw.
 };
 
 // Evenly spaced views, few enough for the warm-up to visit each.
@@ -60,6 +61,7 @@ class Replay {
   double seconds_for(size_t count);
 
   std::unique_ptr<Engine> engine_;
+  std::function<void()> poll_;
   std::vector<Camera> cameras_;
   int sh_degree_;
   Random random_;

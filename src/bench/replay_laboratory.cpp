@@ -36,7 +36,7 @@ Settings ReplayLaboratory::settings_with(const Backend& backend) const {
 }
 
 EngineRequest ReplayLaboratory::request_with(const Backend& backend) const {
-  return {request_.kind, backend, request_.max_memory_bytes};
+  return {request_.kind, backend, request_.max_memory_bytes, request_.index};
 }
 
 Replay ReplayLaboratory::replay(const Backend& backend) const {

@@ -26,6 +26,8 @@ double sigma(std::span<const double> values) {
 
 double sigma_percent(std::span<const double> values) { return 100 * sigma(values) / mean(values); }
 
+double share_percent(double part, double rest) { return 100 * (part / (part + rest)); }
+
 Timing time_alone(const Timer& timer) {
   Timing timing(kFewestRepeats);
   std::ranges::generate(timing, timer);

@@ -19,6 +19,8 @@ double median(std::span<const double> values);
 // The sample standard deviation, of two values or more.
 double sigma(std::span<const double> values);
 double sigma_percent(std::span<const double> values);
+// Of the sum of both. It never rounds to more than 100.
+double share_percent(double part, double rest);
 
 // Milliseconds per step, one figure for each repeat.
 using Timing = std::vector<double>;

@@ -24,6 +24,11 @@ TEST(Statistics, SummariseRepeats) {
   EXPECT_NEAR(sigma(timing), 3.559026, 1e-6);
 }
 
+TEST(Statistics, AWholeIsExactlyAHundredPercent) {
+  EXPECT_EQ(share_percent(1, 3), 25);
+  for (int i = 1; i < 1000; ++i) ASSERT_EQ(share_percent(i / 1000.0, 0), 100) << i;
+}
+
 TEST(Compare, UsesTheBaselinesSigmaAndAtLeastOnePercent) {
   EXPECT_NEAR(compare(cycling({98, 100, 102}), cycling({100})).difference.threshold_percent, 4,
               1e-9);

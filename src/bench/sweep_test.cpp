@@ -84,7 +84,7 @@ Row row_of(const Sweep& sweep, const std::string& name) {
 }
 
 TEST(Sweep, PlansEveryOtherVariantInAConfigurationThatCanRun) {
-  for (const EngineKind engine : {EngineKind::cpu, EngineKind::cuda}) {
+  for (const EngineKind engine : {EngineKind::cpu, EngineKind::cuda, EngineKind::vulkan}) {
     const SweepPlan plan = plan_of({}, engine);
     size_t offered = 0;
     for (const Option& option : options()) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +10,7 @@
 #include "cli/measuring.h"
 #include "io/files.h"
 #include "splat/error.h"
-#include "train/inputs.h"
+#include "train/run_frame.h"
 
 namespace splat::cli {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 using bench::Context;
 using bench::Workload;
 
-void check_usage(const Arguments& arguments) {
+void check_bench_usage(const Arguments& arguments) {
   constexpr std::array kModes{"--against", "--parity", "--sweep", "--calibrate"};
   if (std::ranges::count_if(kModes, [&](const char* mode) { return arguments.has(mode); }) > 1) {
     throw UsageError(fmt::format("give only one of {}", fmt::join(kModes, ", ")));
@@ -89,18 +90,20 @@ int list_options(const Arguments& arguments) {
   return 0;
 }
 
-int run(const Arguments& arguments) {
+int run_bench(const Arguments& arguments) {
   if (arguments.has("--list-options")) return list_options(arguments);
-  check_usage(arguments);
+  check_bench_usage(arguments);
   OpenedModel model = open_model(arguments.text("MODEL"));
   warn_all(model.warnings);
   Context context = start_measuring(arguments, load_arms(arguments, model));
   const bench::Arm& a = context.arms.front();
   const bench::Arm& b = context.arms.back();
 
-  const Dataset dataset = open_dataset(arguments.text("DATA"), a.settings,
-                                       sweep_may_gate(arguments) ? Decode::both : Decode::training);
+  const Dataset dataset =
+      open_dataset_for(arguments.text("MODEL"), arguments.text("DATA"), a.settings,
+                       sweep_may_gate(arguments) ? Decode::both : Decode::training);
   warn_all(dataset.warnings);
+  check_effects(arguments.sources, dataset);
   const Workload workload{std::move(model.state.splats), bench::replay_views(dataset.train),
                           a.settings.seed};
   if (workload.splats.size() == 0)
@@ -158,7 +161,7 @@ Command bench_command() {
               {.name = "--list-options", .help = "Describe the backend options.", .kind = kFlag},
           }),
           Purpose::replay),
-      run};
+      run_bench};
 }
 
 }  // namespace splat::cli

@@ -10,9 +10,12 @@ struct NamedFlag {
   std::string_view name, key, value_name;
 };
 
+constexpr NamedFlag kThreadsFlag{"--threads", "threads", "N"};
+
 constexpr std::array kNamedFlags{
     NamedFlag{"--preset", "preset", "NAME"},
     NamedFlag{"--device", "device", "NAME"},
+    kThreadsFlag,
     NamedFlag{"--steps", "steps", "N"},
     NamedFlag{"--seconds", "seconds", "S"},
     NamedFlag{"--max-splats", "max_splats", "N"},
@@ -21,9 +24,27 @@ constexpr std::array kNamedFlags{
     NamedFlag{"--downscale", "data.downscale", "N"},
     NamedFlag{"--background", "background", "COLOUR"},
     NamedFlag{"--eval", "data.eval", ""},
+    NamedFlag{"--masks", "data.masks", "MEANING"},
+    NamedFlag{"--exposure", "refine.exposure", ""},
+    NamedFlag{"--refine-poses", "refine.poses", ""},
+    NamedFlag{"--antialiased", "antialiased", ""},
+    NamedFlag{"--from", "seeding.model", "MODEL"},
     NamedFlag{"--seed", "seed", "N"},
     NamedFlag{"--checkpoint", "checkpoint", ""},
 };
+
+Parameter parameter_of(const NamedFlag& flag) {
+  const Setting& setting = *find_setting(flag.key);
+  const bool is_switch = flag.value_name.empty();
+  return {.name = std::string(flag.name),
+          .help = is_switch || setting.initial.empty()
+                      ? std::string(setting.help)
+                      : fmt::format("{}\nTakes {}; the default is {}.", setting.help,
+                                    setting.field.values, setting.initial),
+          .value_name = std::string(flag.value_name),
+          .kind = is_switch ? Parameter::Kind::flag : Parameter::Kind::value,
+          .setting = std::string(flag.key)};
+}
 
 template <class Parse>
 auto parsed(std::string_view name, const Parse& parse) {
@@ -59,18 +80,11 @@ std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose
   own.push_back(
       {"--set", "Change one setting. May be repeated.", "KEY=VALUE", Parameter::Kind::list});
   for (const NamedFlag& flag : kNamedFlags) {
-    const Setting& setting = *find_setting(flag.key);
-    if (purpose > setting.reach) continue;
-    const bool is_switch = flag.value_name.empty();
-    own.push_back({.name = std::string(flag.name),
-                   .help = is_switch ? std::string(setting.help)
-                                     : fmt::format("{}\nTakes {}; the default is {}.", setting.help,
-                                                   setting.field.values, setting.initial),
-                   .value_name = std::string(flag.value_name),
-                   .kind = is_switch ? Parameter::Kind::flag : Parameter::Kind::value,
-                   .setting = std::string(flag.key)});
+    if (purpose <= find_setting(flag.key)->reach) own.push_back(parameter_of(flag));
   }
   return own;
 }
+
+Parameter threads_parameter() { return parameter_of(kThreadsFlag); }
 
 }  // namespace splat::cli

@@ -48,5 +48,7 @@ struct Command {
 
 // `own`, then --config, --set, --device and the other named flags that serve the purpose.
 std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose);
+// --threads, for a command that takes no other settings.
+Parameter threads_parameter();
 
 }  // namespace splat::cli

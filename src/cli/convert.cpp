@@ -5,18 +5,24 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
+#include "cli/showing.h"
 #include "io/checkpoint.h"
+#include "io/files.h"
 #include "io/models/edit.h"
 #include "io/models/model.h"
 #include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/run_folder.h"
+#include "train/run_frame.h"
+#include "viewer/export.h"
 
 namespace splat::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kEndings = ".ply, .compressed.ply, .splat, .spz, .sog, .glb or .html";
 
 struct Box {
   Vec3f low, high;
@@ -80,6 +86,41 @@ ModelFile open_input(const fs::path& input, SpzAxes spz_axes) {
   return {.splats = std::move(opened.state.splats), .warnings = std::move(opened.warnings)};
 }
 
+// Nothing for a web page.
+std::optional<ModelFormat> format_of(const Arguments& arguments, const WriteOptions& options) {
+  const fs::path output = arguments.text("OUT");
+  if (viewer::is_html(output)) {
+    if (options.version) throw UsageError("a .html file has no versions to choose from");
+    return std::nullopt;
+  }
+  const auto is_named = [name = lower_case(output.string())](std::string_view ending) {
+    return name.ends_with(fmt::format(".{}", ending));
+  };
+  if (std::ranges::none_of(viewer::kFormats, is_named)) {
+    throw UsageError(fmt::format("{}: the name must end in {}", output.string(), kEndings));
+  }
+  if (arguments.has("--background")) throw UsageError("--background needs OUT to end in .html");
+  return format_to_write(output, options.version);
+}
+
+// For splats that have been turned so that `up`, if there is one, is -Y.
+viewer::Staging staging_for(const Arguments& arguments, const Splats& splats,
+                            std::optional<Vec3d> up) {
+  const fs::path input = arguments.text("IN");
+  SettingSources sources = arguments.sources;
+  if (const fs::path config = input / kConfigFile; fs::exists(config)) {
+    sources.base = from_toml(read_text(config), config.string());
+    sources.base->backend.clear();
+  }
+  viewer::Staging staging = staging_of(input, load_settings(sources, Purpose::render), splats, {});
+  if (up && read_metrics(run_of(input))) {
+    const Mat3<double> turn = upright_from(*up);
+    Orbit& home = staging.home;
+    home = {turn * home.centre, turn * normalized(*up), turn * home.eye, home.zoom};
+  }
+  return staging;
+}
+
 int run_convert(const Arguments& arguments) {
   const fs::path input = model_file_of(arguments.text("IN"));
   const fs::path output = arguments.text("OUT");
@@ -88,7 +129,7 @@ int run_convert(const Arguments& arguments) {
     options.version = arguments.integer("--format-version", 0, 1, 99);
   }
   if (arguments.text("--spz-axes") == "rub") options.spz_axes = SpzAxes::rub;
-  const ModelFormat format = format_to_write(output, options.version);
+  const std::optional<ModelFormat> format = format_of(arguments, options);
   const int degree = arguments.integer("--sh-degree", kMaxShDegree, 0, kMaxShDegree);
   if (format == ModelFormat::splat && arguments.has("--sh-degree") && degree > 0) {
     throw UsageError("a .splat file holds only --sh-degree 0");
@@ -118,12 +159,15 @@ int run_convert(const Arguments& arguments) {
   set_sh_degree(splats, std::min(degree, splats.sh_degree));
   if (up) transform(splats, upright_from(*up));
 
-  options.antialiased = model.antialiased;
-  for (const std::string& warning : write_model(output, splats, options)) {
+  for (const std::string& warning :
+       format ? write_model(output, splats, options)
+              : viewer::write_html(output, splats, staging_for(arguments, splats, up))) {
     warn(warning);
     model.warnings.push_back(warning);
   }
+  // The report is of what the file holds.
   if (format == ModelFormat::splat) set_sh_degree(splats, 0);
+  if (format == ModelFormat::splat || format == ModelFormat::glb) splats.antialiased = false;
   print_result(arguments.has("--json")
                    ? model_json(splats, model.warnings)
                    : fmt::format("Wrote {} of {} splats, with SH degree {}, to {} ({:.2f} MB).",
@@ -135,25 +179,29 @@ int run_convert(const Arguments& arguments) {
 }  // namespace
 
 Command convert_command() {
-  return {"convert",
-          "Write a model in another format, trimmed or turned upright.",
-          {{.name = "IN", .help = "A splat file, a checkpoint or a run folder.", .required = true},
-           {.name = "OUT",
-            .help = "A name that ends in .ply, .compressed.ply, .splat, .spz, .sog or .glb.",
-            .required = true},
-           {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
-           {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
-            "X0,Y0,Z0,X1,Y1,Z1"},
-           {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
-           {"--upright",
-            "Turn the scene so that viewers show this direction of IN as up:\n"
-            "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
-            "UP"},
-           {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
-           {.name = "--spz-axes",
-            .help = "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
-            .choices = {"rdf", "rub"}}},
-          run_convert};
+  return {
+      "convert",
+      "Write a model in another format, trimmed or turned upright.",
+      {{.name = "IN", .help = "A splat file, a checkpoint or a run folder.", .required = true},
+       {.name = "OUT", .help = fmt::format("A name that ends in {}.", kEndings), .required = true},
+       {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
+       {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
+        "X0,Y0,Z0,X1,Y1,Z1"},
+       {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
+       {"--upright",
+        "Turn the scene so that viewers show this direction of IN as up:\n"
+        "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
+        "UP"},
+       {.name = "--background",
+        .help = "Of a .html file. The default is the run's, or black.",
+        .value_name = "COLOUR",
+        .setting = "background"},
+       {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
+       {.name = "--spz-axes",
+        .help = "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
+        .choices = {"rdf", "rub"}},
+       threads_parameter()},
+      run_convert};
 }
 
 }  // namespace splat::cli

@@ -32,13 +32,14 @@ int run_eval(const Arguments& arguments) {
 }  // namespace
 
 Command eval_command() {
-  return {
-      "eval", "Score a model against a dataset's photos.",
-      with_settings({model_parameter(),
-                     {.name = "DATA", .help = "A dataset: its folder or a zip.", .required = true},
-                     split_parameter()},
-                    Purpose::evaluate),
-      run_eval};
+  return {"eval", "Score a model against a dataset's photos.",
+          with_settings({model_parameter(),
+                         {.name = "DATA",
+                          .help = "A dataset, or the video or photos that were trained on.",
+                          .required = true},
+                         split_parameter()},
+                        Purpose::evaluate),
+          run_eval};
 }
 
 }  // namespace splat::cli

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bench/findings/folder.h"
 #include "bench/findings/site.h"
@@ -15,7 +16,7 @@ void add_findings(const std::string& folder, std::vector<bench::Finding>& findin
   for (const auto& [path, finding] : found) findings.push_back(finding);
 }
 
-int run(const Arguments& arguments) {
+int run_findings(const Arguments& arguments) {
   if (!arguments.has("--output") && !arguments.has("--merge")) {
     throw UsageError("give -o SITE to write a site, or --merge FROM to add findings");
   }
@@ -56,7 +57,7 @@ Command findings_command() {
             .help = "First add another folder's findings to DIR.",
             .value_name = "FROM",
             .kind = Parameter::Kind::list}},
-          run};
+          run_findings};
 }
 
 }  // namespace splat::cli

@@ -6,7 +6,7 @@
 namespace splat::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_gate(const Arguments& arguments) {
   for (const auto* typed : {&arguments.sources.sets, &arguments.sources.flags}) {
     for (const Assignment& assignment : *typed) {
       if (!assignment.key.starts_with("checkpoint")) continue;
@@ -42,7 +42,7 @@ Command gate_command() {
                    .required = true},
               }),
               Purpose::train),
-          run};
+          run_gate};
 }
 
 }  // namespace splat::cli

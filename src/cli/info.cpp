@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "capture/source.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
@@ -16,14 +18,18 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string about_devices(bool json) {
-  const std::array devices{describe(EngineKind::cuda), describe(EngineKind::cpu)};
-  if (json) return devices_json(devices);
+  std::vector<Device> all;
+  for (const EngineKind kind : {EngineKind::cuda, EngineKind::vulkan, EngineKind::cpu}) {
+    std::ranges::copy(devices(kind), std::back_inserter(all));
+  }
+  if (json) return devices_json(all);
   std::string text;
-  for (const Device& device : devices) {
-    text += fmt::format("{:<5} ", name_of(device.kind));
+  for (const Device& device : all) {
+    text += fmt::format("{:<9}", name_of(device.kind, device.index) + " ");
     text += !device.unavailable.empty()
                 ? "unavailable: " + device.unavailable + "\n"
-                : fmt::format("{}, {:.1f} GiB{}{}\n", device.name,
+                : fmt::format("{}, {:.1f} GiB{}{}\n",
+                              device.name + (device.emulated ? " (software)" : ""),
                               static_cast<double>(device.memory_bytes) / (1 << 30),
                               device.driver.empty() ? "" : ", ", device.driver);
   }
@@ -47,23 +53,23 @@ std::string about_model(const fs::path& path, bool json) {
   const Splats& splats = model.state.splats;
   warn_all(model.warnings);
   if (json) return model_json(splats, model.warnings);
-  return fmt::format("A {} of {} splats, with SH degree {}.",
+  return fmt::format("A {} of {} splats, with SH degree {}{}.",
                      model.has_optimiser_state ? "checkpoint" : "model", splats.size(),
-                     splats.sh_degree);
+                     splats.sh_degree, splats.antialiased ? ", marked antialiased" : "");
 }
 
-std::string about_memory(double pixels) {
+std::string about_memory(double bytes) {
   constexpr double kMebibyte = 1 << 20;
   // Geometry, opacity and SH degree 3, each with the optimiser's two moments.
   constexpr double kSplatBytes = 59 * 3 * sizeof(float);
   return fmt::format(
       "Training needs {:.0f} MiB for the photos and, in single precision, {:.0f} MiB for each "
       "million splats, plus working buffers.\n",
-      std::ceil(pixels * sizeof(Rgba8) / kMebibyte), 1e6 * kSplatBytes / kMebibyte);
+      std::ceil(bytes / kMebibyte), 1e6 * kSplatBytes / kMebibyte);
 }
 
 std::string about_dataset(const fs::path& path, bool json) {
-  const auto [dataset, sources] = survey_dataset(path);
+  const auto [dataset, sources] = survey_dataset(capture::posed(path));
   warn_all(dataset.warnings);
   if (json) return dataset_json(dataset);
   std::map<std::pair<int, int>, int> sizes;
@@ -78,11 +84,13 @@ std::string about_dataset(const fs::path& path, bool json) {
     text += fmt::format("{:5} of {}×{}\n", count, size.first, size.second);
     pixels += static_cast<double>(count) * size.first * size.second;
   }
-  return text + sources + about_memory(pixels);
+  const size_t pixel_bytes = sizeof(Rgba8) + (dataset.masks > 0 ? 1 : 0);
+  return text + sources + about_memory(pixels * static_cast<double>(pixel_bytes));
 }
 
 std::string about(const fs::path& path, bool json) {
   if (path.empty()) return about_devices(json);
+  if (capture::has_video_extension(path)) return about_dataset(path, json);
   if (!fs::is_directory(path)) {
     return is_dataset_file(path) ? about_dataset(path, json) : about_model(path, json);
   }
@@ -98,7 +106,7 @@ std::string about(const fs::path& path, bool json) {
 Command info_command() {
   return {"info",
           "Describe a dataset, a model or a run; with no path, the devices.",
-          {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}},
+          {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}, threads_parameter()},
           [](const Arguments& arguments) {
             print_result(about(arguments.text("PATH"), arguments.has("--json")));
             return 0;

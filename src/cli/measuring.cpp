@@ -29,6 +29,10 @@ std::vector<Parameter> with_findings(std::vector<Parameter> own) {
 }
 
 bench::Context start_measuring(const Arguments& arguments, const std::vector<Settings>& settings) {
+  for (const Assignment& typed : arguments.sources.sets) {
+    if (typed.key != "scale.cpu_pixels") continue;
+    throw UsageError("--set: scale.cpu_pixels would have no effect: only train picks a downscale");
+  }
   bench::Context context{bench::make_arms(settings),
                          arguments.text("--label", last_name(arguments.text("DATA"))),
                          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
@@ -42,7 +46,7 @@ bench::Context start_measuring(const Arguments& arguments, const std::vector<Set
 
 void watch_other_processes(bench::Context& context) {
   for (const bench::Arm& arm : context.arms) {
-    const std::optional<int> count = other_processes(arm.request.kind);
+    const std::optional<int> count = other_processes(arm.device);
     if (count > context.other_processes.value_or(0)) {
       warn(fmt::format("another process is using {}, so times are unreliable", arm.device.name));
     }

@@ -1,22 +1,18 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "cli/parser.h"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 
 #include "cli/console.h"
+#include "cli/threads.h"
+#include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/setting_types.h"
 
 namespace splat::cli {
 namespace {
-
-std::vector<Parameter> parameters_of(const Command& command) {
-  std::vector<Parameter> parameters = command.parameters;
-  parameters.push_back({.name = "--json",
-                        .help = "Print the result as one JSON object.",
-                        .kind = Parameter::Kind::flag});
-  return parameters;
-}
 
 void declare(CLI::App& app, const Parameter& parameter) {
   const std::string names =
@@ -50,7 +46,8 @@ Arguments collect(const CLI::App& app, const Command& command) {
     for (const std::string& value : app.get_option(parameter.name)->results()) {
       if (is_flag && value != "true") throw UsageError(parameter.name + " takes no value");
       if (!is_flag) check(parameter, value);
-      arguments.values[parameter.name].push_back(value);
+      arguments.values[parameter.name].push_back(parameter.choices.empty() ? value
+                                                                           : lower_case(value));
       if (parameter.name == "--config") arguments.sources.config = value;
       if (parameter.name == "--set") arguments.sources.sets.push_back(parse_set(value));
       if (!parameter.setting.empty()) {
@@ -58,6 +55,7 @@ Arguments collect(const CLI::App& app, const Command& command) {
       }
     }
   }
+  read_config(arguments.sources);
   return arguments;
 }
 
@@ -122,6 +120,25 @@ void explain_refusal(const CLI::App& app, const std::vector<Command>& commands) 
 
 }  // namespace
 
+std::vector<Parameter> parameters_of(const Command& command) {
+  std::vector<Parameter> parameters = command.parameters;
+  parameters.push_back({.name = "--json",
+                        .help = "Print the result as one JSON object.",
+                        .kind = Parameter::Kind::flag});
+  return parameters;
+}
+
+std::vector<Parameter> help_flags_of(const Command& command) {
+  constexpr auto kFlag = Parameter::Kind::flag;
+  std::vector<Parameter> flags{{.name = "--help", .help = "Describe the command.", .kind = kFlag}};
+  if (std::ranges::count(command.parameters, "--set", &Parameter::name) > 0) {
+    flags.push_back({.name = "--help-settings",
+                     .help = "List the keys of --set and --config, and exit.",
+                     .kind = kFlag});
+  }
+  return flags;
+}
+
 int run_command_line(const std::vector<Command>& commands, const std::string& version,
                      std::span<char*> words) {
   CLI::App app("Trains 3D Gaussian splat scenes from posed photos.", "splat");
@@ -130,12 +147,11 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
   for (const Command& command : commands) {
     CLI::App& sub = *app.add_subcommand(command.name, command.summary);
     for (const Parameter& parameter : parameters_of(command)) declare(sub, parameter);
-    if (sub.get_option_no_throw("--set") != nullptr) {
-      sub.add_flag_callback(
-          "--help-settings",
-          [] { throw CLI::CallForVersion(settings_manual(), CLI::ExitCodes::Success); },
-          "List the keys of --set and --config, and exit.");
-    }
+    const std::vector<Parameter> help = help_flags_of(command);
+    if (help.size() == 1) continue;
+    sub.add_flag_callback(
+        help[1].name, [] { throw CLI::CallForVersion(settings_manual(), CLI::ExitCodes::Success); },
+        help[1].help);
   }
   try {
     app.parse(static_cast<int>(words.size()), words.data());
@@ -151,7 +167,8 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
   }
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) {
-      return command.run(collect(*app.get_subcommand(command.name), command));
+      const Arguments arguments = collect(*app.get_subcommand(command.name), command);
+      return on_threads(threads_of(arguments.sources), [&] { return command.run(arguments); });
     }
   }
   note(app.help());

@@ -1,40 +1,50 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
+#include "capture/process.h"
+#include "capture/source.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/drawing.h"
+#include "cli/render_views.h"
 #include "cli/results.h"
-#include "cli/viewing.h"
-#include "io/datasets/camera_list.h"
-#include "io/datasets/downscale.h"
 #include "io/files.h"
-#include "io/images/image_io.h"
 #include "io/text_reader.h"
 #include "splat/error.h"
-#include "train/render_each.h"
 
 namespace splat::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-void check_usage(const Arguments& arguments) {
+void check_render_usage(const Arguments& arguments) {
   constexpr std::array kSources{"--data", "--cameras", "--orbit"};
   if (std::ranges::count_if(kSources, [&](const char* name) { return arguments.has(name); }) != 1) {
     throw UsageError("give exactly one of --data, --cameras and --orbit");
   }
-  for (const auto& [option, source] :
-       {std::pair{"--split", "--data"}, std::pair{"--frames", "--orbit"},
-        std::pair{"--up", "--orbit"}}) {
-    if (arguments.has(option) && !arguments.has(source)) {
-      throw UsageError(fmt::format("{} would have no effect without {}", option, source));
-    }
+  const bool video = wants_video(arguments);
+  if (!video && capture::has_video_extension(arguments.text("--output"))) {
+    throw UsageError("-o must be a folder, or end in .mp4: no other kind of video is written");
   }
+  const bool orbit = arguments.has("--orbit");
+  const bool path = arguments.has("--path") || arguments.has("--through");
+  const auto need = [&](const char* option, bool has_effect, const char* reason) {
+    if (!arguments.has(option) || has_effect) return;
+    throw UsageError(fmt::format("{} would have no effect {}", option, reason));
+  };
+  need("--split", arguments.has("--data"), "without --data");
+  need("--frames", orbit || path, "without --orbit or --path");
+  need("--up", orbit, "without --orbit");
+  need("--path", !orbit, "with --orbit");
+  need("--through", !orbit, "with --orbit");
+  need("--format", !video, "on a video");
+  need("--fps", video, "unless -o ends in .mp4");
+  need("--downscale", !arguments.has("--size"), "with --size");
   for (const auto* layer : {&arguments.sources.sets, &arguments.sources.flags}) {
     for (const Assignment& typed : *layer) {
-      if ((typed.key == "data.eval" || typed.key == "data.withhold") && !arguments.has("--data")) {
+      if (typed.key.starts_with("data.") && typed.key != "data.downscale" &&
+          !arguments.has("--data")) {
         throw UsageError(
             fmt::format("{}: {} would have no effect without --data", typed.origin, typed.key));
       }
@@ -42,123 +52,139 @@ void check_usage(const Arguments& arguments) {
   }
 }
 
-// A photo's name as a file name: without its extension, and with its folders only if needed.
-void name_as_files(std::vector<View>& views) {
-  const auto file_name = [](const std::string& name, bool with_folders) {
-    fs::path path = fs::path(name).lexically_normal();
-    const std::string extension = lower_case(path.extension().string());
-    if (std::set<std::string>{".jpg", ".jpeg", ".png", ".webp"}.contains(extension)) {
-      path.replace_extension();
-    }
-    std::string text = with_folders ? path : path.filename();
-    std::ranges::replace(text, '/', '_');
-    return text;
-  };
-  std::set<std::string> taken;
-  for (const View& view : views) taken.insert(file_name(view.name, false));
-  const bool with_folders = taken.size() < views.size();
-  taken.clear();
-  for (View& view : views) {
-    const std::string stem = file_name(view.name, with_folders);
-    view.name = stem;
-    for (int n = 2; !taken.insert(view.name).second; ++n) view.name = fmt::format("{}-{}", stem, n);
-  }
-}
-
-Orbit chosen_orbit(const Arguments& arguments, const Subject& subject) {
-  if (!arguments.has("--up")) {
-    if (const auto metrics = read_metrics(arguments.text("MODEL"))) return metrics->orbit;
-  }
-  const std::string up = arguments.text("--up", "z");
-  const double sign = up.starts_with('-') ? -1 : 1;
-  return orbit_of(
-      subject.model.state.splats,
-      {up.back() == 'x' ? sign : 0, up.back() == 'y' ? sign : 0, up.back() == 'z' ? sign : 0});
-}
-
-std::vector<View> chosen_views(const Arguments& arguments, const Subject& subject) {
-  constexpr int kOrbitSize = 800;
-  if (arguments.has("--data")) {
-    auto views = open_split(arguments.text("--data"), arguments, subject, Purpose::render).views;
-    name_as_files(views);
-    return views;
-  }
-  std::vector<View> views =
-      arguments.has("--cameras")
-          ? read_camera_list(arguments.text("--cameras"))
-          : orbit_views(chosen_orbit(arguments, subject),
-                        arguments.integer("--frames", 60, 1, 10000), kOrbitSize);
-  // The run's own downscale describes its photos, not these cameras.
-  const int factor = load_settings(arguments.sources, Purpose::render).data.downscale;
-  for (View& view : views) view = downscale(view, factor);
-  return views;
+// The folder that holds a dataset's photos, at some depth. A COLMAP model lies beside them.
+fs::path root_of(const fs::path& data) {
+  const auto name_of = [](const fs::path& path) { return lower_case(path.filename().string()); };
+  fs::path root = fs::absolute(capture::has_video_extension(data) ? capture::posed(data) : data)
+                      .lexically_normal();
+  if (name_of(root).ends_with(".zip")) return root;
+  if (!fs::is_directory(root) || !root.has_filename()) root = root.parent_path();
+  if (name_of(root.parent_path()) == "sparse") root = root.parent_path();
+  if (name_of(root) != "sparse") return root;
+  root = root.parent_path();
+  return name_of(root) == "colmap" || name_of(root) == "distorted" ? root.parent_path() : root;
 }
 
 // Renders take the names of the photos, so they could replace them.
-void protect_photos(fs::path data, const fs::path& folder, std::span<const std::string> files) {
-  if (!fs::is_directory(data)) data = fs::absolute(data).parent_path();
-  const fs::path within = fs::relative(folder, data);
-  if (within.empty() || *within.begin() == "..") return;
-  for (const std::string& file : files) {
-    if (fs::exists(folder / file)) {
-      throw UsageError(
-          fmt::format("{} is inside the dataset and would be replaced; choose another -o",
-                      (folder / file).string()));
+void protect_photos(const fs::path& data, std::span<const fs::path> files) {
+  const fs::path root = root_of(data);
+  for (const fs::path& file : files) {
+    const auto holds_it = [&](const fs::path& folder) {
+      const fs::path within = fs::relative(file.parent_path(), folder);
+      return !within.empty() && *within.begin() != "..";
+    };
+    // `images` is often a link to somewhere else.
+    if (!fs::exists(file) || !(holds_it(root) || holds_it(root / "images"))) continue;
+    throw UsageError(fmt::format(
+        "{} is inside the dataset and would be replaced; choose another -o", file.string()));
+  }
+}
+
+// The files of one layer.
+std::vector<fs::path> files_of(Layer layer, const Arguments& arguments,
+                               std::span<const View> views) {
+  fs::path output = arguments.text("--output");
+  if (wants_video(arguments)) {
+    if (layer != Layer::colour) output.replace_extension(name_of(layer) + ".mp4");
+    return {output};
+  }
+  std::vector<fs::path> files(views.size());
+  std::ranges::transform(views, files.begin(), [&](const View& view) {
+    return output / name_of(layer) / (view.name + "." + arguments.text("--format", "png"));
+  });
+  return files;
+}
+
+void report(const Arguments& arguments, std::span<const View> views,
+            std::span<const fs::path> files) {
+  const fs::path folder = files.front().has_parent_path() ? files.front().parent_path() : ".";
+  std::vector<std::string> names(files.size());
+  std::ranges::transform(files, names.begin(),
+                         [&](const fs::path& file) { return file.lexically_relative(folder); });
+  if (arguments.has("--json")) {
+    print_result(files_json(folder, names));
+  } else if (wants_video(arguments)) {
+    for (const fs::path& file : files) {
+      print_result(fmt::format("Rendered {} frames of {}×{} into {}", views.size(),
+                               views[0].camera.width, views[0].camera.height, file.string()));
     }
+  } else {
+    print_result(fmt::format("Rendered {} views into {}", views.size(), folder.string()));
   }
 }
 
 int run_render(const Arguments& arguments) {
-  check_usage(arguments);
+  check_render_usage(arguments);
+  const bool video = wants_video(arguments);
+  const double rate = frames_per_second(arguments);
+  if (video) capture::require_programs({"ffmpeg"}, "writing a video");
   const Subject subject = open_subject(arguments, Purpose::render);
   const std::vector<View> views = chosen_views(arguments, subject);
-  const fs::path folder = arguments.text("--output");
-  std::vector<std::string> files(views.size());
-  std::ranges::transform(views, files.begin(), [&](const View& view) {
-    return view.name + "." + arguments.text("--format", "png");
-  });
-  if (arguments.has("--data")) protect_photos(arguments.text("--data"), folder, files);
+
+  std::map<Layer, std::vector<fs::path>> layers;
+  std::vector<fs::path> files;
+  for (const Layer layer : {Layer::colour, Layer::depth, Layer::alpha}) {
+    if (layer != Layer::colour && !arguments.has("--" + name_of(layer))) continue;
+    layers[layer] = files_of(layer, arguments, views);
+    std::ranges::copy(layers[layer], std::back_inserter(files));
+  }
+  const fs::path data = arguments.text("--data");
+  if (!data.empty() && !video) protect_photos(data, files);
+  for (const fs::path& file : files) {
+    if (std::error_code absent; fs::equivalent(file, data, absent)) {
+      throw UsageError(file.string() + " is the capture itself; choose another -o");
+    }
+  }
 
   const std::unique_ptr<Engine> engine = viewing_engine(subject);
-  make_folder(folder);
-  ProgressBar bar;
-  render_each(
-      *engine, views, background_of(subject.settings),
-      [&](size_t i, const Image& image) { write_image(folder / files[i], image); },
-      [&](size_t i) {
-        bar.show(static_cast<double>(i) / static_cast<double>(views.size()),
-                 fmt::format("view {} of {}", i + 1, views.size()));
-      });
-  print_result(arguments.has("--json")
-                   ? files_json(folder, files)
-                   : fmt::format("Rendered {} views into {}", files.size(), folder.string()));
+  Drawing drawing(*engine, views, background_of(subject.settings));
+  for (const auto& [layer, paths] : layers) {
+    if (paths.front().has_parent_path()) make_folder(paths.front().parent_path());
+    if (video) {
+      drawing.write_video(layer, paths.front(), rate);
+    } else {
+      drawing.write_pictures(layer, paths);
+    }
+  }
+  report(arguments, views, files);
   return 0;
 }
 
 }  // namespace
 
 Command render_command() {
-  return {"render", "Draw a model from a dataset's cameras, a list of cameras or an orbit.",
-          with_settings(
-              {model_parameter(),
-               {"--data", "Use the cameras of a dataset.", "DATA"},
-               {"--cameras", "Use the cameras in a JSON list.", "FILE"},
-               {.name = "--orbit", .help = "Circle the scene.", .kind = Parameter::Kind::flag},
-               {.name = "--output",
-                .help = "The folder for the pictures.",
-                .value_name = "OUT",
-                .required = true,
-                .alias = "-o"},
-               {.name = "--format",
-                .help = "The default is png. npy is float32, height × width × 3, not clamped.",
-                .choices = {"png", "jpg", "npy"}},
-               split_parameter(),
-               {"--frames", "The pictures in an orbit. The default is 60.", "N"},
-               {.name = "--up",
-                .help = "The axis of an orbit. A run folder knows its own; for a file it is z.",
-                .choices = {"x", "y", "z", "-x", "-y", "-z"}}},
-              Purpose::render),
-          run_render};
+  using enum Parameter::Kind;
+  return {
+      "render", "Draw a model as pictures or a video: from cameras, along a path or in orbit.",
+      with_settings(
+          {model_parameter(),
+           {"--data", "Use the cameras of a dataset, or of a capture that was trained on.", "DATA"},
+           {"--cameras", "Use the cameras in a JSON list.", "FILE"},
+           {.name = "--orbit", .help = "Circle the scene.", .kind = flag},
+           {.name = "--path", .help = "Fly smoothly through the cameras.", .kind = flag},
+           {"--through", "Fly through only these cameras, in this order.", "NAME,...", list},
+           {.name = "--output",
+            .help = "A folder for pictures, or a video that ends in .mp4.",
+            .value_name = "OUT",
+            .required = true,
+            .alias = "-o"},
+           {.name = "--format",
+            .help = "Of pictures. The default is png. npy is float32, not clamped.",
+            .choices = {"png", "jpg", "npy"}},
+           {.name = "--depth", .help = "Also write depth.", .kind = flag},
+           {.name = "--alpha",
+            .help = "Also write how much of each pixel is covered.",
+            .kind = flag},
+           {"--size", "The default is the cameras' own, and 800x800 for an orbit.", "WxH"},
+           split_parameter(),
+           {"--frames",
+            "Of an orbit or a path. The default is 60 pictures, or some seconds of video.", "N"},
+           {"--fps", "A video's frames a second. The default is 30.", "RATE"},
+           {.name = "--up",
+            .help = "The axis of an orbit. A run knows its own; otherwise it is -y.",
+            .choices = {"x", "y", "z", "-x", "-y", "-z"}}},
+          Purpose::render),
+      run_render};
 }
 
 }  // namespace splat::cli

@@ -39,13 +39,15 @@ Json json_of(const Profile& profile) {
 
 Metrics metrics_of(const Json& json) {
   const Json& orbit = json.at("orbit");
-  Metrics metrics{.json = text_of(json),
-                  .steps = json.at("steps"),
-                  .splats = json.at("splats"),
-                  .device = json.at("device"),
-                  .train_seconds = json.at("train_seconds"),
-                  .orbit = {vector_of(orbit.at("centre")), vector_of(orbit.at("up")),
-                            vector_of(orbit.at("eye")), orbit.at("zoom")}};
+  Metrics metrics{
+      .json = text_of(json),
+      .steps = json.at("steps"),
+      .splats = json.at("splats"),
+      .device = json.at("device"),
+      .train_seconds = json.at("train_seconds"),
+      .orbit = {vector_of(orbit.at("centre")), vector_of(orbit.at("up")),
+                vector_of(orbit.at("eye")), orbit.at("zoom"), orbit.value("degrees", 360.0)}};
+  metrics.data = json.value("data", "");
   if (json.contains("psnr")) metrics.scores = Scores{json.at("psnr"), json.at("ssim")};
   return metrics;
 }
@@ -56,6 +58,7 @@ std::string metrics_json(const RunResult& run) {
   const TrainReport& report = run.report;
   Json json{{"version", kMetricsVersion},
             {"folder", run.folder.string()},
+            {"data", std::filesystem::absolute(run.data).string()},
             {"steps", report.steps},
             {"splats", report.splats},
             {"sh_degree", report.settings.sh_degree}};
@@ -70,10 +73,20 @@ std::string metrics_json(const RunResult& run) {
                {"device_name", run.device.name},
                {"backend", run.backend}});
   if (run.profile.steps > 0) json["stages"] = json_of(run.profile);
+  if (run.origin != Vec3d{}) json["origin"] = json_of(run.origin);
+  for (const auto& [name, camera, gain] : report.refined) {
+    const auto row = [](Vec3d r, double t) { return Json{r.x, r.y, r.z, t}; };
+    const auto [r, t] = std::pair{camera.rotation, camera.translation};
+    json["refined"].push_back(
+        {{"name", name},
+         {"gain", json_of(gain.as<double>())},
+         {"world_to_camera", {row(r.x, t.x), row(r.y, t.y), row(r.z, t.z), row({}, 1)}}});
+  }
   json["orbit"] = {{"centre", json_of(run.orbit.centre)},
                    {"up", json_of(run.orbit.up)},
                    {"eye", json_of(run.orbit.eye)},
                    {"zoom", run.orbit.zoom}};
+  if (run.orbit.degrees < 360) json["orbit"]["degrees"] = run.orbit.degrees;
   return text_of(json);
 }
 
@@ -118,16 +131,19 @@ std::string dataset_json(const Dataset& dataset) {
                        {"fy", camera.fy},
                        {"cx", camera.cx},
                        {"cy", camera.cy},
-                       {"position", json_of(camera.position())}});
+                       {"position", json_of(camera.position() + dataset.origin)}});
     }
   }
-  return text_of(
-      {{"points", dataset.points.size()}, {"warnings", dataset.warnings}, {"views", views}});
+  return text_of({{"points", dataset.points.size()},
+                  {"masks", dataset.masks},
+                  {"warnings", dataset.warnings},
+                  {"views", views}});
 }
 
 std::string model_json(const Splats& splats, std::span<const std::string> warnings) {
   return text_of({{"splats", splats.size()},
                   {"sh_degree", splats.sh_degree},
+                  {"antialiased", splats.antialiased},
                   {"warnings", json_of(warnings)}});
 }
 
@@ -135,8 +151,10 @@ std::string devices_json(std::span<const Device> devices) {
   Json list = Json::array();
   for (const Device& device : devices) {
     Json entry{{"device", name_of(device.kind)}, {"available", device.unavailable.empty()}};
+    if (device.index) entry["index"] = *device.index;
     if (device.unavailable.empty()) {
       entry.update({{"device_name", device.name},
+                    {"software", device.emulated},
                     {"driver", device.driver},
                     {"memory_bytes", device.memory_bytes}});
     } else {

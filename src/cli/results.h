@@ -14,12 +14,14 @@ namespace splat::cli {
 
 struct RunResult {
   std::filesystem::path folder;
+  std::filesystem::path data;
   TrainReport report;
   std::optional<Scores> scores;
   Device device;
   Backend backend;  // As the engine resolved it.
   Profile profile;
   Orbit orbit;
+  Vec3d origin;
   double total_seconds;
 };
 
@@ -34,6 +36,7 @@ struct Metrics {
   double train_seconds = 0;
   std::optional<Scores> scores;  // Without their views.
   Orbit orbit{};
+  std::filesystem::path data;  // Empty if the run does not say.
 };
 
 // Nothing unless `path` is the folder of a finished run.

@@ -43,10 +43,11 @@ int run_sample(const Arguments& arguments) {
 }  // namespace
 
 Command sample_command() {
-  return {"sample",
-          "Write the built-in sample scene as a dataset.",
-          {{.name = "DIR", .help = "A new or empty folder.", .required = true}},
-          run_sample};
+  return {
+      "sample",
+      "Write the built-in sample scene as a dataset.",
+      {{.name = "DIR", .help = "A new or empty folder.", .required = true}, threads_parameter()},
+      run_sample};
 }
 
 }  // namespace splat::cli

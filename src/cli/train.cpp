@@ -1,41 +1,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cctype>
-#include <csignal>
 #include <future>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/importing.h"
+#include "cli/interrupts.h"
 #include "cli/results.h"
+#include "cli/showing.h"
+#include "cli/threads.h"
 #include "io/files.h"
 #include "io/images/image_io.h"
 #include "io/models/model.h"
 #include "splat/error.h"
+#include "train/cpu_plan.h"
 #include "train/inputs.h"
 #include "train/pictures.h"
 #include "train/run_folder.h"
+#include "viewer/export.h"
+#include "viewer/viewer.h"
 
 namespace splat::cli {
 namespace {
-
-std::atomic<bool>& interrupted() {
-  static std::atomic<bool> flag = false;
-  return flag;
-}
-
-// Some launchers pass a signal on as well as letting the terminal send it, so a repeat is harmless.
-void catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted() = true; };
-  action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  // Under nohup a hang-up is ignored, and must stay so.
-  struct sigaction before{};
-  sigaction(SIGHUP, nullptr, &before);
-  if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
-}
 
 // The text as one word of a shell command.
 std::string shell_word(const std::string& text) {
@@ -56,6 +44,11 @@ std::string resume_command(const RunFolder& run, const Arguments& arguments) {
   std::string command = fmt::format("splat train {} -o {} --resume",
                                     shell_word(arguments.text("DATA")), shell_word(run.path()));
   for (const std::string& ending : exports_of(arguments)) command += " --export " + ending;
+  if (arguments.has("--view")) command += " --view";
+  for (const char* option : {"--host", "--port"}) {
+    if (arguments.has(option))
+      command += fmt::format(" {} {}", option, shell_word(arguments.text(option)));
+  }
   return command;
 }
 
@@ -84,22 +77,13 @@ std::optional<Checkpoint> reopen(const RunFolder& run, SettingSources& sources) 
   return std::nullopt;
 }
 
-void announce(const Settings& planned, const Settings& asked, const Dataset& dataset,
-              const Device& device) {
-  const bool on_cpu = device.kind != EngineKind::cuda;
-  if (on_cpu && asked.device == DeviceChoice::automatic) {
-    note("Using the CPU: " + describe(EngineKind::cuda).unavailable);
+void announce(const Plan& plan, const Device& device) {
+  if (device.kind == EngineKind::cpu && plan.asked.device == DeviceChoice::automatic) {
+    note("Using the CPU: " + why_no_gpu());
   }
-  const bool cut =
-      on_cpu && ((asked.steps != planned.steps && asked.scale.cpu_steps < 1) ||
-                 (asked.max_splats == 0 && asked.scale.splats > 0 && asked.scale.cpu_splats < 1));
-  note(fmt::format("Training on {} photos with {} ({}): preset {}{}, {}, {}.", dataset.train.size(),
-                   name_of(device.kind), device.name, planned.preset,
-                   cut ? " cut down for the CPU" : "",
-                   planned.seconds > 0 ? fmt::format("{} s", planned.seconds)
-                                       : fmt::format("{} steps", planned.steps),
-                   planned.max_splats > 0 ? fmt::format("at most {} splats", planned.max_splats)
-                                          : "as many splats as fit in memory"));
+  note(fmt::format("Training on {} photos with {} ({}): {}.", plan.views.size(),
+                   name_of(device.kind), device.name, plan.summary()));
+  for (const std::string& text : plan.notes()) note(text);
 }
 
 void show(ProgressBar& bar, const LogRow& row) {
@@ -126,7 +110,11 @@ Exported export_run(const RunFolder& run, Engine& engine, const Dataset& dataset
     write_model(run / kModelFile, splats);
     return failure_of([&] {
       for (const std::string& ending : exports_of(arguments)) {
-        warn_all(write_model((run / kModelFile).replace_extension(ending), splats));
+        const std::filesystem::path path = (run / kModelFile).replace_extension(ending);
+        warn_all(
+            viewer::is_html(path)
+                ? viewer::write_html(path, splats, staging_of(run.path(), report.settings, dataset))
+                : write_model(path, splats));
       }
     });
   });
@@ -157,49 +145,71 @@ std::string summary(const RunResult& run, bool resumed) {
                             (run.folder / kPreviewFile).string());
 }
 
-int run_train(const Arguments& arguments) {
-  const bool resume = arguments.has("--resume");
-  if (resume && !arguments.has("--output")) throw UsageError("--resume needs the run's -o");
-  const std::filesystem::path data = arguments.text("DATA");
-  SettingSources sources = arguments.sources;
-  Settings settings = resume ? Settings() : load_settings(sources, Purpose::train);
-  const RunFolder run(arguments.has("--output") ? std::filesystem::path(arguments.text("--output"))
-                                                : fresh_run_path(data),
-                      resume);
-  std::optional<Checkpoint> checkpoint;
-  if (resume) {
-    checkpoint = reopen(run, sources);
-    settings = load_settings(sources, Purpose::train);
+// Null without --view.
+std::unique_ptr<viewer::Server> server_for(const Arguments& arguments) {
+  if (arguments.has("--view")) return open_server(arguments);
+  for (const char* option : {"--host", "--port"}) {
+    if (!arguments.has(option)) continue;
+    throw UsageError(fmt::format("{} would have no effect without --view", option));
   }
+  return nullptr;
+}
 
+viewer::Status first_status(const std::optional<Checkpoint>& checkpoint) {
+  viewer::Status status{.state = viewer::State::training};
+  if (checkpoint) status.log = checkpoint->log;
+  if (!status.log.empty()) status.latest = status.log.back();
+  if (checkpoint) status.latest.step = checkpoint->position.step;
+  return status;
+}
+
+int train_into(const RunFolder& run, const Arguments& arguments, const SettingSources& sources,
+               const Settings& asked, const std::optional<Checkpoint>& checkpoint,
+               std::unique_ptr<viewer::Server> server) {
+  const std::filesystem::path data = arguments.text("DATA");
   // The driver takes about as long to start as the photos take to decode.
   auto starting =
-      std::async(std::launch::async, [&] { return make_engine(engine_request(settings)); });
-  const Dataset dataset = open_dataset(data, settings);
+      std::async(std::launch::async, [&] { return make_engine(engine_request(asked)); });
+  Settings settings = asked;
+  const Dataset dataset = open_for_training(data, settings);
   warn_all(dataset.warnings);
   check_effects(sources, dataset);
   const std::unique_ptr<Engine> engine = starting.get();
-  const Device device = describe(engine->kind());
+  const Device device = describe(engine->kind(), asked.device_index);
+
+  std::optional<viewer::Viewer> page;
+  if (server && !dataset.train.empty()) {
+    page.emplace(std::move(server),
+                 viewer::Scene{staging_of(run.path(), settings, dataset), device.name, dataset},
+                 first_status(checkpoint));
+  }
 
   ProgressBar bar;
   std::string unsaved;  // Why the latest checkpoint failed.
-  const TrainHooks hooks{
-      .progress = [&](const LogRow& row) { show(bar, row); },
-      .note = note,
-      .planned =
-          [&](const Settings& planned) {
-            run.require_room(planned.max_splats, planned.sh_degree);
-            write_file(run / kConfigFile, to_toml(planned));
-            announce(planned, settings, dataset, device);
-            if (checkpoint) note(fmt::format("Resuming after step {}.", checkpoint->position.step));
-          },
-      .stop = [] { return interrupted().load(); },
-      .save =
-          [&](const Checkpoint& state) {
-            unsaved = failure_of([&] { write_checkpoint(run / kCheckpointFile, state); });
-            if (!unsaved.empty() && !interrupted()) warn(unsaved + "; carrying on without it");
-          }};
+  TrainHooks hooks{.progress = [&](const LogRow& row) { show(bar, row); },
+                   .note = note,
+                   .planned =
+                       [&](const Settings& planned) {
+                         run.require_room(planned.max_splats, planned.sh_degree);
+                         write_file(run / kConfigFile, to_toml(planned));
+                         announce({asked, planned, dataset.train, device.kind}, device);
+                         if (checkpoint)
+                           note(fmt::format("Resuming after step {}.", checkpoint->position.step));
+                       },
+                   .stop = [] { return interrupted().load(); },
+                   .save =
+                       [&](const Checkpoint& state) {
+                         unsaved =
+                             failure_of([&] { write_checkpoint(run / kCheckpointFile, state); });
+                         if (!unsaved.empty() && !interrupted())
+                           warn(unsaved + "; carrying on without it");
+                         if (page) page->watch().saved(unsaved);
+                       }};
   catch_interrupts();
+  if (page) {
+    page->watch().attach(hooks);
+    note("Watch at " + page->url());
+  }
   const TrainReport report =
       fit(*engine, dataset, settings, hooks, checkpoint ? &*checkpoint : nullptr);
   if (!report.finished) {
@@ -215,12 +225,14 @@ int run_train(const Arguments& arguments) {
 
   const Exported exported = export_run(run, *engine, dataset, report, arguments);
   const RunResult result{.folder = run.path(),
+                         .data = data,
                          .report = report,
                          .scores = exported.scores,
                          .device = device,
                          .backend = engine->backend(),
                          .profile = engine->training_profile(),
                          .orbit = orbit_of(dataset.train),
+                         .origin = dataset.origin,
                          .total_seconds = seconds_since_launch()};
   const std::string metrics = metrics_json(result);
   write_file(run / kMetricsFile, metrics);
@@ -230,15 +242,44 @@ int run_train(const Arguments& arguments) {
     throw Error(fmt::format("{}; the model is safe in {}", failure, (run / kModelFile).string()));
   }
   print_result(arguments.has("--json") ? metrics : summary(result, checkpoint.has_value()));
+  if (page && !interrupted()) {
+    page->watch().finish(report, result.scores);
+    note(fmt::format("Still showing the model at {} (Ctrl-C stops it)", page->url()));
+    page->serve(*engine, hooks.stop);
+  }
   return 0;
+}
+
+int run_train(const Arguments& arguments) {
+  const bool resume = arguments.has("--resume");
+  if (resume && !arguments.has("--output")) throw UsageError("--resume needs the run's -o");
+  const std::filesystem::path data = arguments.text("DATA");
+  SettingSources sources = arguments.sources;
+  Settings settings = resume ? Settings() : load_settings(sources, Purpose::train);
+  std::unique_ptr<viewer::Server> server = server_for(arguments);
+  const RunFolder run(arguments.has("--output") ? std::filesystem::path(arguments.text("--output"))
+                                                : fresh_run_path(data),
+                      resume);
+  std::optional<Checkpoint> checkpoint;
+  if (resume) {
+    checkpoint = reopen(run, sources);
+    settings = load_settings(sources, Purpose::train);
+  }
+  if (!resume) import_if_unposed(data, settings);
+  // A resumed run brings its own number of threads.
+  return on_threads(settings.threads, [&] {
+    return train_into(run, arguments, sources, settings, checkpoint, std::move(server));
+  });
 }
 
 }  // namespace
 
 Command train_command() {
   return {
-      "train", "Train a splat scene from posed photos.",
-      with_settings({{.name = "DATA", .help = "A dataset: its folder or a zip.", .required = true},
+      "train", "Train a splat scene from a video, photos or a posed dataset.",
+      with_settings({{.name = "DATA",
+                      .help = "A video, a folder of photos, or a dataset: its folder or a zip.",
+                      .required = true},
                      {.name = "--output",
                       .help = "The run folder, which must be new. The default is in runs/.",
                       .value_name = "RUN",
@@ -246,7 +287,12 @@ Command train_command() {
                      {.name = "--export",
                       .help = "Also write the model in this format. May be repeated.",
                       .kind = Parameter::Kind::list,
-                      .choices = {"compressed.ply", "splat", "spz", "sog", "glb"}},
+                      .choices = {viewer::kFormats.begin() + 1, viewer::kFormats.end()}},
+                     {.name = "--view",
+                      .help = "Serve a page that shows the run, and then the model until Ctrl-C.",
+                      .kind = Parameter::Kind::flag},
+                     port_parameter(),
+                     host_parameter(),
                      {.name = "--resume",
                       .help = "Carry on the run in -o from its checkpoint.",
                       .kind = Parameter::Kind::flag}},

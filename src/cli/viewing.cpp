@@ -4,6 +4,8 @@
 
 #include "cli/console.h"
 #include "splat/error.h"
+#include "train/run_frame.h"
+#include "train/viewing_engine.h"
 
 namespace splat::cli {
 
@@ -17,6 +19,12 @@ Parameter split_parameter() {
           .choices = {"val", "test", "train"}};
 }
 
+Vec3d axis_named(std::string_view name) {
+  const double sign = name.starts_with('-') ? -1 : 1;
+  return {name.back() == 'x' ? sign : 0, name.back() == 'y' ? sign : 0,
+          name.back() == 'z' ? sign : 0};
+}
+
 Subject open_subject(const Arguments& arguments, Purpose purpose) {
   SettingSources sources = arguments.sources;
   load_settings(sources, purpose);  // A mistake in them is reported before a large model is read.
@@ -27,11 +35,7 @@ Subject open_subject(const Arguments& arguments, Purpose purpose) {
 }
 
 std::unique_ptr<Engine> viewing_engine(const Subject& subject) {
-  EngineRequest request = engine_request(subject.settings);
-  request.backend = at_full_precision(request.backend, request.kind);
-  std::unique_ptr<Engine> engine = make_engine(request);
-  engine->set_splats(subject.model.state.splats);
-  return engine;
+  return splat::viewing_engine(subject.model.state.splats, subject.settings);
 }
 
 SplitViews open_split(const std::filesystem::path& data, const Arguments& arguments,
@@ -39,21 +43,23 @@ SplitViews open_split(const std::filesystem::path& data, const Arguments& argume
   const bool scoring = purpose == Purpose::evaluate;
   std::string name = arguments.text("--split");
   Settings settings = subject.settings;
-  settings.data.eval = false;
-  const bool has_own = !held_out(open_dataset(data, settings, Decode::nothing)).empty();
-  settings.data.eval = subject.settings.data.eval;
-  if (!has_own && !settings.data.eval && name.empty() && !scoring) name = "train";
-  if (!has_own && name != "train") {
-    const std::optional<Settings>& run = subject.model.settings;
-    if (scoring && run && !run->data.eval) {
-      warn("the run was trained without --eval, so it has seen the photos that are scored");
-    }
+  // This changes nothing in a dataset that has held-out views of its own.
+  if (name != "train" && (scoring || !name.empty()) && settings.data.withhold == 0) {
     settings.data.eval = true;
   }
-
   const Decode photos = name == "train" ? Decode::training : Decode::held_out;
-  const Dataset dataset = open_dataset(data, settings, scoring ? photos : Decode::nothing);
+  bool made_split = false;
+  const Dataset dataset = open_dataset_for(arguments.text("MODEL"), data, settings,
+                                           scoring ? photos : Decode::nothing, &made_split);
   warn_all(dataset.warnings);
+  check_effects(arguments.sources, dataset);
+  const bool has_own = !made_split || settings.data.withhold > 0;
+  const std::optional<Settings>& run = subject.model.settings;
+  if (scoring && !has_own && name != "train" && run && !run->data.eval) {
+    warn("the run was trained without --eval, so it has seen the photos that are scored");
+  }
+
+  if (name.empty() && held_out(dataset).empty()) name = "train";
   if (name.empty()) name = dataset.test.empty() ? "val" : "test";
   const std::vector<View>& views = name == "train"            ? dataset.train
                                    : name == "val" && has_own ? dataset.val

@@ -12,6 +12,9 @@ namespace splat::cli {
 Parameter model_parameter();
 Parameter split_parameter();
 
+// One of x, y, z, -x, -y and -z.
+Vec3d axis_named(std::string_view name);
+
 struct Subject {
   OpenedModel model;
   Settings settings;  // The run's own, where nothing else was asked for.

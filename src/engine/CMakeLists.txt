@@ -1,4 +1,21 @@
-splat_module(engine RECURSE DEPENDS splat_scene TBB::tbb TEST_DEPENDS splat_io)
+find_package(hwy CONFIG REQUIRED)
+set(vulkan_tests *vulkan*:Vulkan*)
+splat_module(engine RECURSE DEPENDS splat_platform splat_scene TBB::tbb TEST_DEPENDS splat_io
+  TEST_FILTER -${vulkan_tests}:AmdCompiler.*)
+target_link_libraries(splat_engine PRIVATE hwy::hwy)
+# The kernels need vectors of a known size, so Arm processors with SVE run NEON.
+set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+if(SPLAT_TESTS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # The other tests run on the widest vectors that the processor has.
+  foreach(target IN ITEMS AVX2 SSE4 portable)
+    add_test(NAME CpuEngine.On.${target} COMMAND engine_test --gtest_filter=*cpu*:Cpu*
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(CpuEngine.On.${target} PROPERTIES
+      ENVIRONMENT SPLAT_TEST_VECTORS=${target} SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
 
 if(SPLAT_HAS_CUDA OR SPLAT_EMULATE_CUDA)
   # Variants register themselves, so they are linked as objects: an archive would drop them.
@@ -16,3 +33,5 @@ if(SPLAT_HAS_CUDA OR SPLAT_EMULATE_CUDA)
     target_link_libraries(splat_engine INTERFACE CUDA::cudart_static)
   endif()
 endif()
+
+include(vulkan/vulkan.cmake)

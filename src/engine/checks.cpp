@@ -42,6 +42,10 @@ void check(std::span<const View> views) {
                               view.photo->width, view.photo->height, view.camera.width,
                               view.camera.height));
     }
+    if (view.mask &&
+        (view.mask->width != view.camera.width || view.mask->height != view.camera.height)) {
+      throw Error(fmt::format("the mask of view '{}' is not the size of its photo", view.name));
+    }
   }
 }
 

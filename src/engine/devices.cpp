@@ -1,62 +1,82 @@
 #include "engine/devices.h"
 
 #include <fmt/format.h>
-#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/version.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "engine/cpu/cpu_engine.h"
 #include "engine/cuda/cuda_engine.h"
+#include "engine/host/threads.h"
 #include "engine/reference/reference_engine.h"
+#include "engine/vulkan/vulkan_engine.h"
+#include "platform/system.h"
+#include "splat/error.h"
 
 namespace splat {
-namespace {
 
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    const size_t colon = line.find(": ");
-    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+std::vector<Device> devices(EngineKind kind) {
+  if (kind == EngineKind::vulkan) return vulkan::devices();
+  if (kind == EngineKind::cuda) {
+    std::vector<Device> cards{cuda::describe(0)};
+    for (int card = 1; card < cuda::card_count(); ++card) cards.push_back(cuda::describe(card));
+    return cards;
   }
-  return "CPU";
+  return {{.kind = kind,
+           .name = platform::processor_name(),
+           .driver = fmt::format("oneTBB {}.{}, {} threads", TBB_VERSION_MAJOR, TBB_VERSION_MINOR,
+                                 thread_count()),
+           .memory_bytes = platform::memory_bytes()}};
 }
 
-// The machine's memory, or a container's share of it.
-size_t host_memory_bytes() {
-  const size_t installed =
-      static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  std::ifstream limit("/sys/fs/cgroup/memory.max");
-  size_t allowed = 0;
-  return limit >> allowed ? std::min(installed, allowed) : installed;
-}
-
-}  // namespace
-
-Device describe(EngineKind kind) {
-  if (kind == EngineKind::cuda) return cuda::describe();
+Device describe(EngineKind kind, std::optional<int> index) {
+  // Looking at a CUDA card takes some of its memory, so the others are left alone.
+  if (kind == EngineKind::cuda && index.value_or(0) < std::max(cuda::card_count(), 1)) {
+    return cuda::describe(index.value_or(0));
+  }
+  const std::vector<Device> all = devices(kind);
+  const auto found = std::ranges::find(all, index, &Device::index);
+  if (index && found != all.end()) return *found;
+  if (!index || !all.front().index) return all.front();
   return {.kind = kind,
-          .name = processor_name(),
-          .driver = fmt::format("oneTBB {}.{}, {} threads", TBB_VERSION_MAJOR, TBB_VERSION_MINOR,
-                                tbb::info::default_concurrency()),
-          .memory_bytes = host_memory_bytes()};
+          .unavailable =
+              fmt::format("there is no device {}; `splat info` lists them", name_of(kind, index))};
+}
+
+std::string name_of(EngineKind kind, std::optional<int> index) {
+  return index ? fmt::format("{}:{}", name_of(kind), *index) : std::string(name_of(kind));
 }
 
 EngineKind best_engine() {
-  return cuda::describe().unavailable.empty() ? EngineKind::cuda : EngineKind::cpu;
+  for (const EngineKind kind : {EngineKind::cuda, EngineKind::vulkan}) {
+    if (const Device device = describe(kind); device.unavailable.empty() && !device.emulated) {
+      return kind;
+    }
+  }
+  return EngineKind::cpu;
 }
 
-std::optional<int> other_processes(EngineKind kind) {
-  return kind == EngineKind::cuda ? cuda::other_processes() : std::nullopt;
+std::string why_no_gpu() {
+  const Device other = describe(EngineKind::vulkan);
+  return fmt::format("{}. For other GPUs: {}", describe(EngineKind::cuda).unavailable,
+                     other.unavailable.empty()
+                         ? "Vulkan has only " + other.name + ", which is software"
+                         : other.unavailable);
+}
+
+std::optional<int> other_processes(const Device& device) {
+  if (device.kind != EngineKind::cuda || !device.unavailable.empty()) return std::nullopt;
+  return cuda::other_processes(*device.index);
 }
 
 std::unique_ptr<Engine> make_engine(const EngineRequest& request) {
   resolve(request.backend, request.kind);
-  if (request.kind == EngineKind::cuda) return cuda::make_engine(request);
-  return request.kind == EngineKind::cpu ? cpu::make_engine(request)
-                                         : reference::make_engine(request);
+  if (request.kind == EngineKind::cpu) return cpu::make_engine(request);
+  if (request.kind == EngineKind::reference) return reference::make_engine(request);
+  const Device device = describe(request.kind, request.index);
+  if (!device.unavailable.empty()) throw Error(device.unavailable);
+  return request.kind == EngineKind::cuda ? cuda::make_engine(request)
+                                          : vulkan::make_engine(request, device);
 }
 
 }  // namespace splat

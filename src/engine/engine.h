@@ -60,7 +60,10 @@ class Engine : public Population {
 
   // The standard render at full precision, whatever the backend options say.
   virtual Image render(const Camera& camera, Vec3f background) = 0;
-  // The same work, leaving the pictures on the device. For timing.
+  // The same picture in 8 bits, which is a third as much to fetch.
+  virtual Photo render_photo(const Camera& camera, Vec3f background) = 0;
+  virtual DepthMap render_depth(const Camera& camera) = 0;
+  // The work of `render`, leaving the pictures on the device. For timing.
   virtual void render_unread(std::span<const Camera> cameras, Vec3f background) = 0;
 
   // One view through the training kernels, with all SH bands and no update.

@@ -8,17 +8,17 @@ std::span<const Option> options() {
   // clang-format off
   static const std::vector<Option> table{
     {"submission", "How a step's kernels reach the GPU.", {
-      {"graph", "Steps are recorded once and replayed, several to a launch.", {cuda}},
-      {"chained", "Kernels are launched one by one, with no wait inside a step.", {cuda}},
-      {"per_stage", "The host waits after forward, backward and the optimiser.", {cuda}},
-      {"per_kernel", "The host waits after every kernel.", {cuda}}},
+      {"graph", "Steps are recorded once and replayed, several to a launch.", {cuda, vulkan}},
+      {"chained", "Kernels are launched one by one, with no wait inside a step.", {cuda, vulkan}},
+      {"per_stage", "The host waits after forward, backward and the optimiser.", {cuda, vulkan}},
+      {"per_kernel", "The host waits after every kernel.", {cuda, vulkan}}},
      "parity reads gradients outside the training loop, which is what gets submitted"},
     {"loss_path", "Where the loss and its gradient are computed.", {
       {"gpu", "On the GPU.", {cuda}},
       {"host", "The render goes to the host and the gradient comes back.", {cuda}}}},
     {"ssim", "How the GPU computes the loss.", {
-      {"tile", "One on-chip kernel gives the image gradient, skipping plain background.", {cuda}},
-      {"separable", "Row and column passes through memory.", {cuda}}}},
+      {"tile", "One on-chip kernel gives the image gradient, skipping plain background.", {cuda, vulkan}},
+      {"separable", "Row and column passes through memory.", {cuda, vulkan}}}},
     {"culling", "How splats outside the view are rejected.", {
       {"splat", "Each splat is tested.", {cuda}},
       {"cluster", "A box around each run of 32 splats is tested first.", {cuda}}}},
@@ -41,14 +41,15 @@ std::span<const Option> options() {
       {"longest_first", "A queue with the longest lists first.", {cuda}},
       {"row_major", "As they lie in the image.", {cuda}}}},
     {"dtype", "How a projected splat is stored.", {
-      {"fp32", "36 bytes of single precision.", {cuda}},
-      {"packed", "22 bytes: an fp32 centre, with conic, colour and opacity in half precision.", {cuda}, numbers}}},
+      {"fp32", "36 bytes of single precision.", {cuda, vulkan}},
+      {"packed", "22 bytes: an fp32 centre, with conic, colour and opacity in half precision.", {cuda, vulkan}, numbers}}},
     {"forward", "The precision in which a pixel's colour is summed.", {
-      {"f32", "Single.", {cuda}},
-      {"f16", "Half, two pixels to an instruction.", {cuda}, numbers}}},
+      {"f32", "Single.", {cuda, vulkan}},
+      {"f16", "Half, two pixels to an instruction. Not every Vulkan device has it.", {cuda, vulkan}, numbers}}},
     {"backward", "How pixels' gradients are summed into a splat's.", {
       {"tensor", "Matrix products on tensor cores, from bfloat16 terms. Needs sm_80 or later.", {cuda}, numbers},
-      {"simd", "A reduction within each warp.", {cuda}},
+      {"transposed", "Terms go through shared memory, and each thread sums two rows of pixels for one splat.", {vulkan}},
+      {"simd", "A reduction within each warp or subgroup.", {cuda, vulkan}},
       {"tg", "A reduction within each block.", {cuda}},
       {"original", "Atomic additions from every pixel.", {cuda}}}},
     {"raster_backward_range", "Which of a tile's splats the backward pass walks.", {
@@ -63,21 +64,21 @@ std::span<const Option> options() {
       {"separate", "Gradients are written out, and Adam reads them back.", {cuda}}},
      "parity reads gradients, and this option only changes how they are applied"},
     {"state", "How Adam's moments and the higher SH bands are stored.", {
-      {"half", "Moments in bfloat16 and bands in half precision, rounded stochastically.", {cuda}, numbers},
-      {"fp32", "In single precision.", {cuda}}}},
+      {"half", "Moments in bfloat16 and bands in half precision, rounded stochastically.", {cuda, vulkan}, numbers},
+      {"fp32", "In single precision.", {cuda, vulkan}}}},
     {"target_cache", "Whether the photos stay on the GPU.", {
-      {"true", "They do. `auto` picks this if they take at most half of the memory limit.", {cuda}},
-      {"false", "They stream from the host, a few steps ahead.", {cuda}}}},
+      {"true", "They do. `auto` picks this if they take at most half of the memory limit and, with Vulkan, fit in one buffer.", {cuda, vulkan}},
+      {"false", "They stream from the host, a few steps ahead.", {cuda, vulkan}}}},
     {"fast_math", "Whether blending and Adam use approximate exponentials, roots and reciprocals.", {
       {"true", "They do.", {cuda, cpu}, numbers},
       {"false", "They do not.", {cuda, cpu}}}},
     {"deterministic", "Whether one seed always gives the same bytes.", {
-      {"false", "Gradients are summed by floating-point atomics, in any order.", {cuda}},
-      {"true", "Sums do not depend on the order of threads.", {cuda, cpu, reference}}},
+      {"false", "Gradients are summed by floating-point atomics, in any order. Not every Vulkan device has them.", {cuda, vulkan}},
+      {"true", "Sums do not depend on the order of threads.", {cuda, vulkan, cpu, reference}}},
      {}, "it is chosen for repeatability"},
     {"profile", "Whether training times each stage, for metrics.json.", {
-      {"false", "It does not.", {cuda, cpu}},
-      {"true", "It does.", {cuda, cpu}}},
+      {"false", "It does not.", {cuda, vulkan, cpu}},
+      {"true", "It does.", {cuda, vulkan, cpu}}},
      "it only reads clocks", "it is chosen to measure, not to save time"},
   };
   // clang-format on

@@ -30,6 +30,8 @@ std::string_view name_of(EngineKind kind) {
       return "cpu";
     case EngineKind::cuda:
       return "cuda";
+    case EngineKind::vulkan:
+      return "vulkan";
   }
   return {};
 }

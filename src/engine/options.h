@@ -1,6 +1,7 @@
 // The [backend] options. option_table.cpp declares each once; everything else reads that table.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -11,9 +12,14 @@
 
 namespace splat {
 
-enum class EngineKind : uint8_t { reference, cpu, cuda };
+enum class EngineKind : uint8_t { reference, cpu, cuda, vulkan };
+inline constexpr std::array kEngineKinds{EngineKind::reference, EngineKind::cpu, EngineKind::cuda,
+                                         EngineKind::vulkan};
 
 std::string_view name_of(EngineKind kind);
+inline bool is_gpu(EngineKind kind) {
+  return kind == EngineKind::cuda || kind == EngineKind::vulkan;
+}
 
 // What a variant does to a step's results, compared with the option's exact variants.
 enum class Effect : uint8_t {

@@ -14,8 +14,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr std::array kEngines{EngineKind::reference, EngineKind::cpu, EngineKind::cuda};
-
 Backend backend_of(const Choice& a, const Choice& b) {
   return {{std::string(a.option), std::string(a.variant)},
           {std::string(b.option), std::string(b.variant)}};
@@ -52,7 +50,7 @@ TEST(Options, AreNamedOnceAndExplained) {
 
 TEST(Options, AConflictIsRefusedWithBothNamesAndTheReasonOnEveryEngine) {
   for (const Conflict& conflict : conflicts()) {
-    for (const EngineKind engine : kEngines) {
+    for (const EngineKind engine : kEngineKinds) {
       EXPECT_THAT([&] { make_engine({engine, backend_of(conflict.a, conflict.b)}); },
                   ThrowsMessage<UsageError>(AllOf(HasSubstr(std::string(conflict.a.option)),
                                                   HasSubstr(std::string(conflict.b.option)),
@@ -84,7 +82,7 @@ void expect_resolves_in_full(const Backend& chosen, EngineKind engine) {
 }
 
 TEST(Options, EveryPairOfChoicesResolvesInFullOrIsADeclaredConflict) {
-  for (const EngineKind engine : kEngines) {
+  for (const EngineKind engine : kEngineKinds) {
     for (const Choice& a : offered_by(engine)) {
       for (const Choice& b : offered_by(engine)) {
         const Backend chosen = backend_of(a, b);
@@ -103,7 +101,7 @@ TEST(Options, AutoTakesTheBestVariantThatFits) {
 }
 
 TEST(Options, FullPrecisionLeavesNothingThatChangesTheNumbers) {
-  for (const EngineKind engine : kEngines) {
+  for (const EngineKind engine : kEngineKinds) {
     for (const auto& [option, variant] : resolve(at_full_precision({}, engine), engine)) {
       EXPECT_NE(find_variant(*find_option(option), variant)->effect, Effect::numbers) << option;
     }

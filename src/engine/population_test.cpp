@@ -105,7 +105,7 @@ class Density : public SubjectTest<> {
 };
 
 TEST_P(Density, MeasuresEveryQuantity) {
-  for (int code = 0; code <= static_cast<int>(Quantity::peak_reach); ++code) {
+  for (int code = 0; code <= static_cast<int>(Quantity::peak_nearness); ++code) {
     const auto quantity = static_cast<Quantity>(code);
     expect_values(fmt::format("quantity {}", code), engine->measure(quantity), [&](size_t i) {
       return quantity_of(quantity, start.splats.geometry(i), start.statistics[i]);

@@ -3,8 +3,9 @@
 
 #include <cstdint>
 
+#include "math/projection.h"
 #include "math/random.h"
-#include "math/vec.h"
+#include "scene/camera.h"
 
 namespace splat {
 
@@ -35,7 +36,20 @@ struct Objective {
   // and appear neither in the reported loss nor in Engine::gradients.
   float opacity_regulariser = 0;
   float scale_regulariser = 0;
+  bool random_background = false;  // Each step draws its own, so that no splat can pass for it.
+  bool exposure = false;           // Whether steps apply Correction::gain and measure brightness.
+  bool poses = false;              // Whether steps give the gradient of their camera's pose.
 };
+
+// How a photo differs from the model's look, and from the pose that it came with.
+struct Correction {
+  Vec3f gain{1, 1, 1};
+  Vec3f turn{}, shift{};  // See Pinhole::moved.
+};
+
+inline Camera corrected(const Camera& camera, const Correction& correction) {
+  return camera.moved(correction.turn.as<double>(), correction.shift.as<double>());
+}
 
 struct LearningRates {
   float means = 0;
@@ -53,7 +67,21 @@ struct Step {
   LearningRates rates;
   float noise = 0;       // The `amount` of position_noise, drawn from random.at(splat).
   bool observe = false;  // Whether to add to each visible splat's statistics.
+  float nearest = 0;     // The depth of the nearest things that the view is known to show.
   Random random{};       // Differs from step to step.
+  Correction correction{};
+};
+
+inline Vec3f background_at(const Objective& objective, const Step& step) {
+  if (!objective.random_background) return objective.background;
+  const Random random = step.random.at(~uint64_t{0});  // Splats take the lower numbers.
+  return {random.at(0).uniform(), random.at(1).uniform(), random.at(2).uniform()};
+}
+
+// What a step says about its Correction. Each part is zero unless the Objective asks for it.
+struct Feedback {
+  Vec3d photo{}, render{};  // Mean colours, after the gain and without the background.
+  PoseGradient<double> pose{};
 };
 
 // `ssim` is 0 when the loss has no such term.
@@ -62,6 +90,7 @@ struct LossValue {
   double l1 = 0;
   double l2 = 0;
   double ssim = 0;
+  Feedback feedback{};
 };
 
 // From the means over pixels and channels.

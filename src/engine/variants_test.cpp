@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/testing/compare.h"
+#include "splat/error.h"
 
 namespace splat::test {
 namespace {
@@ -36,7 +37,20 @@ const Scene& common_scene() {
   return scene;
 }
 
-using EveryVariant = SubjectTest<Trial>;
+// Also skips a variant that needs a feature which the card lacks.
+class EveryVariant : public SubjectTest<Trial> {
+ protected:
+  void SetUp() override {
+    SubjectTest::SetUp();
+    if (IsSkipped()) return;
+    resolve(request().backend, request().kind);  // A refusal by the table is a failure.
+    try {
+      make_engine(request());
+    } catch (const UsageError& refusal) {
+      GTEST_SKIP() << refusal.what();
+    }
+  }
+};
 
 TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {
   const Scene& scene = common_scene();

@@ -7,11 +7,17 @@ find_library(SPLAT_EXIF exif REQUIRED)
 find_library(SPLAT_WEBP webp REQUIRED)
 find_library(SPLAT_ZIP zip REQUIRED)
 find_library(SPLAT_ZSTD zstd REQUIRED)
-if(SPLAT_TESTS)
+if(SPLAT_TESTS AND APPLE)
+  set_source_files_properties(property_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  add_test(NAME Property COMMAND printf "Property: Skipped\\nHomebrew has no rapidcheck\\n")
+  set_tests_properties(Property PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+elseif(SPLAT_TESTS)
   find_package(rapidcheck REQUIRED)
+  set(property_tester rapidcheck)
 endif()
 
 splat_module(io RECURSE
-  DEPENDS splat_scene TBB::tbb JPEG::JPEG PNG::PNG ${SPLAT_WEBP} nlohmann_json::nlohmann_json
-    TIFF::TIFF ${SPLAT_EXIF} ZLIB::ZLIB ${SPLAT_ZIP} ${SPLAT_ZSTD}
-  TEST_DEPENDS rapidcheck)
+  DEPENDS splat_platform splat_scene TBB::tbb nlohmann_json::nlohmann_json JPEG::JPEG PNG::PNG
+    ${SPLAT_WEBP} TIFF::TIFF ${SPLAT_EXIF} ZLIB::ZLIB ${SPLAT_ZIP} ${SPLAT_ZSTD}
+  TEST_DEPENDS ${property_tester})
+target_compile_definitions(splat_io PRIVATE ZLIB_CONST)

@@ -19,7 +19,8 @@ constexpr uint32_t kVersion = 1;
 
 // Records are stored as they lie in memory: a change to one needs a new version.
 static_assert(std::endian::native == std::endian::little);
-static_assert(sizeof(RunPosition) == 56 && sizeof(LogRow) == 48 && sizeof(SplatStatistics) == 32);
+static_assert(sizeof(RunPosition) == 56 && sizeof(LogRow) == 48 && sizeof(SplatStatistics) == 32 &&
+              sizeof(ViewFit) == 88);
 
 uint32_t checksum(uint32_t so_far, std::string_view bytes) {
   if (bytes.empty()) return so_far;
@@ -37,6 +38,7 @@ void fields(Archive& archive, AnyCheckpoint& checkpoint) {
   for (auto* splats :
        {&state.splats, &state.first_moments, &state.second_moments, &checkpoint.average}) {
     archive.value(splats->sh_degree);
+    archive.flag(splats->antialiased);
     archive.list(splats->means);
     archive.list(splats->log_scales);
     archive.list(splats->rotations);
@@ -44,11 +46,12 @@ void fields(Archive& archive, AnyCheckpoint& checkpoint) {
     archive.list(splats->sh);
   }
   archive.list(state.statistics);
+  archive.list(checkpoint.views);
 }
 
-class Writer {
+class FieldWriter {
  public:
-  explicit Writer(const std::filesystem::path& path) : file_(path) {}
+  explicit FieldWriter(const std::filesystem::path& path) : file_(path) {}
 
   void bytes(const void* data, size_t size) {
     const std::string_view piece(static_cast<const char*>(data), size);
@@ -59,6 +62,7 @@ class Writer {
   void value(T item) {
     bytes(&item, sizeof item);
   }
+  void flag(bool set) { value<uint8_t>(set ? 1 : 0); }
   template <class List>
   void list(const List& items) {
     value<uint64_t>(items.size());
@@ -78,7 +82,7 @@ FileError damaged(const std::filesystem::path& path) {
   return {path, "the checkpoint is damaged or cut short"};
 }
 
-struct Reader {
+struct FieldReader {
   std::filesystem::path path;
   std::string_view rest;
 
@@ -90,6 +94,11 @@ struct Reader {
   template <class T>
   void value(T& item) {
     bytes(&item, sizeof item);
+  }
+  void flag(bool& set) {
+    uint8_t byte = 0;
+    value(byte);
+    set = byte != 0;
   }
   template <class List>
   void list(List& items) {
@@ -128,7 +137,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const std::string file = read_file(path);
   const std::string_view bytes = file;
   if (!bytes.starts_with(kMagic)) throw FileError(path, "not a checkpoint");
-  Reader reader{path, bytes.substr(kMagic.size())};
+  FieldReader reader{path, bytes.substr(kMagic.size())};
   uint32_t version = 0;
   reader.value(version);
   if (version > kVersion) {
@@ -148,7 +157,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
 }
 
 void write_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  Writer writer(path);
+  FieldWriter writer(path);
   writer.bytes(kMagic.data(), kMagic.size());
   writer.value(kVersion);
   fields(writer, checkpoint);

@@ -1,6 +1,7 @@
 // A run stopped between two steps. It belongs to no engine.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -46,6 +47,16 @@ struct RunPosition {
   bool operator==(const RunPosition&) const = default;
 };
 
+// What has been learnt about one photo.
+struct ViewFit {
+  Vec3f gain{1, 1, 1};
+  Vec3f turn{}, shift{};
+  std::array<float, 6> first_moments{}, second_moments{};  // Of the pose's gradient.
+  uint32_t visits = 0;
+
+  bool operator==(const ViewFit&) const = default;
+};
+
 struct Checkpoint {
   std::string config;        // As config.toml.
   uint64_t dataset_key = 0;  // A hash of the training photos and their cameras.
@@ -54,6 +65,7 @@ struct Checkpoint {
   std::vector<LogRow> log;
   TrainingState state;
   Splats average;
+  std::vector<ViewFit> views;  // Empty unless exposures or poses are fitted.
 
   bool operator==(const Checkpoint&) const = default;
 };

@@ -18,7 +18,9 @@ Checkpoint example() {
                         .pace = {1, 0, 4},
                         .log = {{5, 2, 0.5, 0.25, 0.1, 20}},
                         .state = {splats, splats, splats, {{1, 2, 3, 4, 5, 6, 7, 8}, {}}},
-                        .average = splats};
+                        .average = splats,
+                        .views = {{.gain = {1, 2, 3}, .visits = 4}}};
+  checkpoint.state.splats.antialiased = true;
   checkpoint.state.first_moments.means[0].x = 15;
   checkpoint.state.second_moments.means[0].x = 16;
   return checkpoint;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <charconv>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "platform/numbers.h"
 
 namespace splat {
 
@@ -19,10 +20,7 @@ std::string excerpt(std::string_view text);
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
-  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+  return platform::number_from<T>(text);
 }
 
 // Walks through lines of words, in text that it does not own. Errors name the file and the line.

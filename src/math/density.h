@@ -19,7 +19,7 @@ enum class Quantity : uint8_t {
   weight,
   error,
   peak_weight,
-  peak_reach,
+  peak_nearness,
 };
 
 SPLAT_HOST_DEVICE float quantity_of(Quantity quantity, const Geometry<float>& splat,
@@ -43,8 +43,8 @@ SPLAT_HOST_DEVICE float quantity_of(Quantity quantity, const Geometry<float>& sp
       return statistics.error;
     case Quantity::peak_weight:
       return statistics.peak_weight;
-    case Quantity::peak_reach:
-      return statistics.peak_reach;
+    case Quantity::peak_nearness:
+      return statistics.peak_nearness;
   }
   return 0;
 }

@@ -96,10 +96,18 @@ void expect_projection_gradient(Random random, Vec3d point) {
   // The conic is small, so its gradient is scaled up to count as much as the centre's.
   auto grad = drawn<FootprintGradient<double>>(random.at(3));
   grad.conic = {1e3 * grad.conic.xx, 1e3 * grad.conic.xy, 1e3 * grad.conic.yy};
-  expect_gradient(splat, project_backward(splat, camera, grad), [&](const Geometry<double>& at) {
-    const Footprint<double> footprint = project(at, camera);
-    return inner(grad, {footprint.centre, footprint.conic, std::log(footprint.opacity)});
-  });
+  for (const bool antialiased : {false, true}) {
+    const auto loss = [&](const Geometry<double>& at, const Pinhole<double>& from) {
+      const Footprint<double> footprint = project(at, from, antialiased);
+      return inner(grad, {footprint.centre, footprint.conic, std::log(footprint.opacity)});
+    };
+    const Geometry<double> found = project_backward(splat, camera, grad, antialiased);
+    expect_gradient(splat, found, [&](const Geometry<double>& at) { return loss(at, camera); });
+    expect_gradient(PoseGradient<double>{}, pose_backward(splat, camera, found),
+                    [&](const PoseGradient<double>& by) {
+                      return loss(splat, camera.moved(by.turn, by.shift));
+                    });
+  }
 }
 
 TEST(Gradients, Projection) {

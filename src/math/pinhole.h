@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/vec.h"
+#include "math/rotation.h"
 
 namespace splat {
 
@@ -18,6 +18,14 @@ struct Pinhole {
   }
   [[nodiscard]] SPLAT_HOST_DEVICE Vec3<T> position() const {
     return T(-1) * (translation * rotation);
+  }
+  // Takes each point p in the camera's frame to about p + turn × p + shift.
+  [[nodiscard]] Pinhole moved(Vec3<T> turn, Vec3<T> shift) const {
+    const Mat3<T> by = rotation_matrix(Quat<T>{2, turn.x, turn.y, turn.z});
+    Pinhole camera = *this;
+    camera.rotation = {by.x * rotation, by.y * rotation, by.z * rotation};
+    camera.translation = by * translation + shift;
+    return camera;
   }
 
   template <class U>

@@ -54,7 +54,9 @@ struct ScreenAxes {
   Vec3<T> scale;
   Mat3<T> rotation;
   Vec3<T> u, v;
+  Vec3<T> area;  // u × v. Its square is the determinant, where xx·yy - xy² would cancel.
   Conic<T> covariance;
+  T inverse_determinant;
   Conic<T> conic;
 
   SPLAT_HOST_DEVICE ScreenAxes(const Geometry<T>& splat, const Pinhole<T>& camera)
@@ -68,8 +70,12 @@ struct ScreenAxes {
         rotation(rotation_matrix(splat.rotation)),
         u((row_u * rotation) * scale),
         v((row_v * rotation) * scale),
+        area(cross(u, v)),
         covariance{dot(u, u) + T(kScreenBlur), dot(u, v), dot(v, v) + T(kScreenBlur)},
-        conic(inverse()) {}
+        inverse_determinant(1 / (dot(area, area) + T(kScreenBlur) * (covariance.xx + covariance.yy -
+                                                                     T(kScreenBlur)))),
+        conic{covariance.yy * inverse_determinant, -covariance.xy * inverse_determinant,
+              covariance.xx * inverse_determinant} {}
 
  private:
   static SPLAT_HOST_DEVICE T limit(T value, int size, T centre, T focal) {
@@ -77,21 +83,15 @@ struct ScreenAxes {
     return clamped(value, (T(-kFrustumMargin) * T(size) - centre) * inverse_focal,
                    (T(1 + kFrustumMargin) * T(size) - centre) * inverse_focal);
   }
-
-  // The determinant comes from a cross product because xx·yy - xy² cancels for long thin splats.
-  [[nodiscard]] SPLAT_HOST_DEVICE Conic<T> inverse() const {
-    const Vec3<T> area = cross(u, v);
-    const T factor =
-        1 / (dot(area, area) + T(kScreenBlur) * (covariance.xx + covariance.yy - T(kScreenBlur)));
-    return {covariance.yy * factor, -covariance.xy * factor, covariance.xx * factor};
-  }
 };
 
 }  // namespace detail
 
-// A splat with a NaN or an overflow in its geometry is not visible.
+// A splat with a NaN or an overflow in its geometry is not visible. An antialiased one fades by as
+// much as the blur widens it (Yu et al. 2024).
 template <class T>
-SPLAT_HOST_DEVICE Footprint<T> project(const Geometry<T>& splat, const Pinhole<T>& camera) {
+SPLAT_HOST_DEVICE Footprint<T> project(const Geometry<T>& splat, const Pinhole<T>& camera,
+                                       bool antialiased = false) {
   Footprint<T> out{};
   out.depth = camera.from_world(splat.mean).z;
   out.opacity = sigmoid(splat.opacity_logit);
@@ -99,6 +99,10 @@ SPLAT_HOST_DEVICE Footprint<T> project(const Geometry<T>& splat, const Pinhole<T
   if (!drawable) return out;
 
   const detail::ScreenAxes<T> axes(splat, camera);
+  if (antialiased) {
+    out.opacity *= std::sqrt(dot(axes.area, axes.area) * axes.inverse_determinant);
+    if (out.opacity < T(kMinAlpha)) return out;
+  }
   out.centre = {camera.fx * axes.point.x * axes.inverse_depth + camera.cx,
                 camera.fy * axes.point.y * axes.inverse_depth + camera.cy};
   out.conic = axes.conic;
@@ -114,7 +118,8 @@ SPLAT_HOST_DEVICE Footprint<T> project(const Geometry<T>& splat, const Pinhole<T
 // For a visible splat only.
 template <class T>
 SPLAT_HOST_DEVICE Geometry<T> project_backward(const Geometry<T>& splat, const Pinhole<T>& camera,
-                                               const FootprintGradient<T>& grad) {
+                                               const FootprintGradient<T>& grad,
+                                               bool antialiased = false) {
   const detail::ScreenAxes<T> axes(splat, camera);
 
   // With K the conic and A = [u; v]: grad_A = -2·K·grad_K·K·A.
@@ -123,8 +128,13 @@ SPLAT_HOST_DEVICE Geometry<T> project_backward(const Geometry<T>& splat, const P
   const Vec3<T> kv = k.xy * axes.u + k.yy * axes.v;
   const Vec3<T> gu = (-2 * grad.conic.xx) * ku - grad.conic.xy * kv;
   const Vec3<T> gv = (-2 * grad.conic.yy) * kv - grad.conic.xy * ku;
-  const Vec3<T> grad_u = k.xx * gu + k.xy * gv;
-  const Vec3<T> grad_v = k.xy * gu + k.yy * gv;
+  Vec3<T> grad_u = k.xx * gu + k.xy * gv;
+  Vec3<T> grad_v = k.xy * gu + k.yy * gv;
+  if (antialiased) {
+    const Vec3<T> normal = (1 / dot(axes.area, axes.area)) * axes.area;
+    grad_u += grad.log_opacity * (cross(axes.v, normal) - ku);
+    grad_v += grad.log_opacity * (cross(normal, axes.u) - kv);
+  }
 
   const Vec3<T> su = grad_u * axes.scale;
   const Vec3<T> sv = grad_v * axes.scale;
@@ -147,6 +157,26 @@ SPLAT_HOST_DEVICE Geometry<T> project_backward(const Geometry<T>& splat, const P
   return {grad_point * camera.rotation, grad_u * axes.u + grad_v * axes.v,
           rotation_matrix_backward(splat.rotation, grad_rotation),
           grad.log_opacity * sigmoid(-splat.opacity_logit)};
+}
+
+// The gradient of a small motion of the camera, which takes each point p in its frame to
+// p + turn × p + shift.
+template <class T>
+struct PoseGradient {
+  Vec3<T> turn, shift;
+};
+
+// One splat's share, from what project_backward gave: moving the camera is moving every splat. It
+// leaves out the change of view-dependent colour.
+template <class T>
+SPLAT_HOST_DEVICE PoseGradient<T> pose_backward(const Geometry<T>& splat, const Pinhole<T>& camera,
+                                                const Geometry<T>& grad) {
+  const Vec3<T> axis{splat.rotation.x, splat.rotation.y, splat.rotation.z};
+  const Vec3<T> grad_axis{grad.rotation.x, grad.rotation.y, grad.rotation.z};
+  const Vec3<T> twist =
+      T(0.5) * (splat.rotation.w * grad_axis - grad.rotation.w * axis + cross(axis, grad_axis));
+  const Vec3<T> shift = camera.rotation * grad.mean;
+  return {cross(camera.from_world(splat.mean), shift) + camera.rotation * twist, shift};
 }
 
 }  // namespace splat

@@ -124,11 +124,11 @@ TEST(Random, HasTheRightMoments) {
 }
 
 TEST(Statistics, SumAndPeak) {
-  const Footprint<double> footprint{.conic = {1, 0, 4}, .reach = {10, 25}};
+  const Footprint<double> footprint{.conic = {1, 0, 4}, .depth = 8};
   SplatStatistics statistics{};
   observe(statistics, footprint,
-          {.gx = 0.06, .gy = 0.025, .weight = 3, .error = 0.5, .absolute_g = 2}, kCamera);
-  observe(statistics, footprint, {}, kCamera);
+          {.gx = 0.06, .gy = 0.025, .weight = 3, .error = 0.5, .absolute_g = 2}, kCamera, 2.0);
+  observe(statistics, footprint, {}, kCamera, 4.0);
   const auto absolute = static_cast<float>(2 * std::sqrt(50.0 * 50 + 4 * 40 * 40));
   EXPECT_EQ(statistics, (SplatStatistics{2, 1, 5, absolute, 3, 0.5F, 3, 0.25F}));
 }

@@ -14,6 +14,8 @@ struct View {
   std::string name;
   Camera camera{};
   std::shared_ptr<const Photo> photo;
+  std::shared_ptr<const Mask> mask;  // Of the photo's size. Null if every pixel counts.
+  bool shares_photo = false;         // With the view before it: both are faces of a wide photo.
 };
 
 struct Point {
@@ -21,13 +23,15 @@ struct Point {
   Vec3f colour;  // From 0 to 1.
 };
 
-// Cameras and points are in the dataset's own frame.
+// Cameras and points are in the dataset's own frame, less `origin`.
 struct Dataset {
   std::vector<View> train;
   std::vector<View> val;
   std::vector<View> test;
   std::vector<Point> points;
   std::vector<std::string> warnings;
+  Vec3d origin{};    // Zero unless single precision could not hold the coordinates.
+  size_t masks = 0;  // The photos that have one, whatever it means.
 };
 
 }  // namespace splat

@@ -23,6 +23,14 @@ SPLAT_HOST_DEVICE Vec3<T> composite(Rgba8 pixel, Vec3<T> background) {
          (1 - alpha) * background;
 }
 
+// Clamps, and rounds to the nearest. A NaN becomes black.
+SPLAT_HOST_DEVICE Rgba8 to_rgba8(Vec3f colour) {
+  const auto byte = [](float value) {
+    return static_cast<uint8_t>(value > 0 ? std::rint(lesser(value, 1.0F) * 255) : 0);
+  };
+  return {byte(colour.x), byte(colour.y), byte(colour.z), 255};
+}
+
 // Rows from the top, without padding.
 template <class Pixel>
 struct Raster {
@@ -42,6 +50,14 @@ struct Raster {
 };
 
 using Photo = Raster<Rgba8>;
-using Image = Raster<Vec3f>;  // A render: RGB, not clamped.
+using Image = Raster<Vec3f>;   // A render: RGB, not clamped.
+using Mask = Raster<uint8_t>;  // 1 where a pixel counts, 0 where it is ignored.
+
+// What lies along each pixel's ray.
+struct DepthMap {
+  Raster<float>
+      depth;  // The splats' depths along the camera's axis, averaged as colours are, or 0.
+  Raster<float> alpha;
+};
 
 }  // namespace splat

@@ -17,7 +17,8 @@ struct Splats {
   std::vector<Vec3f> log_scales;
   std::vector<Quat<float>> rotations;
   std::vector<float> opacity_logits;
-  std::vector<Vec3f> sh;  // RGB of coefficient k of splat i at i · sh_count(sh_degree) + k.
+  std::vector<Vec3f> sh;     // RGB of coefficient k of splat i at i · sh_count(sh_degree) + k.
+  bool antialiased = false;  // How the model is to be drawn; see `project`.
 
   Splats() = default;
   // All zeros.

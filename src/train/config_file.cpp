@@ -1,8 +1,10 @@
 #include "train/config_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include <cctype>
 #include <map>
 #include <sstream>
 
@@ -69,6 +71,24 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
   assignments.reserve(by_line.size());
   for (auto& [line, assignment] : by_line) assignments.push_back(std::move(assignment));
   return assignments;
+}
+
+std::string toml_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    const bool plain = c != '"' && c != '\\' && std::iscntrl(static_cast<unsigned char>(c)) == 0;
+    quoted += plain ? std::string(1, c) : fmt::format("\\u{:04x}", static_cast<int>(c));
+  }
+  return quoted + '"';
+}
+
+bool fits_in_toml(std::string_view text) {
+  try {
+    parse("text = " + toml_string(text), "");
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 }  // namespace splat

@@ -14,4 +14,9 @@ inline constexpr int kConfigVersion = 1;
 // UsageError for bad syntax or a newer version.
 std::vector<Assignment> parse_config(std::string_view text, const std::string& origin);
 
+// In quotes, with escapes.
+std::string toml_string(std::string_view text);
+// Whether a TOML file can hold the text.
+bool fits_in_toml(std::string_view text);
+
 }  // namespace splat

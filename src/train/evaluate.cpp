@@ -1,11 +1,37 @@
 #include "train/evaluate.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
+#include "engine/comparison.h"
 #include "engine/host/loss.h"
+#include "splat/error.h"
 #include "train/render_each.h"
 
 namespace splat {
+namespace {
+
+// Ignored pixels are blanked in both pictures, and left out of the means.
+ViewScore score(Image& render, const View& view, Vec3f background) {
+  double counted = 1;
+  if (view.mask) {
+    const std::vector<uint8_t>& counts = view.mask->pixels;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] == 0) render.pixels[i] = background;
+    }
+    counted -=
+        static_cast<double>(std::ranges::count(counts, 0)) / static_cast<double>(counts.size());
+    if (counted == 0)
+      throw Error(fmt::format("the mask of view '{}' leaves nothing to score", view.name));
+  }
+  const LossValue loss =
+      loss_and_gradient(render, *with_marks({&view, 1}).front().photo, background, {}, nullptr);
+  return {view.name, psnr_of(loss.l2 / counted),
+          view.mask ? 1 - (1 - loss.ssim) / counted : loss.ssim};
+}
+
+}  // namespace
 
 double psnr_of(double mean_squared_error) {
   return -10 * std::log10(greater(mean_squared_error, 1e-10));
@@ -18,8 +44,7 @@ Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background) {
       pixel = {clamped(pixel.x, 0.0F, 1.0F), clamped(pixel.y, 0.0F, 1.0F),
                clamped(pixel.z, 0.0F, 1.0F)};
     }
-    const LossValue loss = loss_and_gradient(image, *views[i].photo, background, {}, nullptr);
-    scores.views[i] = {views[i].name, psnr_of(loss.l2), loss.ssim};
+    scores.views[i] = score(image, views[i], background);
   });
   for (const ViewScore& view : scores.views) {
     scores.psnr += view.psnr / static_cast<double>(views.size());

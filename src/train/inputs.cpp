@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "capture/source.h"
 #include "io/checkpoint.h"
 #include "io/datasets/dataset_io.h"
 #include "io/files.h"
 #include "io/models/model.h"
+#include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/run_folder.h"
 
@@ -14,7 +16,9 @@ namespace {
 
 Settings portable(Settings settings) {
   settings.device = DeviceChoice::automatic;
+  settings.device_index.reset();
   settings.max_memory = 0;
+  settings.threads = 0;
   settings.backend.clear();
   return settings;
 }
@@ -36,8 +40,10 @@ void withhold(Dataset& dataset, size_t interval) {
   std::vector<View> kept;
   dataset.val.clear();
   dataset.test.clear();
-  for (size_t i = 0; i < dataset.train.size(); ++i) {
-    (i % interval == 0 ? dataset.val : kept).push_back(std::move(dataset.train[i]));
+  size_t photos = 0;
+  for (View& view : dataset.train) {
+    if (!view.shares_photo) ++photos;
+    ((photos - 1) % interval == 0 ? dataset.val : kept).push_back(std::move(view));
   }
   dataset.train = std::move(kept);
 }
@@ -62,26 +68,40 @@ OpenedModel open_model(const std::filesystem::path& path) {
   return model;
 }
 
-Dataset open_dataset(const std::filesystem::path& path, const Settings& settings, Decode decode) {
+Dataset open_dataset(const std::filesystem::path& path, const Settings& settings, Decode decode,
+                     bool* made_split, const PickDownscale& pick_downscale) {
   const bool withheld = settings.data.withhold > 0;
   const bool training = decode == Decode::training || decode == Decode::both;
   const bool scored = decode == Decode::held_out || decode == Decode::both;
-  Dataset dataset = read_dataset(path, {.downscale = settings.data.downscale,
-                                        .hold_out = settings.data.eval,
-                                        .decode = {.train = training || (scored && withheld),
-                                                   .val = scored && !withheld,
-                                                   .test = scored && !withheld}});
+  Dataset dataset =
+      read_dataset(capture::posed(path), {.downscale = std::max(settings.data.downscale, 1),
+                                          .hold_out = settings.data.eval,
+                                          .decode = {.train = training || (scored && withheld),
+                                                     .val = scored && !withheld,
+                                                     .test = scored && !withheld},
+                                          .masks = settings.data.masks,
+                                          .made_split = made_split,
+                                          .pick_downscale = pick_downscale});
   if (withheld) withhold(dataset, settings.data.withhold);
   return dataset;
 }
 
 void check_effects(const SettingSources& sources, const Dataset& dataset) {
-  const bool has_points = !dataset.points.empty();
-  for (const Assignment& typed : sources.sets) {
-    if (has_points ? typed.key == "seeding.count" || typed.key == "seeding.carve"
-                   : typed.key == "seeding.densify") {
+  const auto reason = [&](const Assignment& typed) -> std::string_view {
+    const std::string& key = typed.key;
+    if (key == "data.masks")
+      return dataset.masks == 0 && lower_case(typed.value) != "none" ? "no masks" : "";
+    if (!dataset.points.empty())
+      return key == "seeding.count" || key == "seeding.carve" ? "its own points" : "";
+    return key == "seeding.densify" || key == "seeding.sky" || key == "density.clearance"
+               ? "no points"
+               : "";
+  };
+  for (const auto* layer : {&sources.sets, &sources.flags}) {
+    for (const Assignment& typed : *layer) {
+      if (reason(typed).empty()) continue;
       throw UsageError(fmt::format("{}: {} would have no effect: the dataset has {}", typed.origin,
-                                   typed.key, has_points ? "its own points" : "no points"));
+                                   typed.key, reason(typed)));
     }
   }
 }

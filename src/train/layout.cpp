@@ -3,6 +3,24 @@
 namespace splat {
 namespace {
 
+// For a symmetric matrix.
+Vec3d solve(const Mat3<double>& m, Vec3d b) {
+  const Mat3<double> adjugate{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
+  return (1 / dot(m.x, adjugate.x)) * (adjugate * b);
+}
+
+// People tilt a camera but keep its X axis level, so this takes out of `guess` whatever lies along
+// those axes. Cameras that all face one way leave it as it is.
+Vec3d levelled(std::span<const View> views, Vec3d guess) {
+  const double pull = 0.003 * static_cast<double>(views.size());
+  Mat3<double> m{{pull, 0, 0}, {0, pull, 0}, {0, 0, pull}};
+  for (const View& view : views) {
+    const Vec3d axis = view.camera.rotation.x;
+    m = {m.x + axis.x * axis, m.y + axis.y * axis, m.z + axis.z * axis};
+  }
+  return normalized(solve(m, guess));
+}
+
 // The least-squares meeting point of the optical axes, drawn slightly towards `guess` so that
 // parallel axes still give one.
 Vec3d meeting_point(std::span<const View> views, Vec3d guess) {
@@ -17,8 +35,7 @@ Vec3d meeting_point(std::span<const View> views, Vec3d guess) {
     m.z += Vec3d{0, 0, 1} - axis.z * axis;
     b += position - dot(axis, position) * axis;
   }
-  const Mat3<double> adjugate{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
-  return (1 / dot(m.x, adjugate.x)) * (adjugate * b);
+  return solve(m, b);
 }
 
 }  // namespace
@@ -43,7 +60,7 @@ Layout layout_of(std::span<const View> views) {
     layout.distance += share * length(view.camera.position() - layout.centre);
   }
   layout.distance = greater(layout.distance, 0.5 * layout.extent);
-  layout.up = -1.0 * (length(down) > 1e-6 ? normalized(down) : views[0].camera.rotation.y);
+  layout.up = -1.0 * (length(down) > 1e-6 ? levelled(views, down) : views[0].camera.rotation.y);
   return layout;
 }
 

@@ -17,6 +17,33 @@ Vec3d across(Vec3d up, Vec3d wish) {
   return normalized(cross(up, std::fabs(up.x) < 0.9 ? Vec3d{1, 0, 0} : Vec3d{0, 1, 0}));
 }
 
+constexpr double kTurn = 2 * std::numbers::pi;
+
+// In radians about `up`, from `out`.
+struct Arc {
+  double middle = 0;
+  double width = kTurn;
+};
+
+// All but the widest gap between the cameras, unless that is narrow enough to fly through.
+Arc covered_arc(std::span<const View> views, const Layout& layout, Vec3d out) {
+  std::vector<double> angles;
+  for (const View& view : views) {
+    const Vec3d offset = view.camera.position() - layout.centre;
+    const double x = dot(offset, out);
+    const double y = dot(offset, cross(layout.up, out));
+    // A camera overhead is on no side.
+    if (std::hypot(x, y) > 0.4 * length(offset)) angles.push_back(std::atan2(y, x));
+  }
+  std::ranges::sort(angles);
+  Arc arc;
+  for (size_t i = 0; i < angles.size(); ++i) {
+    const double width = i == 0 ? angles.back() - angles[0] : kTurn - (angles[i] - angles[i - 1]);
+    if (width < arc.width) arc = {angles[i] + width / 2, width};
+  }
+  return arc.width < kTurn * 2 / 3 ? arc : Arc{};
+}
+
 template <class Value>
 double quantile(const Splats& splats, double share, const Value& value_of) {
   if (splats.size() == 0) return 0;
@@ -39,9 +66,13 @@ Orbit orbit_of(std::span<const View> views) {
       clamped(height / static_cast<double>(views.size()) / layout.distance, -0.9, 0.9);
   const Camera& first = views[0].camera;
   const Vec3d out = across(layout.up, first.position() - layout.centre);
-  const Vec3d direction = sine * layout.up + std::sqrt(1 - sine * sine) * out;
+  const Arc arc = covered_arc(views, layout, out);
+  const Vec3d side = std::cos(arc.middle) * out + std::sin(arc.middle) * cross(layout.up, out);
+  const Vec3d direction = sine * layout.up + std::sqrt(1 - sine * sine) * side;
+  // The arc's ends are seen by few photos.
+  const double degrees = arc.width < kTurn ? greater(0.8 * 360 * arc.width / kTurn, 10.0) : 360;
   return {layout.centre, layout.up, layout.centre + layout.distance * direction,
-          first.fx / lesser(first.width, first.height)};
+          first.fx / lesser(first.width, first.height), degrees};
 }
 
 Orbit orbit_of(const Splats& splats, Vec3d up) {
@@ -59,7 +90,9 @@ std::vector<View> orbit_views(const Orbit& orbit, int frames, int size) {
   const Vec3d rise = dot(offset, up) * up;
   std::vector<View> views;
   for (int frame = 0; frame < frames; ++frame) {
-    const double angle = 2 * std::numbers::pi * frame / frames;
+    const double phase = kTurn * frame / frames;
+    const double angle =
+        orbit.degrees < 360 ? orbit.degrees / 720 * kTurn * std::sin(phase) : phase;
     const Vec3d turned =
         rise + std::cos(angle) * (offset - rise) + std::sin(angle) * cross(up, offset);
     const Vec3d forward = normalized(-1.0 * turned);

@@ -14,9 +14,12 @@ struct Orbit {
   Vec3d up;
   Vec3d eye;    // The first camera's position.
   double zoom;  // The focal length, in picture widths.
+  // The angle to swing through, centred on `eye`. 360 goes round instead.
+  double degrees = 360;
 };
 
-// At the height and distance of the photos, where the model is at its best. Needs a view.
+// At the height and distance of the photos, where the model is at its best. If they were all taken
+// from one side, it swings within their arc. Needs a view.
 Orbit orbit_of(std::span<const View> views);
 // Far enough out to frame most of the splats.
 Orbit orbit_of(const Splats& splats, Vec3d up);

@@ -16,34 +16,43 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 2500, splats = 250000}
-      rates = {means = 0.00025, scales = 0.028, scales_end = 0.3, colours = 0.005}
-      density = {every = 0.025}
+      scale = {steps = 2500, steps_power = 0.7, splats = 250000}
+      rates = {means = 0.00025, scales_end = 0.3, colours = 0.005}
+      density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
     Recipe{"balanced", ""},
+    // A long run has time to grow floaters that suit only the training photos. Frequent fades and a
+    // cost on opacity clear them.
     Recipe{"quality", R"(
-      scale = {steps = 20000, splats = 700000}
+      scale = {steps = 18000, steps_power = 1, splats = 650000}
+      loss = {opacity = 0.003}
       adam = {beta1 = 0.9}
-      schedule = {sh_every = 0.04}
-      density = {from = 0.015, every = 0.008, threshold = 0.0005, survey_every = 0.1}
+      schedule = {sh_every = 0.05, average_snapshots = 6, average_from = 0.9}
       [rates]
-      means = 0.00013
-      means_end = 0.007
-      scales = 0.014
+      means = 0.00014
+      means_end = 0.008
+      scales = 0.017
       scales_end = 0.12
-      rotations = 0.0015
       rotations_end = 0.15
-      opacities = 0.045
+      opacities = 0.05
       opacities_end = 0.2
       colours = 0.003
       colours_end = 0.2
       sh = 0.0004
       sh_end = 0.25
+      [density]
+      from = 0.015
+      until = 0.7
+      every = 0.008
+      survey_every = 0.1
+      fade_every = 0.05
+      opacity_power = 1
+      threshold = 0.0002
     )"},
     // Kerbl et al. 2023, on any device and for any number of photos.
     Recipe{"reference", R"(
-      scale = {steps = 30000, steps_power = 0, cpu_steps = 1, splats = "none"}
-      seeding = {count = 100000, carve = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
+      scale = {steps = 30000, steps_power = 0, cpu_steps = 1, cpu_pixels = "none", splats = "none"}
+      seeding = {count = 100000, carve = false, sky = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
       loss = {l1 = 0.8, l2 = 0, ssim = 0.2, window = 11, opacity = 0, scale = 0}
       adam = {beta1 = 0.9, beta2 = 0.999, epsilon = 1e-15, updated = "all"}
       schedule = {sh_every = 0.03333333333333333, coarse_factor = 1, average_snapshots = 1}

@@ -7,7 +7,9 @@
 
 #include <cerrno>
 
+#include "capture/source.h"
 #include "io/files.h"
+#include "io/text_reader.h"
 #include "math/sh.h"
 #include "splat/error.h"
 
@@ -17,7 +19,11 @@ namespace fs = std::filesystem;
 
 fs::path fresh_run_path(const fs::path& data) {
   fs::path source = fs::weakly_canonical(fs::absolute(data));
-  if (fs::is_regular_file(source) || !source.has_filename()) source = source.parent_path();
+  if (capture::has_video_extension(source) || lower_case(source.extension().string()) == ".zip") {
+    source.replace_extension();
+  } else if (fs::is_regular_file(source) || !source.has_filename()) {
+    source = source.parent_path();
+  }
   const std::string name = source.has_filename() ? source.filename().string() : "scene";
   fs::path path = fs::path("runs") / name;
   for (int number = 2; fs::exists(path); ++number) {

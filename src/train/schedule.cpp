@@ -107,7 +107,7 @@ LearningRates rates_at(const Settings& settings, double extent, double progress)
 
 int sh_degree_at(const Settings& settings, double progress) {
   const double every = settings.schedule.sh_every;
-  if (every == 0) return settings.sh_degree;
+  if (every == 0 || !settings.seeding.model.empty()) return settings.sh_degree;
   return static_cast<int>(lesser<double>(multiples(progress, every), settings.sh_degree));
 }
 
@@ -138,7 +138,7 @@ Settings plan(Settings settings, std::span<const View> views, EngineKind engine)
   const Settings::Scale& scale = settings.scale;
   const auto scaled = [&](int64_t base, double factor, double cpu_share) {
     return rounded(static_cast<double>(base) * factor *
-                   (engine == EngineKind::cuda ? 1 : cpu_share));
+                   (engine == EngineKind::cpu ? cpu_share : 1));
   };
   if (settings.steps == 0 && settings.seconds == 0) {
     settings.steps = scaled(scale.steps, std::pow(sides, scale.steps_power), scale.cpu_steps);

@@ -1,12 +1,16 @@
 #include "train/setting_types.h"
 
+#include <fmt/ranges.h>
+
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "io/text_reader.h"
+#include "platform/numbers.h"
 #include "splat/error.h"
+#include "train/config_file.h"
 
 namespace splat::setting_types {
 namespace {
@@ -19,10 +23,7 @@ namespace {
 double number_in(std::string_view text) {
   std::string digits(text.starts_with('+') ? text.substr(1) : text);
   std::erase(digits, '_');
-  double value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end ? value : std::nan("");
+  return platform::number_from<double>(digits).value_or(std::nan(""));
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -58,7 +59,7 @@ int64_t parse_whole(std::string_view text, int64_t low, int64_t high, const std:
 }
 
 size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, text);
+  const auto found = std::ranges::find(names, lower_case(text));
   if (found != names.end()) return found - names.begin();
   throw UsageError(fmt::format("must be {}, not '{}'; the nearest is '{}'", list_of(names), text,
                                nearest(text, names)));
@@ -99,6 +100,17 @@ Field boolean(Member<bool> member) {
             member.in(settings) = parse_choice(text, kNames) == 0;
           },
           [=](const Settings& settings) { return fmt::to_string(member.of(settings)); }};
+}
+
+Field path(Member<std::string> member) {
+  return {member.key, "a path",
+          [=](Settings& settings, std::string_view text) {
+            // Absolute, so that a run's config works from any folder.
+            const std::string given = text.empty() ? "" : std::filesystem::absolute(text).string();
+            if (!fits_in_toml(given)) refuse(text, "a path in UTF-8");
+            member.in(settings) = given;
+          },
+          [=](const Settings& settings) { return toml_string(member.of(settings)); }};
 }
 
 Field bytes(Member<size_t> member) {
@@ -160,6 +172,34 @@ Field among(Member<int> member, const std::vector<std::string_view>& numbers) {
             member.in(settings) = static_cast<int>(number_in(text));
           },
           [=](const Settings& settings) { return std::to_string(member.of(settings)); }};
+}
+
+Field device_choice() {
+  static constexpr std::array<std::string_view, 5> kNames{"auto", "cuda", "vulkan", "cpu",
+                                                          "reference"};
+  return {"device", list_of(kNames),
+          [](Settings& settings, std::string_view text) {
+            const size_t colon = text.find(':');
+            const auto device =
+                static_cast<DeviceChoice>(parse_choice(text.substr(0, colon), kNames));
+            std::optional<int> index;
+            if (colon != std::string_view::npos) {
+              const std::string_view digits = text.substr(colon + 1);
+              const bool has_index = device == DeviceChoice::cuda || device == DeviceChoice::vulkan;
+              if (!has_index || digits.empty() || digits.size() > 3 ||
+                  digits.find_first_not_of("0123456789") != std::string_view::npos) {
+                refuse(text, "a name alone, or cuda or vulkan with an index, such as vulkan:1");
+              }
+              index = static_cast<int>(number_in(digits));
+            }
+            settings.device = device;
+            settings.device_index = index;
+          },
+          [](const Settings& settings) {
+            const std::string_view name = kNames[static_cast<size_t>(settings.device)];
+            return settings.device_index ? fmt::format("\"{}:{}\"", name, *settings.device_index)
+                                         : fmt::format("\"{}\"", name);
+          }};
 }
 
 Field backend_option(std::string_view key, const Option& option) {

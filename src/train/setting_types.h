@@ -30,9 +30,12 @@ struct Member {
 
 Field number(Member<double> member, double low, double high);
 Field boolean(Member<bool> member);
+Field path(Member<std::string> member);
 Field bytes(Member<size_t> member);
 Field counts(Member<std::vector<uint32_t>> member);
 Field word(Member<std::string> member, const std::vector<std::string_view>& names);
+// An engine, and perhaps the index of a GPU.
+Field device_choice();
 Field backend_option(std::string_view key, const Option& option);
 
 // `zero` is the word that stands for 0, if there is one.

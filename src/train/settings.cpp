@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "io/files.h"
+#include "io/text_reader.h"
 #include "splat/error.h"
 #include "train/config_file.h"
 #include "train/presets.h"
@@ -29,6 +30,14 @@ void assign(Settings& settings, const Assignment& assignment) {
   } catch (const UsageError& cause) {
     throw UsageError(fmt::format("{}: {} {}", assignment.origin, assignment.key, cause.what()));
   }
+}
+
+// Letter case matters only in a path.
+Layer in_lower_case(Layer layer) {
+  for (Assignment& assignment : layer) {
+    if (assignment.key != "seeding.model") assignment.value = lower_case(assignment.value);
+  }
+  return layer;
 }
 
 const Assignment* last_of(const Layer& layer, std::string_view key) {
@@ -131,9 +140,9 @@ void require(bool condition, const std::string& message) {
 
 void check_training(const Settings& s) {
   const Settings::Density& density = s.density;
-  const bool guided = density.policy == Policy::guided;
+  const bool is_guided = density.policy == Policy::guided;
   const bool grows = density.policy != Policy::none;
-  const bool prunes = guided && density.prune_at > 0;
+  const bool prunes = is_guided && density.prune_at > 0;
   require(!grows || density.from < density.until, "density.from must be less than density.until");
   require(!prunes || (density.prune_at >= density.until && density.prune_at < 1),
           "density.prune_at must be at least density.until, and less than 1");
@@ -142,13 +151,14 @@ void check_training(const Settings& s) {
                s.schedule.average_from > (prunes ? density.prune_at : -1)),
           "schedule.average_from must come after density.until and density.prune_at: only "
           "snapshots of the same splats can be averaged");
-  require(!(guided || density.policy == Policy::mcmc) || s.max_splats > 0 || s.scale.splats > 0,
+  require(!(is_guided || density.policy == Policy::mcmc) || s.max_splats > 0 || s.scale.splats > 0,
           "this density.policy grows towards a budget; give --max-splats");
 }
 
 std::optional<EngineKind> kind_of(DeviceChoice device) {
   if (device == DeviceChoice::automatic) return std::nullopt;
   if (device == DeviceChoice::cuda) return EngineKind::cuda;
+  if (device == DeviceChoice::vulkan) return EngineKind::vulkan;
   return device == DeviceChoice::cpu ? EngineKind::cpu : EngineKind::reference;
 }
 
@@ -157,13 +167,17 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-Layer read_config(const std::filesystem::path& path) {
-  if (path.empty()) return {};
+std::string config_text(const SettingSources& sources) {
   try {
-    return parse_config(read_text(path), path.string());
+    return sources.config_text ? *sources.config_text : read_text(sources.config);
   } catch (const FileError& error) {
     throw UsageError(error.what());
   }
+}
+
+Layer config_layer(const SettingSources& sources) {
+  if (sources.config.empty()) return {};
+  return parse_config(config_text(sources), sources.config.string());
 }
 
 }  // namespace
@@ -185,9 +199,10 @@ Settings default_settings() {
 }
 
 Settings load_settings(const SettingSources& sources, Purpose purpose) {
-  const Layer file = read_config(sources.config);
+  const Layer file = in_lower_case(config_layer(sources));
   Layer typed = sources.sets;
   typed.insert(typed.end(), sources.flags.begin(), sources.flags.end());
+  typed = in_lower_case(typed);
 
   Settings settings = starting_point(sources, file, typed);
   overlay(settings, file);
@@ -214,8 +229,22 @@ Settings load_settings(const SettingSources& sources, Purpose purpose) {
   return settings;
 }
 
+void read_config(SettingSources& sources) {
+  if (!sources.config.empty()) sources.config_text = config_text(sources);
+}
+
+int threads_of(const SettingSources& sources) {
+  Settings settings;
+  for (const Layer& layer : {config_layer(sources), sources.sets, sources.flags}) {
+    for (const Assignment& assignment : in_lower_case(layer)) {
+      if (assignment.key == "threads") assign(settings, assignment);
+    }
+  }
+  return settings.threads;
+}
+
 Settings from_toml(const std::string& text, const std::string& origin) {
-  const Layer file = parse_config(text, origin);
+  const Layer file = in_lower_case(parse_config(text, origin));
   Settings settings = starting_point({}, file, {});
   overlay(settings, file);
   return settings;
@@ -235,14 +264,16 @@ Objective objective_of(const Settings& settings) {
           .beta2 = settings.adam.beta2,
           .epsilon = settings.adam.epsilon,
           .opacity_regulariser = static_cast<float>(loss.opacity),
-          .scale_regulariser = static_cast<float>(loss.scale)};
+          .scale_regulariser = static_cast<float>(loss.scale),
+          .exposure = settings.refine.exposure,
+          .poses = settings.refine.poses};
 }
 
 EngineRequest engine_request(const Settings& settings) {
   const std::optional<EngineKind> chosen = kind_of(settings.device);
   const EngineKind kind = chosen ? *chosen : best_engine();
   resolve(settings.backend, kind);
-  return {kind, settings.backend, settings.max_memory};
+  return {kind, settings.backend, settings.max_memory, settings.device_index};
 }
 
 }  // namespace splat

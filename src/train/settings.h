@@ -10,25 +10,31 @@
 #include <vector>
 
 #include "engine/devices.h"
+#include "io/datasets/dataset_io.h"
 
 namespace splat {
 
-enum class DeviceChoice : uint8_t { automatic, cuda, cpu, reference };
+enum class DeviceChoice : uint8_t { automatic, cuda, vulkan, cpu, reference };
 enum class Background : uint8_t { black, white };
 enum class Policy : uint8_t { guided, original, mcmc, none };
 enum class Score : uint8_t { gradient, absolute_gradient, error };
 enum class Division : uint8_t { bisect, split };
 
+inline constexpr int kMaxDownscale = 64;
+
 // Start from default_settings() or load_settings(). A count of zero stands for `auto`.
 struct Settings {
   std::string preset;
   DeviceChoice device{};
+  std::optional<int> device_index;
   size_t max_memory = 0;
+  int threads = 0;
   int64_t steps = 0;
   double seconds = 0;
   std::vector<uint32_t> pace;
   int64_t max_splats = 0;
   int sh_degree = 0;
+  bool antialiased = false;
   int64_t seed = 0;
   Background background{};
   bool checkpoint = false;
@@ -38,14 +44,20 @@ struct Settings {
     int downscale;
     bool eval;
     int withhold;
+    MaskMeaning masks;
   } data{};
+  struct Refine {
+    bool exposure, poses;
+    double pose_rate;
+  } refine{};
   struct Scale {
-    int64_t steps, splats;
+    int64_t steps, splats, cpu_pixels;
     double steps_power, splats_power, cpu_steps, cpu_splats;
   } scale{};
   struct Seeding {
+    std::string model;
     int64_t count;
-    bool carve;
+    bool carve, sky;
     double densify, share, opacity, scale;
   } seeding{};
   struct LossTerms {
@@ -72,7 +84,7 @@ struct Settings {
     Policy policy;
     double from, until, every;
     int min_steps;
-    double min_opacity, threshold, clone_below, max_size;
+    double min_opacity, threshold, clone_below, max_size, clearance;
     double fade_every, fade_factor, fade_ceiling;
     double noise, growth;
     Score score;
@@ -103,7 +115,8 @@ struct SettingSources {
   std::optional<Settings> base;  // Stands in for the preset, unless another one is named.
   std::filesystem::path config;  // Empty for none.
   std::vector<Assignment> sets;
-  std::vector<Assignment> flags;  // --preset is the key `preset`.
+  std::vector<Assignment> flags;           // --preset is the key `preset`.
+  std::optional<std::string> config_text;  // If `config` has been read, which a pipe allows once.
 };
 
 // Splits KEY=VALUE.
@@ -115,6 +128,11 @@ Settings default_settings();
 // `flags` that would have no effect. Touches no device.
 Settings load_settings(const SettingSources& sources, Purpose purpose);
 
+// Fills in `config_text`.
+void read_config(SettingSources& sources);
+// The setting `threads` alone, which is needed before a model or a run can be opened.
+int threads_of(const SettingSources& sources);
+
 // Every setting, as a config file.
 std::string to_toml(const Settings& settings);
 Settings from_toml(const std::string& text, const std::string& origin);
@@ -124,7 +142,7 @@ std::vector<std::string> differences(const Settings& a, const Settings& b);
 
 Vec3f background_of(const Settings& settings);
 Objective objective_of(const Settings& settings);
-// With the device on `auto` this starts the CUDA driver. Throws UsageError for options that the
+// With the device on `auto` this starts the GPU drivers. Throws UsageError for options that the
 // engine does not offer.
 EngineRequest engine_request(const Settings& settings);
 

@@ -78,8 +78,21 @@ TEST_F(ConfigFile, APresetUnderAFullConfigIsRefused) {
               HasSubstr("preset fast would have no effect"));
 }
 
+TEST(Settings, LetterCaseMattersOnlyInAPath) {
+  EXPECT_EQ(to_toml(settings_with({"preset=FAST", "density.policy=MCMC", "steps=Auto",
+                                   "backend.tile_sort=Global_Radix", "antialiased=True"})),
+            to_toml(settings_with({"preset=fast", "density.policy=mcmc", "steps=auto",
+                                   "backend.tile_sort=global_radix", "antialiased=true"})));
+  const std::string path = "/My \"桜\"\\\tScene.PLY";
+  EXPECT_EQ(from_toml(to_toml(settings_with({"seeding.model=" + path})), "").seeding.model, path);
+  EXPECT_EQ(settings_with({"seeding.model=a"}).seeding.model,
+            std::filesystem::current_path() / "a");
+  EXPECT_THAT(refusal({"seeding.model=\xff.ply"}), HasSubstr("UTF-8"));
+}
+
 TEST(Settings, EverySettingRefusesNonsense) {
   for (const Setting& setting : setting_table()) {
+    if (setting.field.values == "a path") continue;
     for (const char* value : {"", "nan", "inf", "-1", "1x", "1e99", "[1,x]"}) {
       const std::string key(setting.field.key);
       EXPECT_THAT(refusal({key + "=" + value}), HasSubstr(key + " must be")) << value;

@@ -1,12 +1,14 @@
 #include "train/trainer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "splat/error.h"
 #include "train/average.h"
 #include "train/clock.h"
+#include "train/corrections.h"
 #include "train/density/policy.h"
-#include "train/inputs.h"
+#include "train/run_frame.h"
 #include "train/seeding/seeding.h"
 #include "train/training_views.h"
 
@@ -15,7 +17,6 @@ namespace {
 
 // A chunk is the steps of one call to the engine. Progress and Ctrl-C are served between chunks.
 constexpr double kMaxChunkSteps = 100;
-constexpr double kChunkSeconds = 0.2;
 constexpr double kLogInterval = 1.0 / 250;
 
 // Sums over some steps.
@@ -33,11 +34,31 @@ class Trainer {
         settings_(plan(settings, dataset.train, engine.kind())),
         layout_(layout_of(dataset.train)),
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
-        order_(dataset.train.size(), random_for(settings_, Draw::views)) {
+        order_(dataset.train.size(), random_for(settings_, Draw::views)),
+        sightings_(sightings_of(dataset)),
+        corrections_(settings_, dataset, layout_,
+                     resume != nullptr ? resume->views : std::vector<ViewFit>()) {
     if (resume != nullptr) check_same_run(*resume);
     engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
-    engine_.set_objective(objective_of(settings_));
+    Objective objective = objective_of(settings_);
+    objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
+    engine_.set_objective(objective);
+    Splats first;
+    if (resume == nullptr && !settings_.seeding.model.empty()) {
+      first = given_splats(settings_, [&](const std::string& text) { note(text); });
+      const Vec3f shift = shift_into(dataset, settings_.seeding.model).as<float>();
+      for (Vec3f& mean : first.means) mean += shift;
+      // An `auto` budget makes room for the model.
+      if (settings.max_splats == 0 && settings_.max_splats > 0)
+        settings_.max_splats = greater<int64_t>(settings_.max_splats, std::ssize(first.means));
+    }
     const size_t budget = fit_budget();
+    if (first.size() > budget) {
+      throw FileError(
+          settings_.seeding.model,
+          fmt::format("its {} splats exceed the budget of {}; raise --max-splats or --max-memory",
+                      first.size(), budget));
+    }
     if (hooks_.planned) hooks_.planned(settings_);
     policy_ = make_policy(
         {&engine_, &settings_, &position_.density, layout_, dataset.train.size(), budget});
@@ -48,7 +69,8 @@ class Trainer {
       average_ = resume->average;
       origin_ = monotonic_seconds() - position_.train_seconds;
     } else {
-      engine_.set_splats(seed_splats(dataset, layout_, settings_, budget));
+      if (first.size() == 0) first = seed_splats(dataset, layout_, sightings_, settings_, budget);
+      engine_.set_splats(first);
       policy_->sort();
       position_.density.first_count = engine_.count();
       position_.setup_seconds = elapsed();
@@ -58,13 +80,15 @@ class Trainer {
 
   TrainReport run() {
     while (has_steps_left()) {
+      if (hooks_.between) origin_ += hooks_.between(engine_);
       if (hooks_.stop && hooks_.stop()) {
         save();
         return report(false);
       }
       const double interval = settings_.checkpoint_seconds;
-      if (interval > 0 && elapsed() - saved_at_ >= interval) save();
-      run_chunk();
+      const bool asked = hooks_.save_now && hooks_.save_now();
+      if (asked || (interval > 0 && elapsed() - saved_at_ >= interval)) save();
+      if (!asked) run_chunk();  // A paused run is to stay at its step.
     }
     if (unlogged_.steps > 0) log_.push_back(latest_row(timeline_.at(position_.step)));
     if (position_.density.surveying != 0) {
@@ -133,17 +157,21 @@ class Trainer {
     return position_.step < timeline_.steps();
   }
 
+  int view_at(uint32_t step) { return order_.at(step, position_.density.epoch_origin); }
+
   Step step_at(const Moment& moment) {
+    const int view = view_at(moment.step);
     const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
     const int level = coarse_level_at(settings_, moment.before);
     return {.number = moment.step,
-            .view = level * static_cast<int>(dataset_.train.size()) +
-                    order_.at(moment.step, position_.density.epoch_origin),
+            .view = level * static_cast<int>(dataset_.train.size()) + view,
             .sh_degree = sh_degree_at(settings_, moment.progress),
             .rates = rates,
             .noise = static_cast<float>(policy_->noise() * rates.means),
             .observe = policy_->observes(moment),
-            .random = random_for(settings_, Draw::steps).at(moment.step)};
+            .nearest = sightings_[view].nearest,
+            .random = random_for(settings_, Draw::steps).at(moment.step),
+            .correction = corrections_.of(view)};
   }
 
   // Runs steps up to the next event at most, then serves that event.
@@ -151,10 +179,13 @@ class Trainer {
     std::vector<Step> steps;
     Moment moment{.step = position_.step};
     bool due = false;
+    std::vector<int> drawn(corrections_.fits().size());
     while (!due && steps.size() < chunk_steps_ && moment.step < timeline_.steps()) {
+      if (!drawn.empty() && drawn[view_at(moment.step + 1)]++ > 0) break;
       moment = timeline_.at(moment.step + 1);
       steps.push_back(step_at(moment));
-      due = policy_->is_due(moment) || takes_snapshot(settings_, moment);
+      due = policy_->is_due(moment) || takes_snapshot(settings_, moment) ||
+            corrections_.is_due(moment);
     }
     const double began = monotonic_seconds();
     const std::vector<LossValue> losses = engine_.train(steps);
@@ -164,8 +195,13 @@ class Trainer {
     part_.steps += count;
     part_.seconds += ended - began;
     chunk_steps_ = static_cast<size_t>(
-        clamped(kChunkSeconds * count / greater(ended - began, 1e-9), 1.0, kMaxChunkSteps));
+        clamped(hooks_.chunk_seconds * count / greater(ended - began, 1e-9), 1.0, kMaxChunkSteps));
 
+    for (size_t i = 0; i < steps.size(); ++i) {
+      corrections_.learn(steps[i].view % dataset_.train.size(), losses[i].feedback,
+                         timeline_.at(steps[i].number));
+    }
+    if (corrections_.is_due(moment)) corrections_.centre();
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
       position_.density_seconds += monotonic_seconds() - ended;
@@ -210,7 +246,8 @@ class Trainer {
     position_.train_seconds = saved_at_ = elapsed();
     if (!hooks_.save) return;
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
-                 engine_.save(), position_.snapshots > 0 ? average_ : Splats()});
+                 engine_.save(), position_.snapshots > 0 ? average_ : Splats(),
+                 corrections_.fits()});
     origin_ = monotonic_seconds() - position_.train_seconds;
   }
 
@@ -231,6 +268,12 @@ class Trainer {
       resolved.steps = timeline_.steps();
       resolved.pace = timeline_.pace();
     }
+    std::vector<RefinedView> refined;
+    for (size_t i = 0; i < corrections_.fits().size(); ++i) {
+      const View& view = dataset_.train[i];
+      refined.push_back(
+          {view.name, corrected(view.camera, corrections_.of(i)), corrections_.of(i).gain});
+    }
     return {.settings = resolved,
             .finished = finished,
             .steps = position_.step,
@@ -240,7 +283,8 @@ class Trainer {
             .density_seconds = position_.density_seconds,
             .ms_per_step = late_ms_per_step(),
             .peak_device_bytes = engine_.peak_device_bytes(),
-            .log = log_};
+            .log = log_,
+            .refined = refined};
   }
 
   double origin_ = monotonic_seconds();  // Moved on past whatever is not training.
@@ -251,6 +295,8 @@ class Trainer {
   Layout layout_;
   Timeline timeline_;
   ViewOrder order_;
+  std::vector<Sighting> sightings_;
+  Corrections corrections_;
   std::unique_ptr<DensityPolicy> policy_;
   RunPosition position_;
   std::vector<LogRow> log_;

@@ -20,6 +20,16 @@ struct TrainHooks {
   std::function<bool()> stop;                    // Polled between chunks of steps.
   // Periodically, on `stop`, and at the end if Settings::checkpoint.
   std::function<void(const Checkpoint&)> save;
+  std::function<bool()> save_now;  // Polled between chunks.
+  // May render between chunks. Gives the seconds that it paused, which are not training time.
+  std::function<double(Engine&)> between;
+  double chunk_seconds = 0.2;  // About the longest that a chunk takes. Read before each.
+};
+
+struct RefinedView {
+  std::string name;
+  Camera camera;
+  Vec3f gain;
 };
 
 struct TrainReport {
@@ -33,6 +43,7 @@ struct TrainReport {
   double ms_per_step = 0;  // Over the last tenth of the run.
   size_t peak_device_bytes = 0;
   std::vector<LogRow> log;
+  std::vector<RefinedView> refined;  // Empty unless exposures or poses were fitted.
 };
 
 // Trains on `dataset.train` and leaves the model in the engine. With `resume`, carries on from it,

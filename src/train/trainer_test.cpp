@@ -23,6 +23,8 @@ TEST(Trainer, ResumingAtEveryStepChangesNothing) {
   const Dataset dataset = ball_dataset(5, 32);
   for (const Settings& settings :
        {busy_recipe(),
+        settings_with({"refine.exposure=true", "refine.poses=true", "antialiased=true"},
+                      Purpose::train, {.base = busy_recipe()}),
         settings_with({"device=cpu", "steps=60", "max_splats=99", "density.policy=mcmc"}),
         settings_with({"device=cpu", "steps=60", "max_splats=99", "density.policy=original"})}) {
     std::optional<Checkpoint> saved;
@@ -56,6 +58,9 @@ TEST(Trainer, EveryKnobChangesTheModel) {
     }
   }
   for (const char* set : {"seeding.count=41",
+                          "antialiased=true",
+                          "refine.exposure=true",
+                          "refine.poses=true",
                           "seeding.opacity=0.77",
                           "seeding.scale=0.77",
                           "loss.window=7",

@@ -37,6 +37,7 @@ uint64_t training_key(const Dataset& dataset) {
   parallel_each(keys.size(), 1, [&](size_t i) {
     const View& view = dataset.train[i];
     keys[i] = checksum<Camera>({&view.camera, 1}) << 32 | checksum<Rgba8>(view.photo->pixels);
+    if (view.mask) keys[i] = mix_bits(keys[i]) ^ checksum<uint8_t>(view.mask->pixels);
   });
   uint64_t key = checksum<Point>(dataset.points);
   for (const uint64_t part : keys) key = mix_bits(key ^ part);

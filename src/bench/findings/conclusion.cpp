@@ -1,6 +1,7 @@
 #include "bench/findings/conclusion.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

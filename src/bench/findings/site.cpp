@@ -1,6 +1,7 @@
 #include "bench/findings/site.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -149,7 +150,7 @@ std::string finding_page(const Finding& finding, std::span<const Finding> all) {
 
 void write_site(const std::filesystem::path& folder, std::span<const Finding> findings) {
   make_folder(folder);
-  write_file(folder / "style.css", site_style());
+  write_file(folder / "style.css", embedded_files().at("site.css"));
   for (const Finding& finding : findings) {
     write_file(folder / file_of(finding), finding_page(finding, findings));
   }

@@ -5,23 +5,31 @@
 #include <span>
 #include <vector>
 
-#include "engine/host/view_pass.h"
+#include "engine/cpu/splat_pass.h"
 
 namespace splat::cpu {
 
 struct Entry {
-  float depth;
+  uint32_t depth;  // The bits of a positive float, which order as it does.
   uint32_t splat;
-  uint32_t pair;  // Pairs are numbered splat by splat.
+  uint32_t pair;  // As in PairSums.
+};
+
+// The pairs of one batch of splats, splat by splat.
+struct Emitted {
+  size_t count = 0;  // The next three have room to spare.
+  std::vector<int32_t> tiles, splats;
+  std::vector<float> depths;
+  std::vector<uint32_t> places;  // For each tile: first its count, then where its next entry goes.
+  uint32_t first_pair = 0;
 };
 
 struct Bins {
-  int tiles_across = 0;
-  std::vector<uint32_t> first_pair;  // Of each splat, and then the count.
-  std::vector<uint32_t> tile_of_pair;
+  std::vector<Emitted> batches;
   std::vector<uint32_t> offsets;  // Into `entries`, as in TileLists.
-  std::vector<Entry> entries;
+  std::vector<Entry> entries;     // With room to spare.
 
+  [[nodiscard]] size_t pair_count() const { return offsets.back(); }
   [[nodiscard]] size_t tile_count() const { return offsets.size() - 1; }
   [[nodiscard]] std::span<const Entry> list(size_t tile) const {
     return std::span(entries).subspan(offsets[tile], offsets[tile + 1] - offsets[tile]);
@@ -30,7 +38,8 @@ struct Bins {
 
 enum class TileTest : uint8_t { box, exact };
 
-void bin(const ViewPass<float>& pass, TileTest test, Bins& bins);
+// Also numbers the pass's pairs.
+void bin(SplatPass& pass, TileTest test, Bins& bins);
 // Nearest first, and then by index.
 void sort_lists(Bins& bins);
 

@@ -1,9 +1,13 @@
 #include "engine/checks.h"
+#include "engine/comparison.h"
 #include "engine/cuda/cuda_engine.h"
 #include "engine/cuda/population.cuh"
+#include "engine/cuda/step/corrections.cuh"
 #include "engine/cuda/step/runner.cuh"
 #include "engine/cuda/step/update.cuh"
 #include "engine/cuda/store/photos.cuh"
+#include "engine/depth.h"
+#include "engine/wrapped_engine.h"
 #include "splat/error.h"
 
 namespace splat::cuda {
@@ -33,11 +37,12 @@ Backend for_standard_render(Backend backend) {
 
 LossValue loss_of(const Outcome& outcome, const Frame& frame) {
   const auto mean = [&](Word64 sum) {
-    return static_cast<double>(static_cast<int64_t>(sum)) * kLossUnit /
-           (3.0 * frame.camera.width * frame.camera.height);
+    return total_of(sum) / (3.0 * frame.camera.width * frame.camera.height);
   };
-  return weigh(frame.objective.loss, mean(outcome.l1), mean(outcome.l2),
-               1 - mean(outcome.dissimilarity));
+  LossValue loss = weigh(frame.objective.loss, mean(outcome.l1), mean(outcome.l2),
+                         1 - mean(outcome.dissimilarity));
+  loss.feedback = feedback_of(outcome, frame);
+  return loss;
 }
 
 class CudaEngine final : public DevicePopulation {
@@ -72,17 +77,20 @@ class CudaEngine final : public DevicePopulation {
     }
     cameras_.clear();
     photos_ = {};
-    photos_ = Photos(pipeline_.memory, pipeline_.queue, views, options_.is("target_cache", "true"));
+    photos_ = Photos(pipeline_.memory, pipeline_.queue, with_marks(views),
+                     options_.is("target_cache", "true"));
+    pipeline_.masked = any_masked(views);
+    pipeline_.recordings.graphs.clear();
+    largest_view_ = {};
     for (const View& view : views) {
       cameras_.push_back(view.camera);
-      runner_.frame(view.camera, objective_, {});  // Sizes the buffers once, for the largest view.
+      largest_view_.hold(view.camera.width, view.camera.height);
     }
   }
 
   void set_objective(const Objective& objective) override {
     splat::check(objective);
-    objective_ = objective;
-    pipeline_.loss = objective.loss;
+    pipeline_.objective = objective;
     pipeline_.recordings.graphs.clear();
   }
 
@@ -101,18 +109,26 @@ class CudaEngine final : public DevicePopulation {
     return read_render(pipeline_, runner_.frame(camera, {}, {}));
   }
 
+  Photo render_photo(const Camera& camera, Vec3f background) override {
+    render_unread({&camera, 1}, background);
+    return read_photo(pipeline_, runner_.frame(camera, {}, {}));
+  }
+
+  DepthMap render_depth(const Camera& camera) override {
+    splat::check(camera);
+    Frame frame = runner_.frame(camera, {}, {});
+    frame.draws_depth = true;
+    draw_standard({&frame, 1});
+    return depth_map(read_render(pipeline_, frame));
+  }
+
   void render_unread(std::span<const Camera> cameras, Vec3f background) override {
     std::vector<Frame> frames;
     for (const Camera& camera : cameras) {
       splat::check(camera);
       frames.push_back(runner_.frame(camera, {.background = background}, whole_step(0)));
     }
-    runner_.run(standard_, frames, {.submit = [&](size_t /*first*/, size_t count) {
-                  for (size_t i = 0; i < count; i += kStepsPerBatch) {
-                    standard_.code<SubmissionCode>("submission")(
-                        pipeline_, render_step, std::min(kStepsPerBatch, count - i));
-                  }
-                }});
+    draw_standard(frames);
   }
 
   Gradients gradients(int view) override {
@@ -143,7 +159,7 @@ class CudaEngine final : public DevicePopulation {
     // Projection, sums, tile lists and a policy's arrays.
     constexpr size_t kWorkingBytesPerSplat = 240;
     const size_t fixed =
-        photos_.device_bytes() + pipeline_.limits.tiles * kBytesPerTile + (size_t{2} << 20);
+        photos_.device_bytes() + largest_view_.tiles * kBytesPerTile + (size_t{2} << 20);
     size_t per_splat = pipeline_.store.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat;
     if (backend().at("deterministic") == "true") per_splat += sizeof(SumList);
     if (backend().at("optimizer") == "separate")
@@ -161,6 +177,15 @@ class CudaEngine final : public DevicePopulation {
     return {.view = view, .sh_degree = pipeline_.store.sh_degree()};
   }
 
+  void draw_standard(std::span<const Frame> frames) {
+    runner_.run(standard_, frames, {.submit = [&](size_t /*first*/, size_t count) {
+                  for (size_t i = 0; i < count; i += kStepsPerBatch) {
+                    standard_.code<SubmissionCode>("submission")(
+                        pipeline_, render_step, std::min(kStepsPerBatch, count - i));
+                  }
+                }});
+  }
+
   // Gives each step its photo, and has `submit` queue batches of them.
   std::vector<Outcome> run_views(std::span<const Step> steps, std::span<const Frame> frames,
                                  const std::function<void(size_t)>& submit) {
@@ -171,17 +196,23 @@ class CudaEngine final : public DevicePopulation {
         submit(size);
       }
     };
-    return runner_.run(options_, frames, {submit_batches, [&](Frame& frame, size_t position) {
-                                            frame.photo = photos_.locate(frame.step.view, position);
-                                          }});
+    return runner_.run(options_, frames,
+                       {submit_batches,
+                        [&](Frame& frame, size_t position) {
+                          frame.photo = photos_.locate(frame.step.view, position);
+                        },
+                        largest_view_});
   }
 
   std::vector<LossValue> run_steps(std::span<const Step> steps, Timer* timer) {
     splat::check(steps, cameras_.size(), pipeline_.store.sh_degree());
     std::vector<Frame> frames;
     frames.reserve(steps.size());
-    for (const Step& step : steps)
-      frames.push_back(runner_.frame(cameras_[step.view], objective_, step));
+    for (const Step& step : steps) {
+      frames.push_back(runner_.frame(corrected(cameras_[step.view], step.correction),
+                                     pipeline_.objective, step));
+      frames.back().objective.background = background_at(pipeline_.objective, step);
+    }
 
     Queue& queue = pipeline_.queue;
     const std::unique_ptr<Queue, void (*)(Queue*)> untimed(
@@ -221,7 +252,8 @@ class CudaEngine final : public DevicePopulation {
     check_view(view, cameras_.size());
     const Step step = whole_step(view);
     const Frame frame = runner_.frame(
-        cameras_[view], {.background = objective_.background, .loss = objective_.loss}, step);
+        cameras_[view],
+        {.background = pipeline_.objective.background, .loss = pipeline_.objective.loss}, step);
     return {frame, run_views({&step, 1}, {&frame, 1}, [&](size_t /*count*/) {
                      draw(pipeline_);
                      rest();
@@ -235,17 +267,35 @@ class CudaEngine final : public DevicePopulation {
   Runner runner_{pipeline_};
   Buffer<StageClock> clock_ = pipeline_.memory.allocate<StageClock>(1);
   Timer training_timer_;
-  Objective objective_;
+  Limits largest_view_;
   std::vector<Camera> cameras_;
   Photos photos_;
+};
+
+// Each thread has a current card of its own, and any thread may call an engine.
+class OnCard final : public WrappedEngine {
+ public:
+  OnCard(std::unique_ptr<Engine> engine, int card)
+      : WrappedEngine(std::move(engine)), card_(card) {}
+
+ protected:
+  Engine& inner() const override {
+    check(cudaSetDevice(card_), "choosing the card");
+    return WrappedEngine::inner();
+  }
+
+ private:
+  int card_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(const EngineRequest& request) {
-  if (const Device device = describe(); !device.unavailable.empty())
-    throw Error(device.unavailable);
-  return std::make_unique<CudaEngine>(request, resolve_for_card(request.backend));
+  const int card = request.index.value_or(0);
+  check(cudaSetDevice(card), "choosing the card");
+  auto engine = std::make_unique<CudaEngine>(request, resolve_for_card(request.backend));
+  if (card_count() == 1) return engine;
+  return std::make_unique<OnCard>(std::move(engine), card);
 }
 
 }  // namespace splat::cuda

@@ -1,8 +1,10 @@
-// What the driver says about the first visible card.
+// What the driver says about each visible card.
 #include <dlfcn.h>
 
 #include <array>
 #include <fstream>
+#include <map>
+#include <mutex>
 
 #include "engine/cuda/cuda_engine.h"
 #include "engine/cuda/runtime/memory.cuh"
@@ -21,21 +23,25 @@ std::string driver_version() {
          std::to_string(version % 1000 / 10);
 }
 
-Device find_device() {
+Device find_device(int card) {
   Device device{.kind = EngineKind::cuda};
   cudaDeviceProp properties{};
-  if (const cudaError_t status = cudaGetDeviceProperties(&properties, 0); status != cudaSuccess) {
+  if (const cudaError_t status = cudaGetDeviceProperties(&properties, card);
+      status != cudaSuccess) {
     cudaGetLastError();
     device.unavailable = std::string("no usable NVIDIA GPU was found (") +
                          cudaGetErrorString(status) +
                          "); check the card and its driver with nvidia-smi";
     return device;
   }
+  device.index = card;
   device.name = properties.name;
   device.driver = driver_version();
   device.memory_bytes = properties.totalGlobalMem;
   cudaFuncAttributes attributes{};
-  if (const cudaError_t status = cudaFuncGetAttributes(&attributes, probe); status != cudaSuccess) {
+  cudaError_t status = cudaSetDevice(card);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe);
+  if (status != cudaSuccess) {
     cudaGetLastError();
     device.unavailable =
         "kernels cannot start on " + device.name + " (" + cudaGetErrorString(status) + ")";
@@ -47,9 +53,19 @@ Device find_device() {
 
 }  // namespace
 
-Device describe() {
-  static const Device device = find_device();
-  return device;
+int card_count() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  cudaGetLastError();
+  return 0;
+}
+
+Device describe(int card) {
+  static std::mutex mutex;
+  static std::map<int, Device> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(card)) known.emplace(card, find_device(card));
+  return known.at(card);
 }
 
 int kernel_architecture() {
@@ -59,11 +75,10 @@ int kernel_architecture() {
 }
 
 // NVML comes with the driver, so it is opened at run time.
-std::optional<int> other_processes() {
+std::optional<int> other_processes(int card) {
   const Owned<void*, dlclose> nvml(dlopen("libnvidia-ml.so.1", RTLD_NOW));
   std::array<char, 32> bus{};
-  if (!nvml || !describe().unavailable.empty() ||
-      cudaDeviceGetPCIBusId(bus.data(), bus.size(), 0) != cudaSuccess)
+  if (!nvml || cudaDeviceGetPCIBusId(bus.data(), bus.size(), card) != cudaSuccess)
     return std::nullopt;
   const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
     const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(nvml.get(), name));
@@ -71,11 +86,11 @@ std::optional<int> other_processes() {
   };
   constexpr int kListTooShort = 7;
   if (call("nvmlInit_v2") != 0) return std::nullopt;
-  void* card = nullptr;
+  void* handle = nullptr;
   unsigned processes = 0;
-  int status = call("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &card);
+  int status = call("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &handle);
   if (status == 0)
-    status = call("nvmlDeviceGetComputeRunningProcesses_v3", card, &processes, nullptr);
+    status = call("nvmlDeviceGetComputeRunningProcesses_v3", handle, &processes, nullptr);
   call("nvmlShutdown");
   // This process has a context, so a list without it is one that hides processes.
   if (status != kListTooShort || processes == 0) return std::nullopt;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/checks.h"
+#include "engine/cpu/splat_pass.h"
+#include "engine/depth.h"
 
 namespace splat {
 namespace {
@@ -10,7 +12,7 @@ namespace {
 // The render, the photo over its background, the gradient, and the planes of SSIM.
 constexpr size_t kScalarsPerPixel = 18;
 // Room for a splat's entries in about eight tiles.
-constexpr size_t kExpectedPairBytes = 512;
+constexpr size_t kExpectedPairBytes = 768;
 
 // Parameters, both moments and statistics.
 size_t state_bytes(int sh_degree) {
@@ -18,13 +20,25 @@ size_t state_bytes(int sh_degree) {
          sizeof(SplatStatistics);
 }
 
-template <class T>
-constexpr size_t kPassBytes = sizeof(Projected<T>) + sizeof(BlendSums<T>);
+template <class Pass>
+constexpr size_t kPassBytes = Pass::kBytesPerSplat;
+template <>
+constexpr size_t kPassBytes<ViewPass<double>> =
+    sizeof(Projected<double>) + sizeof(BlendSums<double>);
+
+size_t count_visible(const ViewPass<double>& pass) {
+  return std::ranges::count_if(pass.projected(),
+                               [](const auto& splat) { return splat.footprint.visible; });
+}
+
+size_t count_visible(const cpu::SplatPass& pass) {
+  return std::ranges::count(pass.projection().visible, 1);
+}
 
 }  // namespace
 
-template <class T>
-HostEngine<T>::HostEngine(const EngineRequest& request)
+template <class T, class Pass>
+HostEngine<T, Pass>::HostEngine(const EngineRequest& request)
     : kind_(request.kind),
       backend_(resolve(request.backend, request.kind)),
       memory_limit_(describe(request.kind).memory_bytes) {
@@ -33,10 +47,11 @@ HostEngine<T>::HostEngine(const EngineRequest& request)
   }
 }
 
-template <class T>
-void HostEngine<T>::set_views(std::span<const View> views) {
+template <class T, class Pass>
+void HostEngine<T, Pass>::set_views(std::span<const View> views) {
   check(views);
-  views_.assign(views.begin(), views.end());
+  views_ = with_marks(views);
+  masked_ = any_masked(views);
   size_t all_pixels = 0;
   size_t most_pixels = 0;
   for (const View& view : views) {
@@ -46,43 +61,53 @@ void HostEngine<T>::set_views(std::span<const View> views) {
   view_bytes_ = all_pixels * sizeof(Rgba8) + most_pixels * kScalarsPerPixel * sizeof(T);
 }
 
-template <class T>
-void HostEngine<T>::set_objective(const Objective& objective) {
+template <class T, class Pass>
+void HostEngine<T, Pass>::set_objective(const Objective& objective) {
   check(objective);
   objective_ = objective;
 }
 
-template <class T>
-bool HostEngine<T>::runs(const std::string& option, const std::string& variant) {
+template <class T, class Pass>
+bool HostEngine<T, Pass>::runs(const std::string& option, const std::string& variant) {
   const auto chosen = backend_.find(option);
   if (chosen == backend_.end()) return false;
   variants_run_.insert(option + "=" + chosen->second);
   return chosen->second == variant;
 }
 
-template <class T>
-const View& HostEngine<T>::project_view(int view, int sh_degree) {
-  check_view(view, views_.size());
-  pass_.project(state().splats, views_[view].camera, sh_degree);
-  return views_[view];
+template <class T, class Pass>
+void HostEngine<T, Pass>::project_view(const Step& step) {
+  check_view(step.view, views_.size());
+  pass_.project(state().splats, corrected(views_[step.view].camera, step.correction),
+                step.sh_degree);
 }
 
-template <class T>
-std::vector<LossValue> HostEngine<T>::run_steps(std::span<const Step> steps, Profile* profile) {
+template <class T, class Pass>
+LossValue HostEngine<T, Pass>::differentiate_view(const Step& step, Objective objective,
+                                                  StageClock& clock) {
+  objective.background = background_at(objective, step);
+  LossValue loss =
+      differentiate(pass_, *views_[step.view].photo, Comparison<T>::of(masked_, objective, step),
+                    objective.loss, step.observe, clock);
+  if (objective.poses) loss.feedback.pose = pass_.pose_gradient(state().splats);
+  return loss;
+}
+
+template <class T, class Pass>
+std::vector<LossValue> HostEngine<T, Pass>::run_steps(std::span<const Step> steps,
+                                                      Profile* profile) {
   check(steps, views_.size(), model_degree());
   variants_run_.insert("deterministic=true");  // The only way that the host sums.
   std::vector<LossValue> losses;
   StageClock clock(profile);
   for (const Step& step : steps) {
-    const View& view = project_view(step.view, step.sh_degree);
+    project_view(step);
     if (profile != nullptr) {
       ++profile->steps;
-      for (const Projected<T>& splat : pass_.projected()) {
-        profile->visible += splat.footprint.visible ? 1 : 0;
-      }
+      profile->visible += count_visible(pass_);
     }
     clock.lap(Stage::project);
-    losses.push_back(differentiate(pass_, *view.photo, objective_, clock));
+    losses.push_back(differentiate_view(step, objective_, clock));
     pass_.update(state(), step, objective_);
     clock.lap(Stage::update);
     peak_bytes_ = peak_device_bytes();
@@ -90,59 +115,77 @@ std::vector<LossValue> HostEngine<T>::run_steps(std::span<const Step> steps, Pro
   return losses;
 }
 
-template <class T>
-std::vector<LossValue> HostEngine<T>::train(std::span<const Step> steps) {
+template <class T, class Pass>
+std::vector<LossValue> HostEngine<T, Pass>::train(std::span<const Step> steps) {
   return run_steps(steps, runs("profile", "true") ? &training_profile_ : nullptr);
 }
 
-template <class T>
-Profile HostEngine<T>::profile(std::span<const Step> steps) {
+template <class T, class Pass>
+Profile HostEngine<T, Pass>::profile(std::span<const Step> steps) {
   Profile sums;
   run_steps(steps, &sums);
   return sums;
 }
 
-template <class T>
-Image HostEngine<T>::render(const Camera& camera, Vec3f background) {
+template <class T, class Pass>
+Image HostEngine<T, Pass>::render(const Camera& camera, Vec3f background) {
   check(camera);
   pass_.project(state().splats, camera, model_degree());
   return draw(pass_, background);
 }
 
-template <class T>
-void HostEngine<T>::render_unread(std::span<const Camera> cameras, Vec3f background) {
+template <class T, class Pass>
+Photo HostEngine<T, Pass>::render_photo(const Camera& camera, Vec3f background) {
+  const Image image = render(camera, background);
+  Photo photo(image.width, image.height);
+  std::ranges::transform(image.pixels, photo.pixels.begin(), to_rgba8);
+  return photo;
+}
+
+template <class T, class Pass>
+DepthMap HostEngine<T, Pass>::render_depth(const Camera& camera) {
+  check(camera);
+  pass_.project(state().splats, camera, 0);
+  pass_.colour_by_depth();
+  return depth_map(draw(pass_, {}));
+}
+
+template <class T, class Pass>
+void HostEngine<T, Pass>::render_unread(std::span<const Camera> cameras, Vec3f background) {
   for (const Camera& camera : cameras) render(camera, background);
 }
 
-template <class T>
-Gradients HostEngine<T>::gradients(int view) {
-  const Photo& photo = *project_view(view, model_degree()).photo;
+template <class T, class Pass>
+Gradients HostEngine<T, Pass>::gradients(int view) {
+  const Step step{.view = view, .sh_degree = model_degree()};
+  project_view(step);
   StageClock untimed;
-  const LossValue loss = differentiate(pass_, photo, objective_, untimed);
+  const LossValue loss = differentiate_view(
+      step, {.background = objective_.background, .loss = objective_.loss}, untimed);
   return {loss, pass_.gradients(state().splats)};
 }
 
-template <class T>
-TileLists HostEngine<T>::tile_lists(int view) {
-  project_view(view, 0);
+template <class T, class Pass>
+TileLists HostEngine<T, Pass>::tile_lists(int view) {
+  project_view({.view = view});
   return list_tiles(pass_);
 }
 
-template <class T>
-size_t HostEngine<T>::peak_device_bytes() const {
-  const size_t splat_bytes = count() * (state_bytes(model_degree()) + kPassBytes<T>);
+template <class T, class Pass>
+size_t HostEngine<T, Pass>::peak_device_bytes() const {
+  const size_t splat_bytes = count() * (state_bytes(model_degree()) + kPassBytes<Pass>);
   return std::max(peak_bytes_, view_bytes_ + splat_bytes + pair_bytes());
 }
 
-template <class T>
-size_t HostEngine<T>::splat_limit(int sh_degree) const {
+template <class T, class Pass>
+size_t HostEngine<T, Pass>::splat_limit(int sh_degree) const {
   if (view_bytes_ >= memory_limit_) return 0;
   // An edit holds the old state and the new one at once.
   return (memory_limit_ - view_bytes_) /
-         (2 * state_bytes(sh_degree) + kPassBytes<T> + kExpectedPairBytes);
+         (2 * state_bytes(sh_degree) + kPassBytes<Pass> + kExpectedPairBytes);
 }
 
-template class HostEngine<float>;
+template class HostEngine<float, cpu::SplatPass>;
 template class HostEngine<double>;
 
 }  // namespace splat

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "engine/comparison.h"
 #include "engine/devices.h"
 #include "engine/host/splat_store.h"
 #include "engine/host/view_pass.h"
@@ -31,8 +32,9 @@ class StageClock {
   Clock::time_point last_;
 };
 
-// An engine that computes in T on the host. A subclass supplies the raster and the loss.
-template <class T>
+// An engine that computes in T on the host. `Pass` does the work on single splats, and a subclass
+// supplies the raster and the loss.
+template <class T, class Pass = ViewPass<T>>
 class HostEngine : public SplatStore {
  public:
   explicit HostEngine(const EngineRequest& request);
@@ -43,6 +45,8 @@ class HostEngine : public SplatStore {
   void set_objective(const Objective& objective) final;
   std::vector<LossValue> train(std::span<const Step> steps) final;
   Image render(const Camera& camera, Vec3f background) final;
+  Photo render_photo(const Camera& camera, Vec3f background) final;
+  DepthMap render_depth(const Camera& camera) final;
   void render_unread(std::span<const Camera> cameras, Vec3f background) final;
   Gradients gradients(int view) final;
   TileLists tile_lists(int view) final;
@@ -54,11 +58,12 @@ class HostEngine : public SplatStore {
 
  protected:
   // The standard render.
-  virtual Image draw(const ViewPass<T>& pass, Vec3f background) = 0;
-  virtual TileLists list_tiles(const ViewPass<T>& pass) = 0;
-  // Draws, compares with the photo and fills the pass's sums.
-  virtual LossValue differentiate(ViewPass<T>& pass, const Photo& photo, const Objective& objective,
-                                  StageClock& clock) = 0;
+  virtual Image draw(Pass& pass, Vec3f background) = 0;
+  virtual TileLists list_tiles(Pass& pass) = 0;
+  // Draws, compares with the photo and fills the pass's sums. Those that only statistics read may
+  // be left out unless the step observes.
+  virtual LossValue differentiate(Pass& pass, const Photo& photo, const Comparison<T>& comparison,
+                                  const Loss& loss, bool observe, StageClock& clock) = 0;
   // What the raster holds for pairs of a splat and a tile.
   [[nodiscard]] virtual size_t pair_bytes() const = 0;
 
@@ -66,15 +71,17 @@ class HostEngine : public SplatStore {
   bool runs(const std::string& option, const std::string& variant);
 
  private:
-  const View& project_view(int view, int sh_degree);
+  void project_view(const Step& step);
+  LossValue differentiate_view(const Step& step, Objective objective, StageClock& clock);
   std::vector<LossValue> run_steps(std::span<const Step> steps, Profile* profile);
 
   EngineKind kind_;
   Backend backend_;
   size_t memory_limit_;
   std::vector<View> views_;
+  bool masked_ = false;
   Objective objective_;
-  ViewPass<T> pass_;
+  Pass pass_;
   Profile training_profile_;
   std::set<std::string> variants_run_;
   size_t view_bytes_ = 0;

@@ -1,8 +1,12 @@
 #include "engine/host/splat_store.h"
 
+#include <oneapi/tbb/parallel_invoke.h>
+#include <oneapi/tbb/parallel_sort.h>
+
 #include <algorithm>
 
 #include "engine/checks.h"
+#include "engine/host/huge_pages.h"
 #include "engine/host/parallel.h"
 #include "splat/error.h"
 
@@ -44,9 +48,22 @@ class Reader {
   float constant_;
 };
 
-TrainingState zero_state(size_t count, int sh_degree) {
-  const Splats zeros(count, sh_degree);
-  return {zeros, zeros, zeros, std::vector<SplatStatistics>(count)};
+Splats zero_splats(size_t count, int sh_degree) {
+  Splats zeros(count, 0);
+  zeros.sh_degree = sh_degree;
+  zeros.sh = in_huge_pages<Vec3f>(count * sh_count(sh_degree));
+  return zeros;
+}
+
+TrainingState zero_state(size_t count, const Splats& like) {
+  // Most of an edit's time goes on the first touch of these pages.
+  TrainingState state;
+  tbb::parallel_invoke([&] { state.splats = zero_splats(count, like.sh_degree); },
+                       [&] { state.first_moments = zero_splats(count, like.sh_degree); },
+                       [&] { state.second_moments = zero_splats(count, like.sh_degree); },
+                       [&] { state.statistics.resize(count); });
+  state.splats.antialiased = like.antialiased;
+  return state;
 }
 
 void copy_splat(const Splats& from, size_t source, Splats& to, size_t target) {
@@ -68,12 +85,13 @@ void copy_state(const TrainingState& from, size_t source, TrainingState& to, siz
 
 void SplatStore::set_splats(const Splats& splats) {
   check(splats);
-  state_ = zero_state(splats.size(), splats.sh_degree);
+  state_ = zero_state(splats.size(), splats);
   state_.splats = splats;
 }
 
 void SplatStore::restore(const TrainingState& state) {
   check(state);
+  state_ = zero_state(state.splats.size(), state.splats);  // The copy keeps its pages.
   state_ = state;
 }
 
@@ -142,12 +160,12 @@ void SplatStore::apply(const Edit& edit) {
   const Reader share(edit.share, parents);
   std::vector<Family> families(parents);
   std::vector<size_t> first_child(parents + 1);
-  for (size_t i = 0; i < parents; ++i) {
+  parallel_each(parents, kSplatGrain, [&](size_t i) {
     families[i] = family_of({drop[i], clone[i], split[i], bisect[i], share[i]});
-    first_child[i + 1] = first_child[i] + families[i].size;
-  }
+  });
+  for (size_t i = 0; i < parents; ++i) first_child[i + 1] = first_child[i] + families[i].size;
 
-  TrainingState next = zero_state(first_child.back(), state_.splats.sh_degree);
+  TrainingState next = zero_state(first_child.back(), state_.splats);
   parallel_each(parents, kSplatGrain, [&](size_t i) {
     for (uint32_t child = 0; child < families[i].size; ++child) {
       const size_t place = first_child[i] + child;
@@ -160,18 +178,20 @@ void SplatStore::apply(const Edit& edit) {
 }
 
 void SplatStore::fade(float factor, float ceiling) {
-  for (float& value : state_.splats.opacity_logits) value = faded_logit(value, factor, ceiling);
+  std::vector<float>& logits = state_.splats.opacity_logits;
+  parallel_each(count(), kSplatGrain,
+                [&](size_t i) { logits[i] = faded_logit(logits[i], factor, ceiling); });
   state_.first_moments.opacity_logits.assign(count(), 0);
   state_.second_moments.opacity_logits.assign(count(), 0);
 }
 
 void SplatStore::sort_spatially(Vec3f centre, float radius) {
   std::vector<std::pair<uint32_t, size_t>> order(count());
-  for (size_t i = 0; i < count(); ++i) {
+  parallel_each(count(), kSplatGrain, [&](size_t i) {
     order[i] = {morton_code(state_.splats.means[i], centre, radius), i};
-  }
-  std::ranges::sort(order);
-  TrainingState next = zero_state(count(), state_.splats.sh_degree);
+  });
+  tbb::parallel_sort(order);  // No two are equal, so the threads cannot change the result.
+  TrainingState next = zero_state(count(), state_.splats);
   parallel_each(count(), kSplatGrain,
                 [&](size_t i) { copy_state(state_, order[i].second, next, i, true); });
   state_ = std::move(next);

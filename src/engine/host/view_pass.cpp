@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "engine/depth.h"
 #include "engine/host/parallel.h"
 #include "math/update.h"
 
@@ -66,7 +67,7 @@ void ViewPass<T>::project(const Splats& splats, const Camera& camera, int sh_deg
   const Vec3<T> eye = camera_.position();
   parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
     const Geometry<T> splat = converted<T>(splats.geometry(i));
-    projected_[i] = {splat::project(splat, camera_), {}};
+    projected_[i] = {splat::project(splat, camera_, splats.antialiased), {}};
     if (!projected_[i].footprint.visible) return;
     const ShBasis<T> basis = sh_basis(splat.mean - eye, sh_degree);
     const Vec3f* sh = &splats.sh[i * sh_count(splats.sh_degree)];
@@ -77,14 +78,37 @@ void ViewPass<T>::project(const Splats& splats, const Camera& camera, int sh_deg
 }
 
 template <class T>
+void ViewPass<T>::colour_by_depth() {
+  for (Projected<T>& splat : projected_) splat.colour = depth_colour(splat.footprint.depth);
+}
+
+template <class T>
+Geometry<T> ViewPass<T>::footprint_backward(const Splats& splats, size_t i) const {
+  return project_backward(converted<T>(splats.geometry(i)), camera_,
+                          fragment_alpha_backward(projected_[i].footprint.conic, sums_[i]),
+                          splats.antialiased);
+}
+
+template <class T>
+PoseGradient<double> ViewPass<T>::pose_gradient(const Splats& splats) const {
+  PoseGradient<double> total{};
+  for (size_t i = 0; i < splats.size(); ++i) {
+    if (!projected_[i].footprint.visible || sums_[i].weight == 0) continue;
+    const auto [turn, shift] =
+        pose_backward(converted<T>(splats.geometry(i)), camera_, footprint_backward(splats, i));
+    total.turn += turn.template as<double>();
+    total.shift += shift.template as<double>();
+  }
+  return total;
+}
+
+template <class T>
 auto ViewPass<T>::gradient(const Splats& splats, size_t i) const -> Gradient {
   const auto& [footprint, colour] = projected_[i];
   if (!footprint.visible || sums_[i].weight == 0) return {};
-  const Geometry<T> splat = converted<T>(splats.geometry(i));
-  const Vec3<T> offset = splat.mean - camera_.position();
-  Gradient grad{
-      project_backward(splat, camera_, fragment_alpha_backward(footprint.conic, sums_[i])),
-      where_positive(colour, sums_[i].grad_colour), sh_basis(offset, sh_degree_)};
+  const Vec3<T> offset = splats.means[i].as<T>() - camera_.position();
+  Gradient grad{footprint_backward(splats, i), where_positive(colour, sums_[i].grad_colour),
+                sh_basis(offset, sh_degree_)};
   const Vec3f* sh = &splats.sh[i * sh_count(splats.sh_degree)];
   ShBasis<T> grad_basis{};
   for (int k = 1; k < sh_count(sh_degree_); ++k) grad_basis[k] = dot(grad.colour, sh[k].as<T>());
@@ -118,7 +142,7 @@ void ViewPass<T>::update(TrainingState& state, const Step& step, const Objective
   parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
     const Footprint<T>& footprint = projected_[i].footprint;
     if (step.observe && footprint.visible) {
-      observe(state.statistics[i], footprint, sums_[i], camera_);
+      observe(state.statistics[i], footprint, sums_[i], camera_, T(step.nearest));
     }
     if (objective.updated != Updated::all && !footprint.visible) return;
     if (objective.updated == Updated::painted && sums_[i].weight == 0) return;
@@ -133,7 +157,8 @@ void ViewPass<T>::update(TrainingState& state, const Step& step, const Objective
     descend(&Splats::rotations, i, grad.geometry.rotation, rates.rotations);
     descend(&Splats::opacity_logits, i, grad.geometry.opacity_logit, rates.opacity_logits);
     for (int k = 0; k < sh_count(sh_degree_); ++k) {
-      descend(&Splats::sh, i * sh_count(splats.sh_degree) + k, grad.basis[k] * grad.colour,
+      const size_t at = i * sh_count(splats.sh_degree) + k;
+      descend(&Splats::sh, at, grad.basis[k] * grad.colour,
               k == 0 ? rates.sh_constant : rates.sh_rest);
     }
     if (step.noise != 0) {
@@ -144,7 +169,6 @@ void ViewPass<T>::update(TrainingState& state, const Step& step, const Objective
   });
 }
 
-template class ViewPass<float>;
 template class ViewPass<double>;
 
 }  // namespace splat

@@ -16,18 +16,20 @@ struct Projected {
   Vec3<T> colour;  // Not negative; a NaN becomes 0.
 };
 
-// All splats as one camera sees them. T is float or double.
+// All splats as one camera sees them. T is double.
 template <class T>
 class ViewPass {
  public:
   void project(const Splats& splats, const Camera& camera, int sh_degree);
+  void colour_by_depth();
 
   [[nodiscard]] const Pinhole<T>& camera() const { return camera_; }
   [[nodiscard]] const std::vector<Projected<T>>& projected() const { return projected_; }
-  // One for each splat. The raster fills them before either call below.
+  // One for each splat. The raster fills them before any call below.
   std::vector<BlendSums<T>>& sums() { return sums_; }
 
-  // Both take the splats that were projected.
+  // These take the splats that were projected.
+  [[nodiscard]] PoseGradient<double> pose_gradient(const Splats& splats) const;
   [[nodiscard]] Splats gradients(const Splats& splats) const;
   void update(TrainingState& state, const Step& step, const Objective& objective) const;
 
@@ -39,6 +41,7 @@ class ViewPass {
     ShBasis<T> basis;
   };
   [[nodiscard]] Gradient gradient(const Splats& splats, size_t i) const;
+  [[nodiscard]] Geometry<T> footprint_backward(const Splats& splats, size_t i) const;
 
   Pinhole<T> camera_{};
   int sh_degree_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/host/compare.h"
 #include "engine/host/host_engine.h"
 #include "engine/host/tiles.h"
 #include "engine/reference/direct_loss.h"
@@ -102,14 +103,14 @@ class ReferenceEngine final : public HostEngine<double> {
   using HostEngine::HostEngine;
 
  protected:
-  Image draw(const Pass& pass, Vec3f background) override {
+  Image draw(Pass& pass, Vec3f background) override {
     const Raster<Vec3d> exact = blend(pass, background.as<double>());
     Image image(exact.width, exact.height);
     for (size_t i = 0; i < image.pixels.size(); ++i) image.pixels[i] = exact.pixels[i].as<float>();
     return image;
   }
 
-  TileLists list_tiles(const Pass& pass) override {
+  TileLists list_tiles(Pass& pass) override {
     const std::vector<uint32_t> order = depth_order(pass);
     TileLists lists{{0}, {}};
     for (int y = 0; y * kTileSize < pass.camera().height; ++y) {
@@ -126,17 +127,22 @@ class ReferenceEngine final : public HostEngine<double> {
     return lists;
   }
 
-  LossValue differentiate(Pass& pass, const Photo& photo, const Objective& objective,
-                          StageClock& clock) override {
-    const Vec3d background = objective.background.as<double>();
-    const Raster<Vec3d> image = blend(pass, background);
+  LossValue differentiate(Pass& pass, const Photo& photo, const Comparison<double>& comparison,
+                          const Loss& terms, bool /*observe*/, StageClock& clock) override {
+    const Vec3d background = comparison.background;
+    Raster<Vec3d> image = blend(pass, background);
     clock.lap(Stage::blend);
 
     Raster<Vec3d> target(photo.width, photo.height);
     for (size_t i = 0; i < photo.pixels.size(); ++i) {
       target.pixels[i] = composite(photo.pixels[i], background);
     }
-    const LossAndGradient loss = direct_loss(image, target, objective.loss);
+    Raster<Vec3d> gradient;
+    const LossValue loss = compare(comparison, photo, image, gradient, [&] {
+      LossAndGradient direct = direct_loss(image, target, terms);
+      gradient = std::move(direct.gradient);
+      return direct.value;
+    });
     clock.lap(Stage::loss);
 
     pass.sums().assign(count(), {});
@@ -145,13 +151,13 @@ class ReferenceEngine final : public HostEngine<double> {
       for (size_t i = layers.size(); i-- > 0;) {
         const Layer& layer = layers[i];
         const Vec3d colour = pass.projected()[layer.splat].colour;
-        add_fragment(pass.sums()[layer.splat], layer, colour - behind, loss.gradient.at(x, y),
+        add_fragment(pass.sums()[layer.splat], layer, colour - behind, gradient.at(x, y),
                      image.at(x, y) - target.at(x, y));
         behind = over(layer, colour, behind);
       }
     });
     clock.lap(Stage::blend_backward);
-    return loss.value;
+    return loss;
   }
 
   [[nodiscard]] size_t pair_bytes() const override { return 0; }

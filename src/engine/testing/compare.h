@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -46,7 +47,7 @@ inline std::vector<Column> columns_of(const std::vector<SplatStatistics>& statis
   const Column all = column_of("", statistics);
   std::vector<Column> columns;
   for (const char* name : {"views", "painted_views", "gradient", "absolute_gradient", "weight",
-                           "error", "peak_weight", "peak_reach"}) {
+                           "error", "peak_weight", "peak_nearness"}) {
     Column column{name, 1, {}};
     for (size_t i = columns.size(); i < all.values.size(); i += all.width) {
       column.values.push_back(all.values[i]);

@@ -45,7 +45,9 @@ inline std::vector<Subject> subjects() {
   return {{"cpu_default", {EngineKind::cpu}},
           exact_subject("cpu_exact", EngineKind::cpu),
           {"cuda_default", {EngineKind::cuda}, kHalf},
-          exact_subject("cuda_exact", EngineKind::cuda)};
+          exact_subject("cuda_exact", EngineKind::cuda),
+          {"vulkan_default", {EngineKind::vulkan}, kHalf},
+          exact_subject("vulkan_exact", EngineKind::vulkan)};
 }
 
 inline std::unique_ptr<Engine> loaded(const EngineRequest& request, const Scene& scene) {
@@ -91,6 +93,7 @@ inline std::vector<Step> steps_through(const Scene& scene, uint32_t count) {
                      .rates = {5e-4F * decay, 4e-3F * decay, 2e-3F * decay, 2e-2F * decay,
                                1e-2F * decay, 6e-3F * decay},
                      .observe = true,
+                     .nearest = 2 * decay,
                      .random = Random{7}.at(i)});
   }
   return steps;

@@ -1,6 +1,6 @@
 #include "io/datasets/camera_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/test_support.h"
 

@@ -1,15 +1,17 @@
 #include "io/datasets/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "io/datasets/colmap_model.h"
 #include "io/datasets/file_finder.h"
 #include "io/datasets/limits.h"
-#include "io/files.h"
+#include "io/datasets/masks.h"
+#include "io/mapped_file.h"
 #include "io/models/ply_table.h"
 #include "io/text_reader.h"
 
@@ -20,6 +22,8 @@ namespace fs = std::filesystem;
 
 // Cameras this many units and this many times their own spread from the origin are moved to it.
 constexpr double kFar = 1000;
+// Past this, squared distances between points come near to overflowing single precision.
+constexpr double kFarthestPoint = 1e15;
 
 Vec3d position_of(const Shot& shot) { return -1.0 * (shot.translation * shot.rotation); }
 
@@ -44,8 +48,8 @@ Vec3d choose_origin(const std::vector<Shot>& shots) {
 
 std::vector<Point> read_cloud(const fs::path& path, Vec3d origin) {
   check_file_size(path, kMaxTableBytes);
-  const std::string bytes = read_file(path);
-  const PlyFile ply(path, bytes);
+  const MappedFile file(path);
+  const PlyFile ply(path, file.bytes());
   const PlyTable& table = ply.table("vertex");
   const std::vector<size_t> xyz = ply.columns(table, {"x", "y", "z"});
   const std::vector<size_t> rgb = table.find_column("red")
@@ -105,13 +109,7 @@ void doubt_coverage(Capture& capture) {
   size_t present = 0;
   for (const fs::path& folder : folders) {
     for (const fs::path& path : list_folder(folder)) {
-      const std::string name = lower_case(path.filename().string());
-      // COLMAP names a mask a.jpg.png.
-      const bool is_mask = name.starts_with("dynamic_mask_") ||
-                           (name.ends_with(".png") && has_photo_extension(path.stem()) &&
-                            fs::exists(folder / path.stem()));
-      capture.has_masks |= is_mask;
-      if (!is_mask && has_photo_extension(path)) ++present;
+      if (has_photo_extension(path) && !is_named_as_mask(path)) ++present;
     }
   }
   // Blender datasets keep depth and normal maps among their photos.
@@ -126,7 +124,7 @@ void doubt_coverage(Capture& capture) {
 }  // namespace
 
 std::vector<Point> recentre_and_read_points(Capture& capture) {
-  const Vec3d origin = choose_origin(capture.shots);
+  const Vec3d origin = capture.origin = choose_origin(capture.shots);
   if (origin != Vec3d{}) {
     for (Shot& shot : capture.shots) {
       // From the position, as a rotation typed with few digits would not cancel a far origin.
@@ -146,12 +144,16 @@ std::vector<Point> recentre_and_read_points(Capture& capture) {
   std::vector<Point> points = lower_case(path.extension().string()) == ".ply"
                                   ? read_cloud(path, origin)
                                   : colmap::read_points_from(path, origin);
-  const size_t dropped = std::erase_if(
-      points, [](const Point& point) { return !std::isfinite(length(point.position)); });
-  if (dropped > 0) {
-    capture.warnings.push_back(
-        fmt::format("{}: points skipped as not finite: {}", path.string(), dropped));
-  }
+  if (points.empty()) capture.warnings.push_back(path.string() + " holds no points to start from");
+  const auto is_usable = [](const Point& point) { return length(point.position) < kFarthestPoint; };
+  const auto first = std::ranges::find_if_not(points, is_usable);
+  if (first == points.end()) return points;
+  const ptrdiff_t place = first - points.begin() + 1;
+  const size_t dropped = std::erase_if(points, std::not_fn(is_usable));
+  capture.warnings.push_back(
+      fmt::format("{}: points skipped as not finite or out of range: {}, starting with number {} "
+                  "in the file",
+                  path.string(), dropped, place));
   return points;
 }
 
@@ -159,10 +161,6 @@ void add_doubts(Capture& capture) {
   doubt_viewpoints(capture);
   doubt_lenses(capture);
   doubt_coverage(capture);
-  if (capture.has_masks) {
-    capture.warnings.emplace_back(
-        "the dataset has masks, which are not used: every pixel is trained on, masked or not");
-  }
 }
 
 }  // namespace splat

@@ -17,6 +17,7 @@ enum class Split : char { kTrain, kVal, kTest };
 struct Shot {
   std::string name;            // The photo's path from `photo_folder`, as the dataset spells it.
   std::filesystem::path file;  // Empty if the photo is missing.
+  std::filesystem::path mask;  // Empty if it has none.
   Split split = Split::kTrain;
   Lens lens;
   Mat3<double> rotation{};  // With `translation`: camera from world.
@@ -28,7 +29,7 @@ struct Capture {
   bool is_colmap = false;
   std::filesystem::path photo_folder;
   std::filesystem::path points_file;  // COLMAP's, a PLY, or empty.
-  bool has_masks = false;
+  Vec3d origin{};                     // What recentring took off every position.
   std::vector<Shot> shots;
   std::vector<std::string> warnings;
 };

@@ -86,28 +86,52 @@ TEST_F(Captures, NoOtherFileStandsInForAMissingPhoto) {
   EXPECT_THAT(refusal(), HasSubstr("c.HEIC: is a HEIC"));
 }
 
-TEST_F(Captures, MasksAndUnplacedPhotosAreMentioned) {
-  fs::copy(folder / "images/a.png", folder / "images/a.png.png");
-  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("masks, which are not used")));
-  fs::remove(folder / "images/a.png.png");
-  make_folder(folder / "Masks");
-  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("masks, which are not used")));
+TEST_F(Captures, TwoEquallyGoodFilesAreAnError) {
+  fs::rename(folder / "images/b.png", folder / "images/B.png");
+  fs::copy(folder / "images/B.png", folder / "images/b.PNG");
+  EXPECT_THAT(refusal(), HasSubstr("b.png: could be"));
+  fs::rename(folder / "images/B.png", folder / "images/b.webp");
+  fs::rename(folder / "images/b.PNG", folder / "images/b.jpg");
+  EXPECT_THAT(refusal(), HasSubstr("could be b.jpg or b.webp"));
+}
+
+TEST_F(Captures, EachAxisIsScaledButACropIsRefused) {
+  write_photo(folder / "images/a.png", Photo(13, 10));
+  const Camera camera = read().train[0].camera;
+  EXPECT_DOUBLE_EQ(camera.fx, 50.0 * 13 / 40);
+  EXPECT_DOUBLE_EQ(camera.fy, 20);
+  write_photo(folder / "images/a.png", Photo(40, 24));
+  EXPECT_THAT(refusal(), HasSubstr("is 40x24, but its camera is 40x30"));
+}
+
+TEST_F(Captures, AWildFocalLengthIsNamed) {
+  model.cameras.push_back({6, 0, "", 40, 30, {9e4, 20, 15}});
+  add_photo("wild.png", {40, 30}, 6);
+  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("'wild.png', with a focal length of 90000")));
+}
+
+TEST_F(Captures, PointsNeedNoTracksButMustBeInRange) {
+  model.write(folder / "sparse", /*binary=*/false);
+  write_file(folder / "sparse/points3D.txt",
+             "7 1 2 3 0 0 0 -1\n8 nan 0 0 0 0 0 -1\n9 1e18 0 0 0 0 0 -1\n");
+  const Dataset dataset = read_dataset(folder.path());
+  EXPECT_EQ(dataset.points.size(), 1);
+  EXPECT_THAT(dataset.warnings, ElementsAre(HasSubstr("range: 2, starting with number 2")));
+}
+
+TEST_F(Captures, UnplacedPhotosAreMentioned) {
   for (const char* name : {"c.png", "d.png"})
     fs::copy(folder / "images/a.png", folder / "images" / name);
   EXPECT_THAT(read().warnings, mentions("2 of the 4 photos"));
 }
 
 TEST_F(Captures, ExifTurnsAPhotoOnlyIfItsSizeSaysSo) {
-  using namespace std::string_literals;
   model.images[0].name = "c.jpg";
   const auto bright_corner = [&](ImageSize size, char orientation) {
     Photo photo(size.width, size.height, {0, 0, 0, 255});
     photo.at(0, 0) = {255, 255, 255, 255};
     write_photo(folder / "images/c.jpg", photo);
-    const std::string exif = "\xff\xe1\0\x22"s +
-                             "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
-                             orientation + std::string(6, 0);
-    write_file(folder / "images/c.jpg", read_file(folder / "images/c.jpg").insert(2, exif));
+    colmap::add_exif_orientation(folder / "images/c.jpg", orientation);
     const Photo seen = *read().train.at(1).photo;
     return std::ranges::max_element(seen.pixels, {}, &Rgba8::g) - seen.pixels.begin();
   };
@@ -134,11 +158,15 @@ TEST_F(Captures, HugeAndCountlessPhotosAreReduced) {
 
 TEST_F(Captures, PointsMayBeOnlyInAPly) {
   model.points.clear();
-  EXPECT_THAT(read().points, IsEmpty());
+  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("points3D.bin holds no points")));
   write_file(folder / "sparse/0/points3D.ply",
              "ply\nformat ascii 1.0\nelement vertex 1\nproperty float z\nproperty float y\n"
              "property float x\nend_header\n1 2 3\n");
   EXPECT_EQ(read().points.at(0).position, (Vec3f{3, 2, 1}));
+  fs::rename(folder / "sparse/0/points3D.ply", folder / "sparse/0/cloud.ply");
+  EXPECT_EQ(read().points.size(), 1);
+  fs::copy(folder / "sparse/0/cloud.ply", folder / "sparse/0/other.ply");
+  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("several PLY files")));
 }
 
 TEST_F(Captures, SurveyCoordinatesKeepTheirPrecision) {
@@ -151,6 +179,13 @@ TEST_F(Captures, SurveyCoordinatesKeepTheirPrecision) {
   const Vec3f seen = dataset.train[0].camera.as<float>().from_world(dataset.points[0].position);
   EXPECT_LT(length(seen - Vec3f{1, 3.001F, 3}), 1e-5);
   EXPECT_THAT(dataset.warnings, ElementsAre(HasSubstr("add (499998, 5000001, 97)")));
+  EXPECT_EQ(dataset.origin, (Vec3d{499998, 5000001, 97}));
+
+  model.points.clear();
+  write_file(folder / "sparse/0/points3D.ply",
+             "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\n"
+             "property float z\nend_header\n500001.001 5000000 100\n");
+  EXPECT_EQ(read().points.at(0).position, dataset.points[0].position);
 }
 
 TEST_F(Captures, AZipGivesWhatItsFolderDoes) {
@@ -167,6 +202,20 @@ TEST_F(Captures, AZipGivesWhatItsFolderDoes) {
   EXPECT_TRUE(is_dataset_file(archive));
   write_file(folder / "images/a.png", "text");
   EXPECT_THAT(error_of([&] { read_zip(entries("")); }), HasSubstr("a.ZIP/images/a.png: is not a"));
+}
+
+TEST_F(Captures, AZipOfBarePhotosSaysToUnpackIt) {
+  EXPECT_THAT(error_of([&] { read_zip({{"a.jpg", "x"}}); }), HasSubstr("unpack it first"));
+}
+
+TEST_F(Captures, APathMayLeadIntoAZip) {
+  model.write(folder / "sparse/1", /*binary=*/true);
+  model.images.pop_back();
+  EXPECT_EQ(read_zip(entries("scan/")).train.size(), 2);
+  EXPECT_TRUE(is_dataset_file(archive / "scan/sparse/0"));
+  EXPECT_EQ(read_dataset(archive / "scan/sparse/0/").train.size(), 1);
+  EXPECT_THAT(error_of([&] { read_dataset(archive / "no"); }), HasSubstr("a.ZIP/no: No such"));
+  EXPECT_THAT(error_of([&] { read_dataset(archive / ".."); }), HasSubstr("outside the archive"));
 }
 
 TEST_F(Captures, NothingOutsideAZipIsReadOrWritten) {
@@ -196,8 +245,25 @@ TEST_F(Captures, AZipThatLiesOrExpandsTooFarIsRefused) {
 
 TEST_F(Captures, AnOversizedFileIsRefusedUnread) {
   write_file(folder / "transforms.json", "");
-  fs::resize_file(folder / "transforms.json", 257 << 20);
-  EXPECT_THAT(error_of([&] { read_dataset(folder.path()); }), HasSubstr("the limit is 256 MiB"));
+  fs::resize_file(folder / "transforms.json", 129 << 20);
+  EXPECT_THAT(error_of([&] { read_dataset(folder.path()); }), HasSubstr("the limit is 128 MiB"));
+}
+
+TEST_F(Captures, TooManyPhotosOrFilesAreRefusedBeforeTheyAreListed) {
+  const auto failure = [&](const fs::path& path) { return error_of([&] { read_dataset(path); }); };
+  std::string frames = "0";
+  for (int i = 0; i < 100'000; ++i) frames += ",0";
+  write_file(folder / "transforms.json", R"({"frames": [)" + frames + "]}");
+  EXPECT_THAT(failure(folder.path()), HasSubstr("lists over 100000 frames"));
+
+  // 0x20202 photos, in a file that is large enough to be mapped.
+  read();
+  write_file(folder / "sparse/0/images.bin", "\2\2\2");
+  fs::resize_file(folder / "sparse/0/images.bin", 1 << 30);
+  EXPECT_THAT(failure(folder.path()), HasSubstr("images.bin: has over 100000 records"));
+
+  write_file(archive, "PK\6\6" + std::string(94, 1));
+  EXPECT_THAT(failure(archive), HasSubstr("holds over 1000000 files"));
 }
 
 }  // namespace

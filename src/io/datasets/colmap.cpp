@@ -1,12 +1,13 @@
 #include "io/datasets/colmap.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
 #include "io/datasets/colmap_model.h"
+#include "io/datasets/masks.h"
 #include "io/text_reader.h"
 #include "splat/error.h"
 
@@ -52,10 +53,16 @@ bool lists_points(const fs::path& path) {
 void find_points(FileFinder& finder, Capture& capture, const std::string& extension) {
   const std::optional<fs::path> table = finder.find(capture.source, "points3D" + extension);
   const std::optional<fs::path> cloud = finder.find(capture.source, "points3D.ply");
-  if (table && (!cloud || lists_points(*table))) {
+  std::vector<fs::path> clouds = cloud ? std::vector{*cloud} : list_folder(capture.source);
+  std::erase_if(clouds, [](const fs::path& path) { return !name_of(path).ends_with(".ply"); });
+  if (table && (clouds.empty() || lists_points(*table))) {
     capture.points_file = *table;
-  } else if (cloud) {
-    capture.points_file = *cloud;
+  } else if (clouds.size() == 1) {
+    capture.points_file = clouds.front();
+    if (!cloud) capture.warnings.push_back("the model has no points; using " + clouds[0].string());
+  } else if (!clouds.empty()) {
+    capture.warnings.push_back(capture.source.string() +
+                               " holds several PLY files; name one points3D.ply to start from it");
   } else {
     capture.warnings.push_back((capture.source / ("points3D" + extension)).string() +
                                " is missing, so there are no points to start from");
@@ -111,10 +118,9 @@ bool find_photos_in(FileFinder& finder, Capture& capture, const fs::path& folder
   return found;
 }
 
-void find_photos(FileFinder& finder, Capture& capture, const fs::path& top) {
-  const auto [root, places] = project_of(capture.source, top);
+void find_photos(FileFinder& finder, Capture& capture, const Project& project) {
+  const auto& [root, places] = project;
   capture.photo_folder = root / places.front();
-  capture.has_masks = finder.find(root, "masks") || finder.find(root, "mask");
   for (const std::string_view place : places) {
     const std::optional<fs::path> folder = place == "." ? root : finder.find(root, place);
     if (folder && find_photos_in(finder, capture, *folder)) return;
@@ -143,7 +149,7 @@ std::optional<Capture> read_colmap(FileFinder& finder, const fs::path& folder,
   std::vector<Capture> models;
   for (const fs::path& candidate : candidates) {
     if (std::optional<Capture> model = read_model(finder, candidate)) {
-      find_photos(finder, *model, top);
+      find_photos(finder, *model, project_of(candidate, top));
       models.push_back(std::move(*model));
     }
   }
@@ -156,6 +162,7 @@ std::optional<Capture> read_colmap(FileFinder& finder, const fs::path& folder,
         "using the model {} ({} photos); to use {} ({} photos), give that folder",
         best.source.string(), best.shots.size(), other.source.string(), other.shots.size()));
   }
+  find_masks(finder, best, project_of(best.source, top).root);
   return std::move(best);
 }
 

@@ -1,6 +1,6 @@
 #include "io/datasets/colmap_model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include "io/byte_reader.h"
 #include "io/datasets/limits.h"
 #include "io/files.h"
+#include "io/mapped_file.h"
 #include "io/text_reader.h"
 
 namespace splat::colmap {
@@ -118,21 +119,28 @@ Vec3d next_vector(Reader& reader) {
   return {next<double>(reader), next<double>(reader), next<double>(reader)};
 }
 
-// Calls `read` with a reader at the start of each record.
+// Calls `read` with a reader at the start of each record, of which there may be `most`.
 template <class Read>
-void for_each_record(const fs::path& path, const Read& read) {
+void for_each_record(const fs::path& path, uint64_t most, const Read& read) {
+  const auto check_count = [&](uint64_t count) {
+    if (count > most) throw FileError(path, fmt::format("has over {} records", most));
+  };
   check_file_size(path, kMaxTableBytes);
   if (lower_case(path.extension().string()) == ".bin") {
-    const std::string bytes = read_file(path);
-    ByteReader reader(path, bytes);
+    const MappedFile file(path);
+    ByteReader reader(path, file.bytes());
     const auto count = reader.read<uint64_t>();
     reader.require(count, kSmallestRecord);
+    check_count(count);
     for (uint64_t i = 0; i < count; ++i) read(reader);
     reader.expect_end();
   } else {
     const std::string text = read_text(path);
     TextReader reader(path, text);
-    while (reader.next_line()) read(reader);
+    for (uint64_t count = 1; reader.next_line(); ++count) {
+      check_count(count);
+      read(reader);
+    }
   }
 }
 
@@ -170,7 +178,7 @@ Lens next_lens(Reader& reader) {
 
 Lenses read_cameras(const fs::path& path) {
   Lenses lenses;
-  for_each_record(path, [&](auto& reader) {
+  for_each_record(path, kMaxPhotos, [&](auto& reader) {
     const auto id = next<uint32_t>(reader);
     if (!lenses.emplace(id, next_lens(reader)).second) {
       reader.fail(fmt::format("camera {} is defined twice", id));
@@ -181,8 +189,7 @@ Lenses read_cameras(const fs::path& path) {
 
 std::vector<PosedImage> read_images(const fs::path& path) {
   std::vector<PosedImage> images;
-  for_each_record(path, [&](auto& reader) {
-    if (images.size() == kMaxPhotos) reader.fail(fmt::format("has over {} photos", kMaxPhotos));
+  for_each_record(path, kMaxPhotos, [&](auto& reader) {
     next<uint32_t>(reader);  // Its id.
     const auto w = next<double>(reader);
     const Vec3d axis = next_vector(reader);
@@ -197,7 +204,7 @@ std::vector<PosedImage> read_images(const fs::path& path) {
 
 std::vector<Point> read_points_from(const fs::path& path, Vec3d origin) {
   std::vector<Point> points;
-  for_each_record(path, [&](auto& reader) {
+  for_each_record(path, UINT64_MAX, [&](auto& reader) {
     const auto channel = [&] { return static_cast<float>(next<uint8_t>(reader)) / 255; };
     next<uint64_t>(reader);  // Its id.
     const Vec3d position = next_vector(reader) - origin;

@@ -134,7 +134,7 @@ TEST_F(Colmap, SkipsAndNamesWhatCannotBeUsed) {
   EXPECT_EQ(dataset.points.size(), 1);
   EXPECT_THAT(
       dataset.warnings,
-      ElementsAre(HasSubstr("nan.png"), HasSubstr("not finite: 1"),
+      ElementsAre(HasSubstr("nan.png"), HasSubstr("or out of range: 1"),
                   AllOf(HasSubstr("1 of 3 photos are missing"), HasSubstr("gone.png")),
                   HasSubstr("wild.png"), HasSubstr("one place"), HasSubstr("2 of the 3 photos")));
 }

@@ -1,7 +1,7 @@
 // For tests only: writes COLMAP models.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <string>
@@ -69,6 +69,14 @@ struct TestModel {
     });
   }
 };
+
+inline void add_exif_orientation(const std::filesystem::path& jpeg, char orientation) {
+  using namespace std::string_literals;
+  const std::string exif = "\xff\xe1\0\x22"s +
+                           "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
+                           orientation + std::string(6, 0);
+  write_file(jpeg, read_file(jpeg).insert(2, exif));
+}
 
 // A dataset of one photo and one point, to be added to.
 class TestCapture : public testing::Test {

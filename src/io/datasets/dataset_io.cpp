@@ -1,7 +1,8 @@
 #include "io/datasets/dataset_io.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/datasets/colmap.h"
@@ -34,12 +35,15 @@ Capture read_folder(const fs::path& folder, const fs::path& fence) {
   for (const char* place : {"colmap/sparse", "", "distorted/sparse"}) {
     if (auto capture = read_colmap(finder, folder, place, fence)) return std::move(*capture);
   }
+  const std::string hint =
+      fence.empty() ? "" : "; if it holds bare photos or a video, unpack it first";
   throw FileError(folder,
                   "is not a dataset: it holds no transforms.json, no transforms_train.json and no "
-                  "COLMAP model, in itself, sparse or colmap/sparse");
+                  "COLMAP model, in itself, sparse or colmap/sparse" +
+                      hint);
 }
 
-Capture read_capture(const fs::path& given) {
+Capture read_capture(const fs::path& given, const fs::path& fence) {
   std::error_code error;
   const bool is_folder = fs::is_directory(given, error);
   if (error) throw FileError(given, error.message());
@@ -49,11 +53,12 @@ Capture read_capture(const fs::path& given) {
     path = path.parent_path();
   }
   if (path.filename() == "..") path = fs::canonical(path);
-  if (is_folder) return read_folder(path, {});
-  FileFinder finder;
+  if (is_folder) return read_folder(path, fence);
+  FileFinder finder(fence);
   if (extension_of(path) == ".json") return read_transforms(finder, path);
   if (is_colmap_file(path)) {
-    if (auto capture = read_colmap(finder, path.parent_path(), "", {})) return std::move(*capture);
+    if (auto capture = read_colmap(finder, path.parent_path(), "", fence))
+      return std::move(*capture);
   }
   throw FileError(given, "is not a dataset; give a folder, a transforms.json or a .zip");
 }
@@ -63,27 +68,49 @@ Survey load(Capture capture, const DatasetOptions& options, bool photos_optional
   Dataset dataset = make_views(capture, options, photos_optional && capture.is_colmap);
   add_doubts(capture);
   dataset.points = std::move(points);
+  dataset.origin = capture.origin;
   dataset.warnings = std::move(capture.warnings);
   const auto shown = [](const fs::path& path) { return path.empty() ? "none" : path.string(); };
+  const auto masked =
+      std::ranges::find_if(capture.shots, [](const Shot& shot) { return !shot.mask.empty(); });
+  const std::string masks =
+      masked == capture.shots.end()
+          ? "none"
+          : fmt::format("{}, such as {}", dataset.masks, masked->mask.string());
   return {std::move(dataset),
-          fmt::format("Cameras: {}\nPhotos:  {}\nPoints:  {}\n", shown(capture.source),
-                      shown(capture.photo_folder), shown(capture.points_file))};
+          fmt::format("Cameras: {}\nPhotos:  {}\nMasks:   {}\nPoints:  {}\n", shown(capture.source),
+                      shown(capture.photo_folder), masks, shown(capture.points_file))};
 }
 
-Survey open(const fs::path& path, const DatasetOptions& options, bool photos_optional) {
-  std::error_code error;
-  if (extension_of(path) != ".zip" || !fs::is_regular_file(path, error)) {
-    return load(read_capture(path), options, photos_optional);
+// The zip that a path names or leads into. Empty if there is none.
+fs::path archive_of(fs::path path) {
+  for (std::error_code error; path.has_relative_path(); path = path.parent_path()) {
+    if (extension_of(path) == ".zip" && fs::is_regular_file(path, error)) return path;
   }
-  const Unzipped zip(path);
+  return {};
+}
+
+fs::path find_dataset(const Unzipped& zip, const fs::path& inner) {
+  if (inner != ".") {
+    const std::optional<fs::path> found = FileFinder(zip.folder()).find(zip.folder(), inner);
+    return found.value_or(zip.folder() / inner);
+  }
   // People zip the dataset's folder as often as its contents.
   fs::path folder = zip.folder();
   for (auto inside = list_folder(folder); inside.size() == 1 && fs::is_directory(inside[0]);) {
     folder = inside[0];
     inside = list_folder(folder);
   }
+  return folder;
+}
+
+Survey open_dataset(const fs::path& path, const DatasetOptions& options, bool photos_optional) {
+  const fs::path archive = archive_of(path);
+  if (archive.empty()) return load(read_capture(path, {}), options, photos_optional);
+  const Unzipped zip(archive);
   try {
-    Survey survey = load(read_folder(folder, zip.folder()), options, photos_optional);
+    const fs::path inside = find_dataset(zip, path.lexically_relative(archive));
+    Survey survey = load(read_capture(inside, zip.folder()), options, photos_optional);
     survey.sources = zip.renamed(survey.sources);
     for (std::string& warning : survey.dataset.warnings) warning = zip.renamed(warning);
     return survey;
@@ -95,18 +122,18 @@ Survey open(const fs::path& path, const DatasetOptions& options, bool photos_opt
 }  // namespace
 
 Dataset read_dataset(const fs::path& path, const DatasetOptions& options) {
-  return open(path, options, /*photos_optional=*/false).dataset;
+  return open_dataset(path, options, /*photos_optional=*/false).dataset;
 }
 
 Survey survey_dataset(const fs::path& path) {
-  return open(path, {.decode = {}}, /*photos_optional=*/true);
+  return open_dataset(path, {.decode = {}}, /*photos_optional=*/true);
 }
 
 bool is_dataset_file(const fs::path& path) {
   // meta.json is the heart of a SOG model.
   if (extension_of(path) == ".zip") return !fs::exists(path) || !zip_holds(path, "meta.json");
   if (extension_of(path) == ".json") return lower_case(path.filename().string()) != "meta.json";
-  return is_colmap_file(path);
+  return is_colmap_file(path) || !archive_of(path).empty();
 }
 
 }  // namespace splat

@@ -1,6 +1,6 @@
 #include "io/datasets/downscale.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -45,11 +45,26 @@ Photo downscale(const Photo& photo, int factor) {
   return small;
 }
 
+Mask downscale(const Mask& mask, int factor) {
+  check_factor(mask.width, mask.height, factor);
+  Mask small(mask.width / factor, mask.height / factor, 1);
+  for (int y = 0; y < small.height * factor; ++y) {
+    for (int x = 0; x < small.width; ++x) {
+      const uint8_t* run = &mask.at(x * factor, y);
+      small.at(x, y / factor) &= *std::min_element(run, run + factor);
+    }
+  }
+  return small;
+}
+
 View downscale(const View& view, int factor) {
   View small = view;
   small.camera = downscale(view.camera, factor);
   if (view.photo && factor > 1) {
     small.photo = std::make_shared<const Photo>(downscale(*view.photo, factor));
+  }
+  if (view.mask && factor > 1) {
+    small.mask = std::make_shared<const Mask>(downscale(*view.mask, factor));
   }
   return small;
 }

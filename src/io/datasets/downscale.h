@@ -11,7 +11,10 @@ Camera downscale(const Camera& camera, int factor);
 // Averages colour weighted by alpha, so that hidden colour leaves no fringe.
 Photo downscale(const Photo& photo, int factor);
 
-// The camera and, if there is one, the photo. A factor of 1 shares the photo.
+// A pixel counts only if its whole block does.
+Mask downscale(const Mask& mask, int factor);
+
+// The camera, and the photo and the mask if there are any. A factor of 1 shares them.
 View downscale(const View& view, int factor);
 
 }  // namespace splat

@@ -18,6 +18,13 @@ TEST(Downscale, AveragesBlocksAndCutsTheRemainder) {
   EXPECT_THROW(downscale(view, 4), UsageError);
 }
 
+TEST(Downscale, ABlockWithAnIgnoredPixelIsIgnored) {
+  Mask mask(5, 3, 1);
+  mask.at(1, 1) = mask.at(4, 0) = mask.at(2, 2) = 0;
+  const View view{.camera = {5, 3}, .mask = std::make_shared<Mask>(mask)};
+  EXPECT_EQ(downscale(view, 2).mask->pixels, (std::vector<uint8_t>{0, 1}));
+}
+
 TEST(Downscale, HiddenColourLeavesNoFringe) {
   Photo photo(4, 2, {0, 255, 0, 0});
   photo.at(1, 1) = {200, 0, 40, 255};

@@ -1,6 +1,6 @@
 #include "io/datasets/file_finder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -34,6 +34,18 @@ bool is_litter(const fs::path& relative) {
 
 bool has_photo_extension(const fs::path& path) {
   return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+}
+
+bool has_unreadable_extension(const fs::path& path) {
+  return std::ranges::count(kUnreadable, lower_case(path.extension().string())) > 0;
+}
+
+fs::path inner_path(const fs::path& recorded) {
+  fs::path name;
+  for (const fs::path& part : recorded.lexically_normal().relative_path()) {
+    if (part != "..") name /= part;
+  }
+  return name;
 }
 
 std::vector<fs::path> list_folder(const fs::path& folder) {

@@ -13,6 +13,11 @@ namespace splat {
 bool is_litter(const std::filesystem::path& relative);
 
 bool has_photo_extension(const std::filesystem::path& path);
+// Of HEIC, AVIF or camera raw.
+bool has_unreadable_extension(const std::filesystem::path& path);
+
+// A recorded name as a relative path that stays inside any folder it is joined to.
+std::filesystem::path inner_path(const std::filesystem::path& recorded);
 
 // What a folder holds, sorted and without litter. Empty if it cannot be listed.
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder);

@@ -14,12 +14,12 @@ std::array<double, 4> read_row(const JsonReader& row) {
   return {items[0].number(), items[1].number(), items[2].number(), items[3].number()};
 }
 
+}  // namespace
+
 bool is_rotation(const Mat3<double>& m) {
   const auto near = [](Vec3d a, Vec3d b) { return length(a - b) < kTolerance; };
   return near(m * m.x, {1, 0, 0}) && near(m * m.y, {0, 1, 0}) && near(cross(m.x, m.y), m.z);
 }
-
-}  // namespace
 
 RigidTransform read_rigid_transform(const JsonReader& matrix, bool drop_scale) {
   const std::vector<JsonReader> rows = matrix.items();

@@ -1,7 +1,7 @@
 // Limits on datasets, set above real use. docs/data.md states them.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -10,15 +10,15 @@
 
 namespace splat {
 
-inline constexpr size_t kMaxPhotos = 1'000'000;
+inline constexpr size_t kMaxPhotos = 100'000;
 inline constexpr uint64_t kMaxTableBytes = uint64_t{16} << 30;  // A COLMAP file, or a point cloud.
-inline constexpr uint64_t kMaxJsonBytes = uint64_t{256} << 20;
+inline constexpr uint64_t kMaxJsonBytes = uint64_t{128} << 20;
 inline constexpr int kMaxJsonDepth = 64;
 
 // An archive may expand to kMaxZipExpansion times its size, plus kFreeZipBytes.
 inline constexpr uint64_t kMaxZipExpansion = 20;
 inline constexpr uint64_t kFreeZipBytes = uint64_t{64} << 20;
-inline constexpr int64_t kMaxZipEntries = 1'000'000;
+inline constexpr uint64_t kMaxZipEntries = 1'000'000;
 
 // Past these, views are reduced.
 inline constexpr double kMaxViewPixels = 25e6;

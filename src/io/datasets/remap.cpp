@@ -2,6 +2,8 @@
 
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
+
 #include "io/datasets/pixel_sum.h"
 
 namespace splat {
@@ -40,6 +42,19 @@ Photo Remap::apply(const Photo& photo) const {
     sum.add(lower[next], right * down);
     result.pixels[i] = sum.pixel();
   }
+  return result;
+}
+
+Mask Remap::apply(const Mask& mask) const {
+  Mask result(sources_.width, sources_.height);
+  std::ranges::transform(sources_.pixels, result.pixels.begin(), [&](Vec2<float> source) {
+    const int left = static_cast<int>(source.x);
+    const int top = static_cast<int>(source.y);
+    const int right = left + (source.x > static_cast<float>(left) ? 1 : 0);
+    const int bottom = top + (source.y > static_cast<float>(top) ? 1 : 0);
+    return std::min(
+        {mask.at(left, top), mask.at(right, top), mask.at(left, bottom), mask.at(right, bottom)});
+  });
   return result;
 }
 

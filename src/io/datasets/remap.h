@@ -12,6 +12,8 @@ class Remap {
 
   // Bilinear. The photo must be of the lens's size.
   [[nodiscard]] Photo apply(const Photo& photo) const;
+  // A pixel counts only if all that it is mixed from do.
+  [[nodiscard]] Mask apply(const Mask& mask) const;
 
  private:
   // Where each pixel comes from, with pixel centres at whole numbers.

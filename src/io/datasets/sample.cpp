@@ -1,6 +1,7 @@
 #include "io/datasets/sample.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
 
 #include <cmath>

@@ -7,6 +7,7 @@
 
 #include "io/datasets/json_pose.h"
 #include "io/datasets/limits.h"
+#include "io/datasets/masks.h"
 #include "io/datasets/transforms_lens.h"
 #include "io/files.h"
 #include "io/text_reader.h"
@@ -16,8 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The length of the string or comment that `text` starts with, else 1.
+// The length of the string, comment or run of spaces and digits that `text` starts with, else 1.
 size_t token_length(std::string_view text) {
+  const auto is_plain = [](char c) { return c == ' ' || c == '\n' || (c >= '0' && c <= '9'); };
+  if (is_plain(text.front())) return std::ranges::find_if_not(text, is_plain) - text.begin();
   size_t last = 0;
   if (text.starts_with("//")) last = text.find_first_of("\r\n");
   if (text.starts_with("/*")) last = std::min(text.find("*/", 2), text.size()) + 1;
@@ -33,7 +36,9 @@ JsonReader read_json(const fs::path& path) {
   check_file_size(path, kMaxJsonBytes);
   const std::string text = read_text(path);
   std::string json;
+  json.reserve(text.size());
   int depth = 0;
+  size_t commas = 0;  // In the member of the file that is being passed.
   for (std::string_view rest = text; !rest.empty();) {
     std::string_view token = rest.substr(0, token_length(rest));
     bool is_finite = true;
@@ -45,6 +50,10 @@ JsonReader read_json(const fs::path& path) {
     if (token == "]" || token == "}") --depth;
     if ((token == "[" || token == "{") && ++depth > kMaxJsonDepth) {
       throw FileError(path, fmt::format("is nested more than {} deep", kMaxJsonDepth));
+    }
+    if (depth < 2) commas = 0;
+    if (depth == 2 && token == "," && ++commas == kMaxPhotos) {
+      throw FileError(path, fmt::format("lists over {} frames or names", kMaxPhotos));
     }
     json += is_finite ? token : R"("NaN")";
     rest.remove_prefix(token.size());
@@ -67,17 +76,14 @@ bool holds_nan(const JsonReader& matrix) {
   return false;
 }
 
-class Reader {
+class TransformsReader {
  public:
-  Reader(FileFinder& finder, const fs::path& path)
-      : finder_(finder), capture_{.source = path, .photo_folder = path.parent_path()} {
-    capture_.has_masks = finder.find(capture_.photo_folder, "masks").has_value();
-  }
+  TransformsReader(FileFinder& finder, const fs::path& path)
+      : finder_(finder), capture_{.source = path, .photo_folder = path.parent_path()} {}
 
   void add_file(const fs::path& path, Split split) {
     const JsonReader file = read_json(path);
     const std::vector<JsonReader> frames = file.member("frames").items();
-    if (frames.size() > kMaxPhotos) file.fail(fmt::format("has over {} frames", kMaxPhotos));
     for (const JsonReader& frame : frames) add_frame({file, frame}, split);
     if (split != Split::kTrain) return;
     apply_lists(file, frames);
@@ -85,14 +91,21 @@ class Reader {
     find_points(file);
   }
 
-  Capture finish() { return std::move(capture_); }
+  Capture finish() {
+    if (!missing_masks_.empty()) {
+      capture_.warnings.push_back(fmt::format("masks that frames name are missing: {}, such as {}",
+                                              missing_masks_.size(), excerpt(missing_masks_[0])));
+    }
+    find_masks(finder_, capture_, capture_.photo_folder);
+    return std::move(capture_);
+  }
 
  private:
   void warn_once(const std::string& warning) {
     if (std::ranges::count(capture_.warnings, warning) == 0) capture_.warnings.push_back(warning);
   }
 
-  // nerfstudio keeps reduced copies of images/ in images_2/ and so on.
+  // nerfstudio keeps reduced copies of images/ in images_2/ and so on, and of masks/ likewise.
   fs::path find_photo(const std::string& name) {
     const size_t slash = name.rfind('/');
     for (const char* suffix : {"", "_2", "_4", "_8"}) {
@@ -116,7 +129,6 @@ class Reader {
   }
 
   void note_unused_keys(const FrameKeys& keys) {
-    capture_.has_masks |= keys.find("mask_path").has_value();
     for (const char* key : {"white_transparent", "black_transparent"}) {
       if (const auto value = keys.find(key); value && value->boolean()) {
         warn_once(fmt::format(R"("{}" is not used; choose that colour with --background)", key));
@@ -152,6 +164,10 @@ class Reader {
     }
     shot.file = find_photo(shot.name);
     shot.lens = read_lens(keys, size_of(keys, shot.file));
+    if (const auto mask = keys.find("mask_path"); mask && !shot.file.empty()) {
+      shot.mask = find_photo(path_in(*mask));
+      if (shot.mask.empty()) missing_masks_.push_back(mask->text());
+    }
     note_unused_keys(keys);
     capture_.shots.push_back(std::move(shot));
   }
@@ -194,12 +210,13 @@ class Reader {
 
   FileFinder& finder_;
   Capture capture_;
+  std::vector<std::string> missing_masks_;
 };
 
 }  // namespace
 
 Capture read_transforms(FileFinder& finder, const fs::path& path) {
-  Reader reader(finder, path);
+  TransformsReader reader(finder, path);
   reader.add_file(path, Split::kTrain);
   if (lower_case(path.filename().string()) == "transforms_train.json") {
     for (const auto& [name, split] : {std::pair{"transforms_val.json", Split::kVal},

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/datasets/dataset_io.h"
 #include "io/images/image_io.h"
@@ -98,7 +98,7 @@ TEST_F(Transforms, EachFrameMayHaveItsOwnLens) {
   const Dataset dataset =
       read_frames(R"("fl_x": 100, "fl_y": 110, "w": 160, "h": 120, "camera_model": "OPENCV")",
                   {"", R"(, "fl_x": 70, "cx": 30, "w": 80, "h": 60)", R"(, "y_fov": 90)",
-                   R"(, "camera_angle_x": 1.5707963267948966, "mask_path": "m.png")"});
+                   R"(, "camera_angle_x": 1.5707963267948966)"});
   const auto intrinsics = [&](int i) {
     const auto camera = dataset.train.at(i).camera.as<float>();
     return std::vector{camera.fx, camera.fy, camera.cx};
@@ -108,7 +108,6 @@ TEST_F(Transforms, EachFrameMayHaveItsOwnLens) {
   EXPECT_THAT(intrinsics(2), ElementsAre(30, 30, 40));
   EXPECT_THAT(intrinsics(3), ElementsAre(40, 40, 40));
   EXPECT_THAT(dataset.warnings, Contains(HasSubstr("different intrinsics")));
-  EXPECT_THAT(dataset.warnings, Contains(HasSubstr("masks, which are not used")));
 }
 
 TEST_F(Transforms, TheDialectsAgreeOnLenses) {

@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "io/byte_reader.h"
 #include "io/datasets/file_finder.h"
 #include "io/datasets/limits.h"
 #include "io/files.h"
@@ -26,7 +27,26 @@ struct Member {
   fs::path name;
 };
 
+void check_count(const fs::path& path, uint64_t count) {
+  if (count > kMaxZipEntries) {
+    throw FileError(path, fmt::format("holds over {} files", kMaxZipEntries));
+  }
+}
+
+// libzip loads the whole list of files as it opens an archive, so look first at the Zip64 record
+// that an archive of many files ends with, unless it has a comment.
+void check_stated_count(const fs::path& path) {
+  constexpr int kRecordFromEnd = 98;
+  std::string tail(kRecordFromEnd, 0);
+  std::ifstream(path, std::ios::binary)
+      .seekg(-kRecordFromEnd, std::ios::end)
+      .read(tail.data(), kRecordFromEnd);
+  ByteReader record(path, tail);
+  if (record.take(32).starts_with("PK\x06\x06")) check_count(path, record.read<uint64_t>());
+}
+
 Archive open_archive(const fs::path& path) {
+  check_stated_count(path);
   Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive) throw FileError(path, "is not a zip archive, or is cut short or damaged");
   return archive;
@@ -35,9 +55,7 @@ Archive open_archive(const fs::path& path) {
 // Checks the whole archive before anything is written.
 std::vector<Member> list_members(const fs::path& path, zip_t* archive) {
   const zip_int64_t count = zip_get_num_entries(archive, 0);
-  if (count > kMaxZipEntries) {
-    throw FileError(path, fmt::format("holds over {} files", kMaxZipEntries));
-  }
+  check_count(path, count);
   uint64_t room = kFreeZipBytes + kMaxZipExpansion * fs::file_size(path);
   std::vector<Member> members;
   std::set<fs::path> names;
@@ -86,28 +104,15 @@ void extract(zip_t* archive, const Member& member, const fs::path& target) {
 Unzipped::Unzipped(fs::path archive) : archive_(std::move(archive)) {
   const Archive zip = open_archive(archive_);
   const std::vector<Member> members = list_members(archive_, zip.get());
-  std::error_code error;
-  const fs::path temporary = fs::temp_directory_path(error);
-  std::string name = fs::weakly_canonical(temporary, error) / "splat-XXXXXX";
-  if (temporary.empty() || error || mkdtemp(name.data()) == nullptr) {
-    throw FileError(archive_, "cannot unpack; set TMPDIR to a folder that can be written");
-  }
-  folder_ = name;
   try {
     for (const Member& member : members) extract(zip.get(), member, folder_ / member.name);
   } catch (const std::exception& failure) {
-    fs::remove_all(folder_, error);
     throw Error(renamed(failure.what()));
   }
 }
 
-Unzipped::~Unzipped() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
 std::string Unzipped::renamed(std::string text) const {
-  const std::string& from = folder_.native();
+  const std::string& from = folder().native();
   const std::string& to = archive_.native();
   for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);

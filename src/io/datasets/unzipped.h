@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "io/temporary_folder.h"
+
 namespace splat {
 
 // A zip archive's files in a private temporary folder, which goes on destruction. Links become
@@ -10,17 +12,14 @@ namespace splat {
 class Unzipped {
  public:
   explicit Unzipped(std::filesystem::path archive);
-  Unzipped(const Unzipped&) = delete;
-  Unzipped& operator=(const Unzipped&) = delete;
-  ~Unzipped();
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
   // The text with the archive's path in place of the folder's.
   [[nodiscard]] std::string renamed(std::string text) const;
 
  private:
   std::filesystem::path archive_;
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
 };
 
 // Whether an archive has a file of this name, in any folder.

@@ -1,15 +1,18 @@
 #include "io/datasets/views.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for_each.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "io/datasets/downscale.h"
 #include "io/datasets/limits.h"
+#include "io/datasets/masks.h"
 #include "io/datasets/remap.h"
 #include "io/images/orientation.h"
 #include "io/text_reader.h"
@@ -27,32 +30,31 @@ struct Entry {
   std::string name;
   Turn turn = Turn::kNone;
   const std::vector<Facet>* facets = nullptr;
-  std::vector<View> views;  // One for each facet.
+  std::vector<View> views;  // One for each facet that its mask does not hide.
+  bool has_stretched_mask = false;
 };
+
+// Counts the entries that `match` and names the first. Empty if there is none.
+template <class Predicate>
+std::optional<std::string> tally(const std::vector<Entry>& entries, std::string_view what,
+                                 Predicate match) {
+  const auto first = std::ranges::find_if(entries, match);
+  if (first == entries.end()) return std::nullopt;
+  return fmt::format("{} of {} photos {}, such as {}", std::ranges::count_if(entries, match),
+                     entries.size(), what, excerpt(first->shot.name));
+}
 
 // Drops the entries that `is_lost`, with a warning. Losing all the training views is an error.
 template <class Predicate>
 void skip_entries(std::vector<Entry>& entries, Capture& capture, std::string_view reason,
                   Predicate is_lost) {
-  const auto first = std::ranges::find_if(entries, is_lost);
-  if (first == entries.end()) return;
-  const std::string message =
-      fmt::format("{} of {} photos {}, such as {}", std::ranges::count_if(entries, is_lost),
-                  entries.size(), reason, excerpt(first->shot.name));
+  const std::optional<std::string> message = tally(entries, reason, is_lost);
+  if (!message) return;
   std::erase_if(entries, is_lost);
   if (std::ranges::none_of(entries, [](const Entry& e) { return e.shot.split == Split::kTrain; })) {
-    throw FileError(capture.photo_folder, message);
+    throw FileError(capture.photo_folder, *message);
   }
-  capture.warnings.push_back(message + "; they were skipped");
-}
-
-// A relative path that stays inside any folder it is joined to.
-std::string view_name(const fs::path& recorded) {
-  fs::path name;
-  for (const fs::path& part : recorded.lexically_normal().relative_path()) {
-    if (part != "..") name /= part;
-  }
-  return name.string();
+  capture.warnings.push_back(*message + "; they were skipped");
 }
 
 // Where a.jpg and a.png were both posed and one is gone, the other must not stand in for it.
@@ -129,11 +131,22 @@ View make_view(const Entry& entry, const Facet& facet, int factor) {
   return view;
 }
 
-void hold_out(std::vector<Entry>& entries) {
+int asked_factor(const std::vector<Entry>& entries, const DatasetOptions& options) {
+  if (!options.pick_downscale) return options.downscale;
+  std::vector<Camera> cameras;
+  for (const Entry& entry : entries) {
+    if (entry.shot.split != Split::kTrain) continue;
+    for (const Facet& facet : *entry.facets) cameras.push_back(make_view(entry, facet, 1).camera);
+  }
+  return options.pick_downscale(cameras);
+}
+
+void hold_out(std::vector<Entry>& entries, bool* made_split) {
   if (std::ranges::any_of(entries, [](const Entry& e) { return e.shot.split != Split::kTrain; })) {
     return;
   }
   if (entries.size() < 2) throw UsageError("holding photos out needs at least two of them");
+  if (made_split != nullptr) *made_split = true;
   for (size_t i = 0; i < entries.size(); i += kHoldOutInterval) {
     entries[i].shot.split = Split::kTest;
   }
@@ -146,32 +159,84 @@ auto& select(BySplit& choices, Split split) {
   return split == Split::kVal ? choices.val : choices.test;
 }
 
-void decode_through(const Lens& lens, const std::vector<Entry*>& entries, int factor) {
-  std::vector<Remap> remaps;
-  if (lens.distorts()) {
-    for (const Facet& facet : *entries.front()->facets) remaps.emplace_back(lens, facet);
-  }
-  const auto finish = [&](Photo photo) {
-    return std::make_shared<const Photo>(factor > 1 ? downscale(photo, factor) : std::move(photo));
+// Gives each view its part of the entry's photo or mask.
+template <class Picture>
+void share_out(Picture picture, const std::vector<Remap>& remaps, int factor, Entry& entry,
+               std::shared_ptr<const Picture> View::* member) {
+  const auto finish = [&](Picture part) {
+    return std::make_shared<const Picture>(factor > 1 ? downscale(part, factor) : std::move(part));
   };
-  tbb::parallel_for_each(entries, [&](Entry* entry) {
-    Photo photo = turned(read_photo(entry->shot.file), entry->turn);
-    if (ImageSize{photo.width, photo.height} != lens.size) {
-      throw FileError(entry->shot.file, "changed while it was being read");
+  for (size_t i = 0; i < remaps.size(); ++i) {
+    entry.views[i].*member = finish(remaps[i].apply(picture));
+  }
+  if (remaps.empty()) entry.views.front().*member = finish(std::move(picture));
+}
+
+bool hides_all(const Mask& mask) { return std::ranges::max(mask.pixels) == 0; }
+
+bool reads_mask(const Entry& entry, const DatasetOptions& options) {
+  return !entry.shot.mask.empty() && options.masks != MaskMeaning::none;
+}
+
+// Masks are read for every split, so that the views that they hide never depend on `decode`.
+void decode_entry(Entry& entry, const std::vector<Remap>& remaps, const DatasetOptions& options) {
+  const bool is_wanted = select(options.decode, entry.shot.split);
+  std::optional<FittedMask> fitted;
+  if (reads_mask(entry, options)) {
+    fitted = read_mask(entry.shot, entry.turn, options.masks);
+    entry.has_stretched_mask = fitted->stretched;
+    if (hides_all(fitted->mask)) {
+      entry.views.clear();
+      return;
     }
-    for (size_t i = 0; i < remaps.size(); ++i)
-      entry->views[i].photo = finish(remaps[i].apply(photo));
-    if (remaps.empty()) entry->views.front().photo = finish(std::move(photo));
+  }
+  if (is_wanted) {
+    Photo photo = turned(read_photo(entry.shot.file), entry.turn);
+    if (ImageSize{photo.width, photo.height} != entry.shot.lens.size) {
+      throw FileError(entry.shot.file, "changed while it was being read");
+    }
+    if (fitted && options.masks == MaskMeaning::empty) multiply_alpha(photo, fitted->mask);
+    share_out(std::move(photo), remaps, options.downscale, entry, &View::photo);
+  }
+  if (!fitted || options.masks != MaskMeaning::ignore) return;
+  share_out(std::move(fitted->mask), remaps, options.downscale, entry, &View::mask);
+  std::erase_if(entry.views, [](const View& view) { return hides_all(*view.mask); });
+  for (View& view : entry.views) {
+    if (!is_wanted || std::ranges::min(view.mask->pixels) == 1) view.mask = nullptr;
+  }
+}
+
+void decode_entries(std::vector<Entry>& entries, const DatasetOptions& options) {
+  std::map<Lens, std::vector<Entry*>> by_lens;
+  for (Entry& entry : entries) {
+    if (select(options.decode, entry.shot.split) || reads_mask(entry, options)) {
+      by_lens[entry.shot.lens].push_back(&entry);
+    }
+  }
+  tbb::parallel_for_each(by_lens, [&](const auto& group) {
+    const auto& [lens, members] = group;
+    std::vector<Remap> remaps;
+    if (lens.distorts()) {
+      for (const Facet& facet : *members.front()->facets) remaps.emplace_back(lens, facet);
+    }
+    tbb::parallel_for_each(members, [&](Entry* entry) { decode_entry(*entry, remaps, options); });
   });
 }
 
-void decode_photos(std::vector<Entry>& entries, Splits decode, int factor) {
-  std::map<Lens, std::vector<Entry*>> by_lens;
-  for (Entry& entry : entries) {
-    if (select(decode, entry.shot.split)) by_lens[entry.shot.lens].push_back(&entry);
+// Gives the number of photos that have a mask.
+size_t report_masks(const std::vector<Entry>& entries, Capture& capture, MaskMeaning meaning) {
+  const auto has_mask = [](const Entry& entry) { return !entry.shot.mask.empty(); };
+  constexpr std::array kEffects{"what they hide is ignored (data.masks = ignore)",
+                                "what they hide is empty space (data.masks = empty)",
+                                "they are not used (data.masks = none)"};
+  if (const auto found = tally(entries, "have masks", has_mask)) {
+    capture.warnings.push_back(*found + "; " + kEffects.at(static_cast<size_t>(meaning)));
   }
-  tbb::parallel_for_each(
-      by_lens, [&](const auto& group) { decode_through(group.first, group.second, factor); });
+  if (const auto found =
+          tally(entries, "have a mask of another shape", &Entry::has_stretched_mask)) {
+    capture.warnings.push_back(*found + "; it was stretched to fit");
+  }
+  return std::ranges::count_if(entries, has_mask);
 }
 
 }  // namespace
@@ -179,7 +244,7 @@ void decode_photos(std::vector<Entry>& entries, Splits decode, int factor) {
 Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_optional) {
   std::vector<Entry> entries;
   entries.reserve(capture.shots.size());
-  for (const Shot& shot : capture.shots) entries.push_back({shot, view_name(shot.name)});
+  for (const Shot& shot : capture.shots) entries.push_back({shot, inner_path(shot.name)});
   forget_stand_ins(entries);
   const auto is_missing = [](const Entry& entry) { return entry.shot.file.empty(); };
   if (photos_optional && std::ranges::all_of(entries, is_missing)) {
@@ -197,17 +262,23 @@ Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_
                [](const Entry& entry) { return entry.facets->empty(); });
   std::ranges::stable_sort(entries, {}, &Entry::name);
   // By photo, so that no part of a held-out photo is trained on.
-  if (options.hold_out) hold_out(entries);
+  if (options.hold_out) hold_out(entries, options.made_split);
 
-  const int factor = choose_factor(entries, capture, options.downscale);
+  const int factor = choose_factor(entries, capture, asked_factor(entries, options));
   for (Entry& entry : entries) {
     for (const Facet& facet : *entry.facets) entry.views.push_back(make_view(entry, facet, factor));
   }
-  decode_photos(entries, options.decode, factor);
+  DatasetOptions reduced = options;
+  reduced.downscale = factor;
+  decode_entries(entries, reduced);
 
   Dataset dataset;
+  dataset.masks = report_masks(entries, capture, options.masks);
+  skip_entries(entries, capture, "are hidden whole by their masks",
+               [](const Entry& entry) { return entry.views.empty(); });
   capture.shots.clear();
   for (Entry& entry : entries) {
+    for (size_t i = 1; i < entry.views.size(); ++i) entry.views[i].shares_photo = true;
     std::ranges::move(entry.views, std::back_inserter(select(dataset, entry.shot.split)));
     capture.shots.push_back(std::move(entry.shot));
   }

@@ -14,7 +14,11 @@ Photo blank_photo(ImageSize size);
 // The size functions need only the start of a file.
 ImageSize jpeg_size(std::string_view bytes);
 Photo decode_jpeg(std::string_view bytes);
-std::string encode_jpeg(const Photo& photo);
+struct JpegOptions {
+  int quality = 95;
+  bool full_chroma = true;  // 4:4:4, or else 4:2:0.
+};
+std::string encode_jpeg(const Photo& photo, JpegOptions options = {});
 
 ImageSize png_size(std::string_view bytes);
 Photo decode_png(std::string_view bytes);

@@ -1,12 +1,13 @@
 #include "io/images/image_io.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "io/files.h"
 #include "io/images/codecs.h"
 #include "io/images/npy.h"
+#include "io/mapped_file.h"
 #include "io/text_reader.h"
 #include "splat/error.h"
 
@@ -58,10 +59,6 @@ auto naming(const fs::path& path, const Action& action) {
   }
 }
 
-uint8_t to_byte(float value) {
-  return value > 0 ? static_cast<uint8_t>(std::lrint(std::min(value, 1.0F) * 255)) : 0;
-}
-
 }  // namespace
 
 bool is_allowed(ImageSize size) {
@@ -76,21 +73,34 @@ Photo blank_photo(ImageSize size) {
 }
 
 Photo read_photo(const fs::path& path) {
-  const std::string bytes = read_file(path);
-  return naming(path, [&] { return format_of(bytes).decode(bytes); });
+  // Even a blank PNG of one bit a pixel takes a byte for every 8,256 pixels.
+  constexpr int64_t kMaxPixelsPerByte = 10'000;
+  constexpr int64_t kPixelsAlwaysAllowed = 1 << 25;
+  const MappedFile file(path);
+  const std::string_view bytes = file.bytes();
+  return naming(path, [&] {
+    const Format format = format_of(bytes);
+    const auto [width, height] = within_limits(format.size(bytes));
+    if (int64_t{width} * height > kPixelsAlwaysAllowed + kMaxPixelsPerByte * std::ssize(bytes)) {
+      throw Error(fmt::format("claims {}x{} pixels, too many for its {} bytes", width, height,
+                              bytes.size()));
+    }
+    return format.decode(bytes);
+  });
 }
 
 ImageSize read_photo_size(const fs::path& path) {
-  // Metadata of any length may come before the size, so read more until it turns up.
-  for (size_t limit = 4096;; limit *= 32) {
-    const std::string bytes = read_file(path, limit);
-    const Format format = naming(path, [&] { return format_of(bytes); });
+  // Metadata may come before the size, and a TIFF's may come last, so the start may not be enough.
+  for (const size_t limit : {size_t{4} << 10, size_t{128} << 10}) {
+    const std::string start = read_file(path, limit);
     try {
-      return within_limits(format.size(bytes));
-    } catch (const Error& error) {
-      if (bytes.size() < limit) throw FileError(path, error.what());
+      return within_limits(format_of(start).size(start));
+    } catch (const Error&) {
+      continue;
     }
   }
+  const MappedFile file(path);
+  return naming(path, [&] { return within_limits(format_of(file.bytes()).size(file.bytes())); });
 }
 
 void write_photo(const fs::path& path, const Photo& photo) {
@@ -112,9 +122,7 @@ void write_image(const fs::path& path, const Image& image) {
 
 Photo to_photo(const Image& image) {
   Photo photo(image.width, image.height);
-  std::ranges::transform(image.pixels, photo.pixels.begin(), [](Vec3f colour) {
-    return Rgba8{to_byte(colour.x), to_byte(colour.y), to_byte(colour.z), 255};
-  });
+  std::ranges::transform(image.pixels, photo.pixels.begin(), to_rgba8);
   return photo;
 }
 

@@ -102,6 +102,9 @@ TEST(ImageIo, RefusesAHugeSizeBeforeAllocating) {
   write_file(folder / "a.jpg", bytes.replace(bytes.find("\xff\xc0") + 5, 4, "uuuu"));
   EXPECT_THAT(error_of([&] { read_photo(folder / "a.jpg"); }), HasSubstr("30069x30069"));
   EXPECT_THAT(error_of([&] { read_photo_size(folder / "a.jpg"); }), HasSubstr("30069x30069"));
+  write_file(folder / "a.jpg", bytes.replace(bytes.find("uuuu"), 4, "0000"));
+  EXPECT_THAT(error_of([&] { read_photo(folder / "a.jpg"); }),
+              HasSubstr("claims 12336x12336 pixels, too many"));
 }
 
 TEST(ImageIo, ClampsPicturesButNotArrays) {

@@ -30,19 +30,19 @@ void on_decoder_message(j_common_ptr codec, int level) {
 }
 
 template <class State>
-struct Codec {
+struct JpegCodec {
   State state{};
   jpeg_error_mgr errors{};
 
-  Codec() {
+  JpegCodec() {
     state.err = jpeg_std_error(&errors);
     errors.error_exit = fail;
   }
-  Codec(const Codec&) = delete;
-  Codec& operator=(const Codec&) = delete;
-  ~Codec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&state)); }
+  JpegCodec(const JpegCodec&) = delete;
+  JpegCodec& operator=(const JpegCodec&) = delete;
+  ~JpegCodec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&state)); }
 };
-using Decoder = Codec<jpeg_decompress_struct>;
+using Decoder = JpegCodec<jpeg_decompress_struct>;
 
 ImageSize read_header(Decoder& decoder, std::string_view bytes) {
   jpeg_decompress_struct& jpeg = decoder.state;
@@ -101,13 +101,13 @@ Photo decode_jpeg(std::string_view bytes) {
   return photo;
 }
 
-std::string encode_jpeg(const Photo& photo) {
+std::string encode_jpeg(const Photo& photo, JpegOptions options) {
   Output output{};
   output.init_destination = [](j_compress_ptr jpeg) { Output::grow(jpeg); };
   output.empty_output_buffer = Output::grow;
   output.term_destination = [](j_compress_ptr) {};
 
-  Codec<jpeg_compress_struct> encoder;
+  JpegCodec<jpeg_compress_struct> encoder;
   jpeg_compress_struct& jpeg = encoder.state;
   jpeg_create_compress(&jpeg);
   jpeg.dest = &output;
@@ -116,10 +116,8 @@ std::string encode_jpeg(const Photo& photo) {
   jpeg.input_components = 4;
   jpeg.in_color_space = JCS_EXT_RGBX;
   jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, 95, TRUE);
-  // Colour at full resolution.
-  jpeg.comp_info[0].h_samp_factor = 1;
-  jpeg.comp_info[0].v_samp_factor = 1;
+  jpeg_set_quality(&jpeg, options.quality, TRUE);
+  jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = options.full_chroma ? 1 : 2;
   jpeg_start_compress(&jpeg, TRUE);
   for (int y = 0; y < photo.height; ++y) {
     auto* row = const_cast<JSAMPROW>(&photo.at(0, y).r);

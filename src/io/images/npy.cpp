@@ -1,6 +1,6 @@
 #include "io/images/npy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -16,6 +16,25 @@ namespace {
 
 constexpr std::string_view kStart("\x93NUMPY\x01\x00", 8);  // Version 1.0.
 constexpr std::string_view kHeaderStart = "{'descr': '<f4', 'fortran_order': False, 'shape': (";
+
+// `channels` ends the shape.
+template <class Pixel>
+void write_raster(const std::filesystem::path& path, const Raster<Pixel>& image,
+                  std::string_view channels) {
+  // Padded so that the data starts on a multiple of 64 bytes.
+  const uint16_t header_size = 128 - kStart.size() - sizeof(uint16_t);
+  std::string header =
+      fmt::format("{}{}, {}{}), }}", kHeaderStart, image.height, image.width, channels);
+  header.resize(header_size, ' ');
+  header.back() = '\n';
+
+  FileWriter file(path);
+  file.write(kStart);
+  file.write_values(std::span(&header_size, 1));
+  file.write(header);
+  file.write_values(std::span(image.pixels));
+  file.commit();
+}
 
 }  // namespace
 
@@ -54,18 +73,11 @@ Image read_npy_image(const std::filesystem::path& path) {
 }
 
 void write_npy(const std::filesystem::path& path, const Image& image) {
-  // Padded so that the data starts on a multiple of 64 bytes.
-  const uint16_t header_size = 128 - kStart.size() - sizeof(uint16_t);
-  std::string header = fmt::format("{}{}, {}, 3), }}", kHeaderStart, image.height, image.width);
-  header.resize(header_size, ' ');
-  header.back() = '\n';
+  write_raster(path, image, ", 3");
+}
 
-  FileWriter file(path);
-  file.write(kStart);
-  file.write_values(std::span(&header_size, 1));
-  file.write(header);
-  file.write_values(std::span(image.pixels));
-  file.commit();
+void write_npy(const std::filesystem::path& path, const Raster<float>& plane) {
+  write_raster(path, plane, "");
 }
 
 }  // namespace splat

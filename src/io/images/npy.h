@@ -20,5 +20,6 @@ FloatArray read_npy(const std::filesystem::path& path);
 Image read_npy_image(const std::filesystem::path& path);
 
 void write_npy(const std::filesystem::path& path, const Image& image);
+void write_npy(const std::filesystem::path& path, const Raster<float>& plane);
 
 }  // namespace splat

@@ -19,23 +19,23 @@ namespace {
 // Warnings concern colour profiles and text, which are not used.
 void ignore(png_structp /*png*/, png_const_charp /*message*/) {}
 
-struct Codec {
+struct PngCodec {
   enum class Mode : char { kRead, kWrite };
 
   Mode mode;
   png_structp png;
   png_infop info;
 
-  explicit Codec(Mode chosen)
+  explicit PngCodec(Mode chosen)
       : mode(chosen),
         png((mode == Mode::kRead ? png_create_read_struct : png_create_write_struct)(
             PNG_LIBPNG_VER_STRING, nullptr, fail, ignore)),
         info(png_create_info_struct(png)) {
     if (info == nullptr) throw std::bad_alloc();
   }
-  Codec(const Codec&) = delete;
-  Codec& operator=(const Codec&) = delete;
-  ~Codec() {
+  PngCodec(const PngCodec&) = delete;
+  PngCodec& operator=(const PngCodec&) = delete;
+  ~PngCodec() {
     if (mode == Mode::kRead) {
       png_destroy_read_struct(&png, &info, nullptr);
     } else {
@@ -45,7 +45,7 @@ struct Codec {
 };
 
 // The codec goes on consuming `unread`.
-ImageSize read_header(const Codec& codec, std::string_view& unread) {
+ImageSize read_header(const PngCodec& codec, std::string_view& unread) {
   png_set_read_fn(codec.png, &unread, [](png_structp png, png_bytep into, size_t count) {
     auto& bytes = *static_cast<std::string_view*>(png_get_io_ptr(png));
     if (count > bytes.size()) png_error(png, "the file is cut short");
@@ -58,10 +58,12 @@ ImageSize read_header(const Codec& codec, std::string_view& unread) {
 
 }  // namespace
 
-ImageSize png_size(std::string_view bytes) { return read_header(Codec(Codec::Mode::kRead), bytes); }
+ImageSize png_size(std::string_view bytes) {
+  return read_header(PngCodec(PngCodec::Mode::kRead), bytes);
+}
 
 Photo decode_png(std::string_view bytes) {
-  const Codec codec(Codec::Mode::kRead);
+  const PngCodec codec(PngCodec::Mode::kRead);
   Photo photo = blank_photo(read_header(codec, bytes));
   png_set_expand(codec.png);
   png_set_scale_16(codec.png);
@@ -78,7 +80,7 @@ Photo decode_png(std::string_view bytes) {
 
 std::string encode_png(const Photo& photo) {
   std::string bytes;
-  const Codec codec(Codec::Mode::kWrite);
+  const PngCodec codec(PngCodec::Mode::kWrite);
   const png_rw_ptr append = [](png_structp png, png_bytep data, size_t count) {
     static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<char*>(data), count);
   };

@@ -1,7 +1,6 @@
 #include "io/models/compression.h"
 
-#define ZLIB_CONST
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zip.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -26,7 +25,7 @@ auto owned(T* pointer, Free free) {
   return std::unique_ptr<T, Free>(pointer, free);
 }
 
-const Bytef* data_of(std::string_view bytes) {
+const Bytef* zlib_bytes(std::string_view bytes) {
   return reinterpret_cast<const Bytef*>(bytes.data());
 }
 
@@ -39,7 +38,7 @@ std::string deflate_block(std::string_view bytes, bool last) {
   const auto end = owned(&stream, deflateEnd);
   constexpr size_t kFlushBytes = 16;
   std::string packed(deflateBound(&stream, bytes.size()) + kFlushBytes, 0);
-  stream.next_in = data_of(bytes);
+  stream.next_in = zlib_bytes(bytes);
   stream.avail_in = bytes.size();
   stream.next_out = reinterpret_cast<Bytef*>(packed.data());
   stream.avail_out = packed.size();
@@ -66,12 +65,12 @@ std::string gzip(std::string_view bytes) {
   });
   std::string packed("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10);  // No name, date or system.
   for (const std::string& block : blocks) packed += block;
-  const std::array trailer{static_cast<uint32_t>(crc32_z(0, data_of(bytes), bytes.size())),
+  const std::array trailer{static_cast<uint32_t>(crc32_z(0, zlib_bytes(bytes), bytes.size())),
                            static_cast<uint32_t>(bytes.size())};
   return packed.append(bytes_of(std::span<const uint32_t>(trailer)));
 }
 
-std::string gunzip(const fs::path& path, std::string_view bytes, size_t limit) {
+std::string gunzip(const fs::path& path, std::string_view bytes, size_t expected, size_t limit) {
   constexpr int kGzipOnly = 16;
   z_stream stream{};
   if (inflateInit2(&stream, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -80,13 +79,15 @@ std::string gunzip(const fs::path& path, std::string_view bytes, size_t limit) {
   for (int status = Z_OK; status != Z_STREAM_END && content.size() < limit;) {
     const std::string_view input = bytes.substr(stream.total_in, kBlock);
     const std::span<char> room = grow(content, limit);
-    stream.next_in = data_of(input);
+    stream.next_in = zlib_bytes(input);
     stream.avail_in = input.size();
     stream.next_out = reinterpret_cast<Bytef*>(room.data());
     stream.avail_out = room.size();
     status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END) {
-      throw FileError(path, "its gzip data is cut short or damaged");
+      throw FileError(path,
+                      fmt::format("its gzip data is cut short or damaged, after {} of {} bytes",
+                                  stream.total_out, expected));
     }
     content.resize(stream.total_out);
   }
@@ -154,7 +155,9 @@ ZipReader::ZipReader(fs::path path, std::string_view bytes)
   zip_t* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
   if (archive == nullptr) {
     zip_source_free(source);
-    throw FileError(path_, "is a zip archive that is cut short or damaged");
+    throw FileError(path_, fmt::format("is a zip archive that is cut short or damaged: its {} "
+                                       "bytes do not end in a list of files",
+                                       size_));
   }
   archive_.reset(archive, zip_discard);
 }

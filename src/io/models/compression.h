@@ -15,8 +15,10 @@ namespace splat {
 std::string gzip(std::string_view bytes);
 
 // The content of a gzip stream, or only its first `limit` bytes. Memory grows with the data that
-// turns out to be there, as it does in unzstd().
-std::string gunzip(const std::filesystem::path& path, std::string_view bytes, size_t limit);
+// turns out to be there, as it does in unzstd(). An error states the `expected` size of the
+// content.
+std::string gunzip(const std::filesystem::path& path, std::string_view bytes, size_t expected,
+                   size_t limit);
 
 std::string zstd(std::string_view bytes);
 // The content must have exactly `size` bytes.

@@ -1,5 +1,5 @@
 // antimatter15's .splat: one record for each splat, and no header.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

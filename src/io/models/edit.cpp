@@ -25,21 +25,6 @@ void for_each_array(Splats& splats, const Splats& other, const Visit& visit) {
 // Negative for a mirror, which is a rotation followed by p → -p.
 double signed_scale(const Mat3<double>& m) { return std::cbrt(dot(m.x, cross(m.y, m.z))); }
 
-Quat<double> quaternion_of(const Mat3<double>& m, double scale) {
-  // Each row is a multiple of the quaternion. The one with the largest diagonal is the most exact.
-  const Vec3d skew{m.z.y - m.y.z, m.x.z - m.z.x, m.y.x - m.x.y};
-  const Vec3d sum{m.z.y + m.y.z, m.x.z + m.z.x, m.y.x + m.x.y};
-  const std::array<std::array<double, 4>, 4> rows{
-      {{scale + m.x.x + m.y.y + m.z.z, skew.x, skew.y, skew.z},
-       {skew.x, scale + m.x.x - m.y.y - m.z.z, sum.z, sum.y},
-       {skew.y, sum.z, scale - m.x.x + m.y.y - m.z.z, sum.x},
-       {skew.z, sum.y, sum.x, scale - m.x.x - m.y.y + m.z.z}}};
-  const auto best = std::ranges::max({0, 1, 2, 3}, {}, [&](int i) { return std::abs(rows[i][i]); });
-  const auto [w, x, y, z] = rows[best];
-  const Quat<double> q{w / scale, x / scale, y / scale, z / scale};
-  return inverse_length(q) * q;
-}
-
 Quat<double> product(Quat<double> a, Quat<double> b) {
   return {
       a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z, a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
@@ -94,6 +79,21 @@ uint64_t spread_bits(uint64_t v) {
 }
 
 }  // namespace
+
+Quat<double> quaternion_of(const Mat3<double>& m, double scale) {
+  // Each row is a multiple of the quaternion. The one with the largest diagonal is the most exact.
+  const Vec3d skew{m.z.y - m.y.z, m.x.z - m.z.x, m.y.x - m.x.y};
+  const Vec3d sum{m.z.y + m.y.z, m.x.z + m.z.x, m.y.x + m.x.y};
+  const std::array<std::array<double, 4>, 4> rows{
+      {{scale + m.x.x + m.y.y + m.z.z, skew.x, skew.y, skew.z},
+       {skew.x, scale + m.x.x - m.y.y - m.z.z, sum.z, sum.y},
+       {skew.y, sum.z, scale - m.x.x + m.y.y - m.z.z, sum.x},
+       {skew.z, sum.y, sum.x, scale - m.x.x - m.y.y + m.z.z}}};
+  const auto best = std::ranges::max({0, 1, 2, 3}, {}, [&](int i) { return std::abs(rows[i][i]); });
+  const auto [w, x, y, z] = rows[best];
+  const Quat<double> q{w / scale, x / scale, y / scale, z / scale};
+  return inverse_length(q) * q;
+}
 
 void for_each_index(size_t count, const std::function<void(size_t)>& work) {
   tbb::parallel_for(size_t{0}, count, work);

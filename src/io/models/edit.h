@@ -12,6 +12,9 @@ namespace splat {
 // Calls `work` for each of 0 to count - 1, on the worker threads.
 void for_each_index(size_t count, const std::function<void(size_t)>& work);
 
+// The unit quaternion of a matrix that is `scale` times a rotation.
+Quat<double> quaternion_of(const Mat3<double>& m, double scale);
+
 bool is_finite(const Splats& splats, size_t i);
 
 // Keeps the order. `keep` is called from several threads, before anything moves.

@@ -65,8 +65,8 @@ struct Format {
 
 class EveryFormat : public testing::TestWithParam<Format> {
  protected:
-  std::vector<std::string> write(const Splats& splats, bool antialiased = false) {
-    return write_model(path, splats, {GetParam().version, antialiased});
+  std::vector<std::string> write(const Splats& splats) {
+    return write_model(path, splats, {GetParam().version});
   }
 
   ScratchFolder folder;
@@ -111,14 +111,17 @@ TEST_P(EveryFormat, NeverWritesANan) {
 }
 
 TEST_P(EveryFormat, CarriesTheAntialiasedMarkOrWarns) {
-  const std::vector<std::string> warnings = write(random_splats(3, 0), true);
+  Splats splats = random_splats(3, 0);
+  write(splats);
+  EXPECT_FALSE(read_model(path).antialiased);
+  splats.antialiased = true;
+  const std::vector<std::string> warnings = write(splats);
   if (path.extension() == ".splat" || path.extension() == ".glb") {
     EXPECT_THAT(warnings, ElementsAre(HasSubstr("no antialiased mark")));
     return;
   }
   EXPECT_THAT(warnings, IsEmpty());
-  EXPECT_TRUE(read_model_file(path).antialiased);
-  EXPECT_THAT(error_of([&] { read_model(path); }), HasSubstr("marked antialiased"));
+  EXPECT_TRUE(read_model(path).antialiased);
 }
 
 TEST_P(EveryFormat, RefusesEveryCut) {
@@ -173,12 +176,14 @@ class ModelFiles : public testing::Test {
 };
 
 TEST_F(ModelFiles, SpzChecksItsHeaderAgainstItsLength) {
-  const std::string plain = gunzip("a", written("a.spz"), SIZE_MAX);
+  const std::string plain = gunzip("a", written("a.spz"), 0, SIZE_MAX);
   const std::string streams = written("a.spz", {4});
   EXPECT_THAT(refusal(gzip(with_word(plain, 8, UINT32_MAX))), HasSubstr("the limit is"));
   EXPECT_THAT(refusal(gzip(with_word(plain, 8, 50'000'000))), HasSubstr("too many for its"));
   EXPECT_THAT(refusal(gzip(with_word(plain, 8, 11))), HasSubstr("too short for 11"));
   EXPECT_THAT(refusal(gzip(plain + std::string(3 << 20, 0))), HasSubstr("too long for 10"));
+  EXPECT_THAT(refusal(gzip(plain).substr(0, 120)),
+              testing::EndsWith(" of " + std::to_string(plain.size()) + " bytes"));
   EXPECT_THAT(refusal(with_word(streams, 8, 11)), HasSubstr("does not hold 11"));
   EXPECT_THAT(refusal(with_word(streams, 4, 5)), HasSubstr("SPZ version 5"));
   EXPECT_THAT(refusal(gzip("neither this nor that")), HasSubstr("not SPZ"));
@@ -275,6 +280,16 @@ TEST_F(ModelFiles, GlbRefusesWhatItCannotFollow) {
   EXPECT_THAT(refusal_with(R"("mesh":0)", R"("mesh":0,"scale":[1,2,1])"), HasSubstr("stretched"));
   EXPECT_THAT(refusal_with("{", R"({"extensionsRequired":["X"],)"), HasSubstr("needs the ext"));
   EXPECT_THAT(refusal_with("1_COEF_2", "other"), HasSubstr("SH_DEGREE_1_COEF_2"));
+}
+
+TEST_F(ModelFiles, GlbCountsEveryPrimitiveBeforeReadingAny) {
+  splats = random_splats(1000, 0);
+  // Reading one of these would fail for its missing attributes.
+  std::string many = R"("primitives":[)";
+  for (int i = 0; i < 1000; ++i) {
+    many += R"({"attributes":{"POSITION":0},"extensions":{"KHR_gaussian_splatting":{}}},)";
+  }
+  EXPECT_THAT(refusal(glb_with(R"("primitives":[)", many)), HasSubstr("splats, too many for its"));
 }
 
 TEST_F(ModelFiles, CompressedPlyChecksItsCounts) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
@@ -108,7 +108,7 @@ class Document {
         views_(list(root, "bufferViews")),
         buffers_(list(root, "buffers")) {}
 
-  // Adds the splats of a mesh's primitives to the model.
+  // Many nodes can show one mesh, so every primitive is counted before any is read.
   void add_mesh(const JsonReader& mesh, const Placement& placement) {
     for (const JsonReader& primitive : list(mesh, "primitives")) {
       if (++primitives_ > kMaxPrimitives) {
@@ -122,19 +122,25 @@ class Document {
       }
       check_supported(primitive, *extension);
       if (!is_similarity(placement.linear)) mesh.fail("is stretched or flattened by its node");
-      Splats part = read_splats(primitive.member("attributes"));
+      const JsonReader attributes = primitive.member("attributes");
+      count_ += accessor(attributes.member("POSITION"), 3).count;
+      source_.check_count(count_);
+      parts_.emplace_back(attributes, placement);
+    }
+  }
+
+  ModelFile finish() {
+    if (parts_.empty()) {
+      source_.fail(primitives_ > 0 ? "is a mesh, not a splat model" : "holds no splats");
+    }
+    for (const auto& [attributes, placement] : parts_) {
+      Splats part = read_splats(attributes);
       transform(part, placement.linear, placement.shift);
       const int degree = std::max(part.sh_degree, model_.splats.sh_degree);
       set_sh_degree(part, degree);
       set_sh_degree(model_.splats, degree);
       if (model_.splats.size() == 0) std::swap(model_.splats, part);
       append(model_.splats, part);
-    }
-  }
-
-  ModelFile finish() {
-    if (model_.splats.size() == 0) {
-      source_.fail(primitives_ > 0 ? "is a mesh, not a splat model" : "holds no splats");
     }
     return std::move(model_);
   }
@@ -193,8 +199,6 @@ class Document {
     std::vector<Accessor> sh(sh_count(std::min(degree, kMaxShDegree)));
     for (size_t k = 0; k < sh.size(); ++k) sh[k] = sibling(glb::sh_attribute(k), 3);
 
-    // Many nodes can show one mesh.
-    source_.check_count(model_.splats.size() + positions.count);
     ModelFile part = source_.blank(ModelFormat::glb, positions.count, degree);
     if (model_.splats.size() == 0) {
       model_.warnings.insert(model_.warnings.end(), part.warnings.begin(), part.warnings.end());
@@ -214,6 +218,8 @@ class Document {
   std::string_view buffer_;
   std::vector<JsonReader> accessors_, views_, buffers_;
   size_t primitives_ = 0;
+  size_t count_ = 0;
+  std::vector<std::pair<JsonReader, Placement>> parts_;
   ModelFile model_{ModelFormat::glb};
 };
 

@@ -1,12 +1,12 @@
 #include "io/models/model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "io/files.h"
 #include "io/json_reader.h"
+#include "io/mapped_file.h"
 #include "io/models/edit.h"
 #include "io/models/formats.h"
 #include "io/text_reader.h"
@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 // Real models take 5 bytes a splat or more. Small ones of repeated values can take far less.
 constexpr uint64_t kMaxSplatsPerByte = 4;
 constexpr uint64_t kSplatsAlwaysAllowed = 250'000;
-constexpr size_t kMaxJsonBytes = 1 << 20;
+constexpr size_t kMaxMetaBytes = 1 << 20;
 
 struct Writer {
   ModelFormat format;
@@ -92,8 +92,8 @@ void ModelSource::check_count(uint64_t count, uint64_t stored_bytes) const {
 }
 
 JsonReader ModelSource::parse_json(std::string_view text) const {
-  if (text.size() > kMaxJsonBytes) {
-    fail(fmt::format("its JSON is over the limit of {} MiB", kMaxJsonBytes >> 20));
+  if (text.size() > kMaxMetaBytes) {
+    fail(fmt::format("its JSON is over the limit of {} MiB", kMaxMetaBytes >> 20));
   }
   return {path, text};
 }
@@ -116,16 +116,12 @@ void ModelTarget::warn(const std::string& cause) {
 }
 
 ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
-  // A large file of another kind is refused from its first bytes. A pipe can be read only once.
   std::error_code no_size;
-  if (const uint64_t size = fs::file_size(path, no_size); !no_size) {
-    if (size > kMaxModelBytes) {
-      throw FileError(path, fmt::format("is over the limit of {} GiB", kMaxModelBytes >> 30));
-    }
-    reader_for({path, read_file(path, 4)});
+  if (fs::file_size(path, no_size) > kMaxModelBytes && !no_size) {
+    throw FileError(path, fmt::format("is over the limit of {} GiB", kMaxModelBytes >> 30));
   }
-  const std::string bytes = read_file(path, kMaxModelBytes);
-  const ModelSource source{path, bytes, spz_axes};
+  const MappedFile file(path, kMaxModelBytes);
+  const ModelSource source{path, file.bytes(), spz_axes};
   ModelFile model = reader_for(source)(source);
 
   const size_t count = model.splats.size();
@@ -139,10 +135,6 @@ ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
 
 Splats read_model(const fs::path& path, std::vector<std::string>* warnings) {
   ModelFile model = read_model_file(path);
-  if (model.antialiased) {
-    model.warnings.push_back(path.string() +
-                             ": is marked antialiased, but gets the standard render");
-  }
   for (const std::string& warning : model.warnings) {
     if (warnings == nullptr) throw Error(warning);
     warnings->push_back(warning);
@@ -163,7 +155,7 @@ std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
   for_each_index(splats.size(), [&](size_t i) {
     if (!is_finite(splats, i)) target.fail(fmt::format("splat {} holds a NaN or an infinity", i));
   });
-  if (options.antialiased && !writer.marks_antialiasing) {
+  if (splats.antialiased && !writer.marks_antialiasing) {
     target.warn("this format has no antialiased mark, so viewers will draw it as a plain model");
   }
   writer.write(target, splats);

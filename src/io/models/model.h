@@ -20,7 +20,6 @@ enum class SpzAxes : uint8_t { rdf, rub };
 struct ModelFile {
   ModelFormat format = ModelFormat::ply;
   Splats splats;
-  bool antialiased = false;
   std::vector<std::string> warnings;  // What could not be kept. Each names the file.
 };
 
@@ -28,13 +27,11 @@ struct ModelFile {
 // is for an SPZ file that does not state its own.
 ModelFile read_model_file(const std::filesystem::path& path, SpzAxes spz_axes = SpzAxes::rdf);
 
-// The splats, for the standard render: being marked antialiased is one more warning. With nowhere
-// to report it, a warning is an error.
+// The splats alone. With nowhere to report it, a warning is an error.
 Splats read_model(const std::filesystem::path& path, std::vector<std::string>* warnings = nullptr);
 
 struct WriteOptions {
   std::optional<int> version;  // Of SPZ or SOG. The default is the one that most viewers read.
-  bool antialiased = false;
   SpzAxes spz_axes = SpzAxes::rdf;
 };
 

@@ -1,6 +1,6 @@
 #include "io/models/model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

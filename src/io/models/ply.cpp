@@ -1,6 +1,6 @@
 #include "io/models/ply.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/files.h"
 #include "io/models/edit.h"
@@ -95,10 +95,10 @@ std::string ply_element(std::string_view name, size_t rows, std::string_view typ
   return text;
 }
 
-std::string ply_header(const ModelTarget& target, std::string_view elements) {
-  return fmt::format(
-      "ply\nformat binary_little_endian 1.0\n{}{}end_header\n",
-      target.options.antialiased ? fmt::format("comment {}\n", kAntialiasedComment) : "", elements);
+std::string ply_header(const Splats& splats, std::string_view elements) {
+  return fmt::format("ply\nformat binary_little_endian 1.0\n{}{}end_header\n",
+                     splats.antialiased ? fmt::format("comment {}\n", kAntialiasedComment) : "",
+                     elements);
 }
 
 ModelFile read_ply(const ModelSource& source) {
@@ -109,7 +109,8 @@ ModelFile read_ply(const ModelSource& source) {
   }
   ModelFile model = file.find_table("chunk") != nullptr ? read_compressed_ply(source, file)
                                                         : read_standard_ply(source, file);
-  model.antialiased = file.has_comment(kAntialiasedComment) || file.has_comment("antialiased 1");
+  model.splats.antialiased =
+      file.has_comment(kAntialiasedComment) || file.has_comment("antialiased 1");
   return model;
 }
 
@@ -117,7 +118,7 @@ void write_ply(ModelTarget& target, const Splats& splats) {
   std::vector<std::string> names = value_names(splats.sh_degree, splats.sh_degree);
   names.insert(names.begin() + kNormalsStart, {"nx", "ny", "nz"});
   FileWriter file(target.path);
-  file.write(ply_header(target, ply_element("vertex", splats.size(), "float", names)));
+  file.write(ply_header(splats, ply_element("vertex", splats.size(), "float", names)));
   constexpr size_t kBlockRows = 16384;
   std::vector<float> block;
   for (size_t first = 0; first < splats.size(); first += kBlockRows) {

@@ -1,6 +1,6 @@
 #include "io/models/ply_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -147,7 +147,8 @@ void PlyFile::read_format(TextReader& text) {
   if (text.number<double>() != 1) text.fail("only version 1.0 of PLY is supported");
 }
 
-// Turns the first element's text into floats, growing only as rows turn out to exist.
+// Turns the first element's text into doubles, which survey coordinates need. Memory grows only as
+// rows turn out to exist.
 void PlyFile::convert_ascii(TextReader& text) {
   PlyTable& table = tables_[0];
   for (size_t row = 0; row < table.rows_; ++row) {
@@ -155,17 +156,17 @@ void PlyFile::convert_ascii(TextReader& text) {
       text.fail(fmt::format("cut short after {} of {} vertices", row, table.rows_));
     }
     for (size_t column = 0; column < table.columns(); ++column) {
-      const auto value = static_cast<float>(text.number<double>());
+      const auto value = text.number<double>();
       converted_.append(reinterpret_cast<const char*>(&value), sizeof(value));
     }
     if (!text.rest().empty()) text.fail("there are more values than properties");
   }
   for (PlyTable::Property& property : table.properties_) {
-    property = {property.name, sizeof(float), kTypes[0].load};
+    property = {property.name, sizeof(double), kTypes[1].load};
   }
   table.data_ = converted_;
-  table.row_size_ = table.columns() * sizeof(float);
-  table.all_floats_ = true;
+  table.row_size_ = table.columns() * sizeof(double);
+  table.all_floats_ = false;
 }
 
 const PlyTable* PlyFile::find_table(std::string_view name) const {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/files.h"
 #include "io/images/codecs.h"
@@ -147,7 +147,7 @@ ModelFile read_sog(const ModelSource& source, const Fetch& fetch) {
   for_each_index(sheets.size(), [&](size_t k) { pixels[k] = sheets[k].decode(); });
 
   ModelFile model = source.blank(ModelFormat::sog, count, degree);
-  model.antialiased = antialiased;
+  model.splats.antialiased = antialiased;
   if (version == 3 && meta.find("opacity")) source.warn(model, "opacities above 1 are cut to 1");
   for_each_index(count, [&](size_t i) {
     const auto fraction = [&](uint8_t Rgba8::* channel) {

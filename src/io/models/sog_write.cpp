@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <webp/encode.h>
 
 #include <memory>
@@ -199,7 +200,7 @@ void write_sog(ModelTarget& target, const Splats& splats) {
   Builder builder(splats, version);
   std::string meta = fmt::format(R"({{"version":{},"asset":{{"generator":"splat"}},"count":{})",
                                  version, splats.size());
-  if (target.options.antialiased) meta += R"(,"model":"antialiased")";
+  if (splats.antialiased) meta += R"(,"model":"antialiased")";
   const auto add = [&](std::string_view key, const std::string& members) {
     meta += fmt::format(R"(,"{}":{{{}}})", key, members);
   };

@@ -1,6 +1,6 @@
 // Niantic's SPZ: six arrays of bytes, in one gzip stream up to version 3 and in a Zstandard stream
 // each from version 4.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -14,7 +14,7 @@
 namespace splat {
 namespace {
 
-constexpr uint32_t kMagic = 0x5053474e;
+constexpr uint32_t kSpzMagic = 0x5053474e;
 constexpr uint8_t kAntialiasedFlag = 1;
 constexpr uint8_t kExtensionsFlag = 2;
 constexpr size_t kMaxExtensionBytes = 1 << 20;
@@ -50,7 +50,7 @@ void append_value(std::string& bytes, const T& value) {
 
 Header read_header(const ModelSource& source, ByteReader& reader, bool gzipped) {
   const auto header = reader.read<Header>();
-  if (header.magic != kMagic) source.fail("is gzip data but not SPZ; unpack it first");
+  if (header.magic != kSpzMagic) source.fail("is gzip data but not SPZ; unpack it first");
   if (header.version < 2 || header.version > 4) {
     source.fail(fmt::format("is SPZ version {}; versions 2 to 4 are read", header.version));
   }
@@ -94,7 +94,7 @@ ModelFile unpack(const ModelSource& source, const Header& header,
                  const SpzArrays<std::string_view>& arrays, std::string_view extensions) {
   const uint32_t frame = frame_of(source, header, extensions);
   ModelFile model = source.blank(ModelFormat::spz, header.count, header.sh_degree);
-  model.antialiased = (header.flags & kAntialiasedFlag) != 0;
+  model.splats.antialiased = (header.flags & kAntialiasedFlag) != 0;
   const SpzLayout layout = header.layout();
   for_each_index(header.count, [&](size_t i) { layout.unpack(arrays, i, model.splats); });
   if (frame != kRdf) transform(model.splats, rdf_from(frame));
@@ -102,16 +102,16 @@ ModelFile unpack(const ModelSource& source, const Header& header,
 }
 
 ModelFile read_gzipped(const ModelSource& source) {
-  const std::string start = gunzip(source.path, source.bytes, sizeof(Header));
+  const std::string start = gunzip(source.path, source.bytes, sizeof(Header), sizeof(Header));
   ByteReader header_reader(source.path, start);
   const Header header = read_header(source, header_reader, true);
   const SpzArrays<size_t> strides = header.layout().strides();
   const size_t size = sizeof(Header) + header.count * std::reduce(strides.begin(), strides.end());
   const size_t most = size + ((header.flags & kExtensionsFlag) != 0 ? kMaxExtensionBytes : 0);
-  const std::string content = gunzip(source.path, source.bytes, most + 1);
+  const std::string content = gunzip(source.path, source.bytes, size, most + 1);
   if (content.size() < size || content.size() > most) {
-    source.fail(fmt::format("is damaged: its content is too {} for {} splats",
-                            content.size() < size ? "short" : "long", header.count));
+    source.fail(fmt::format("is damaged: its content is too {} for {} splats, which take {} bytes",
+                            content.size() < size ? "short" : "long", header.count, size));
   }
   ByteReader reader(source.path, content);
   reader.take(sizeof(Header));
@@ -169,10 +169,10 @@ uint8_t fraction_bits_for(ModelTarget& target, const Splats& splats) {
 }
 
 void write_in_frame(ModelTarget& target, const Splats& splats, const std::string& extensions) {
-  Header header{kMagic, static_cast<uint32_t>(*target.options.version),
+  Header header{kSpzMagic, static_cast<uint32_t>(*target.options.version),
                 static_cast<uint32_t>(splats.size()), static_cast<uint8_t>(splats.sh_degree),
                 fraction_bits_for(target, splats)};
-  if (target.options.antialiased) header.flags |= kAntialiasedFlag;
+  if (splats.antialiased) header.flags |= kAntialiasedFlag;
   if (!extensions.empty()) header.flags |= kExtensionsFlag;
   const SpzLayout layout = header.layout();
   SpzArrays<std::string> arrays;

@@ -20,7 +20,7 @@ class GuidedPolicy final : public DensityPolicy {
   }
   [[nodiscard]] double noise() const override { return rules().noise; }
   [[nodiscard]] bool is_due(const Moment& moment) const override {
-    return starts_last_survey(moment) || fades(moment) ||
+    return starts_last_survey(moment) || clears(moment) ||
            (state().surveying != 0 ? saw_every_view(moment) : ticks(moment));
   }
 
@@ -32,11 +32,16 @@ class GuidedPolicy final : public DensityPolicy {
     } else if (state().surveying != 0 ? saw_every_view(moment) : ticks(moment)) {
       edited = tick(moment);
     }
-    if (fades(moment)) fade();
+    if (clears(moment)) fade();
     return edited;
   }
 
  private:
+  // A run too short for opacities to recover between fades has none.
+  [[nodiscard]] bool clears(const Moment& moment) const {
+    return fades(moment) &&
+           rules().fade_every * moment.step >= 5 * rules().min_steps * moment.progress;
+  }
   [[nodiscard]] bool starts_last_survey(const Moment& moment) const {
     return rules().prune_at > 0 && moment.reaches(rules().prune_at);
   }
@@ -105,6 +110,8 @@ class GuidedPolicy final : public DensityPolicy {
     if (rules().max_size > 0) {
       drop = drop | (measure(Quantity::largest_scale) > rules().max_size * extent);
     }
+    if (rules().clearance > 0)
+      drop = drop | (measure(Quantity::peak_nearness) > 1 / rules().clearance);
     if (rules().min_contribution > 0 && saw_every_view(moment)) {
       drop =
           drop | (measure(Quantity::peak_weight) < rules().min_contribution / pixel_area(moment));

@@ -114,6 +114,23 @@ TEST_F(Policies, GuidedLeavesBudgetUnusedBelowTheThreshold) {
   EXPECT_THAT(families(), ElementsAre(1, 2, 1, 1, 1, 1));
 }
 
+TEST_F(Policies, GuidedFadesOnlyWithTimeToRecover) {
+  for (const auto& [steps, opacity] :
+       {std::pair{"density.min_steps=19", 0.25F}, {"density.min_steps=21", 0.5F}}) {
+    use_guided({"density.fade_every=0.1", steps}, 6);
+    step(100);
+    EXPECT_FLOAT_EQ(sigmoid(engine->splats().opacity_logits[0]), opacity);
+  }
+}
+
+TEST_F(Policies, GuidedKeepsCamerasClear) {
+  start.statistics[1].peak_nearness = 3.9F;
+  start.statistics[2].peak_nearness = 4.1F;
+  use_guided({"density.clearance=0.25"}, 6);
+  step(20);
+  EXPECT_THAT(families(), ElementsAre(1, 1, 0, 1, 1, 1));
+}
+
 TEST_F(Policies, GuidedJudgesContributionOnlyAfterEveryView) {
   start.statistics[3].peak_weight = 0.1F;
   use_guided({}, 6);

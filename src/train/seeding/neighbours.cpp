@@ -51,6 +51,9 @@ using Tree =
 
 // nanoflann's result set, carried from one cell's tree to the next.
 struct Search {
+  using DistanceType = float;
+  using IndexType = uint32_t;
+
   uint32_t self = 0;
   uint32_t cell_start = 0;
   Neighbours found;
@@ -72,6 +75,7 @@ struct Search {
     found.index[place] = cell_start + index;
     return worstDist() > 0;  // Or a heap of identical points would take quadratic time.
   }
+  void sort() const {}  // It is kept sorted.
   // NOLINTEND(readability-identifier-naming)
 };
 

@@ -1,9 +1,15 @@
 #include "train/seeding/seeding.h"
 
+#include <fmt/format.h>
+
 #include "engine/host/parallel.h"
+#include "io/models/edit.h"
+#include "splat/error.h"
+#include "train/inputs.h"
 #include "train/schedule.h"
 #include "train/seeding/neighbours.h"
 #include "train/seeding/random_points.h"
+#include "train/seeding/sky.h"
 
 namespace splat {
 namespace {
@@ -47,10 +53,35 @@ Point between(std::span<const Point> points, size_t parent, const Neighbours& ne
   return point;
 }
 
+void place(Splats& splats, size_t i, const Point& point, float size, double opacity) {
+  const float log_scale = std::log(size);
+  splats.set_geometry(i, {point.position,
+                          {log_scale, log_scale, log_scale},
+                          {1, 0, 0, 0},
+                          static_cast<float>(logit(opacity))});
+  splats.sh[i * sh_count(splats.sh_degree)] =
+      static_cast<float>(1 / kShConstant) *
+      (point.colour - static_cast<float>(kColourOffset) * Vec3f{1, 1, 1});
+}
+
+// The sky starts opaque. Where the budget has no room for it all, fewer and larger splats paint it.
+void add_sky(Splats& splats, const Sky& sky, size_t budget, Random random) {
+  constexpr double kOpacity = 0.8;
+  const std::vector<Point> points =
+      at_most(sky.points, lesser(budget / 10, budget - splats.size()), random);
+  Splats far(points.size(), splats.sh_degree);
+  for (size_t i = 0; i < points.size(); ++i) {
+    const float thinning =
+        static_cast<float>(sky.points.size()) / static_cast<float>(points.size());
+    place(far, i, points[i], 0.7F * sky.spacing * std::sqrt(thinning), kOpacity);
+  }
+  append(splats, far);
+}
+
 }  // namespace
 
-Splats seed_splats(const Dataset& dataset, const Layout& layout, const Settings& settings,
-                   size_t budget) {
+Splats seed_splats(const Dataset& dataset, const Layout& layout,
+                   std::span<const Sighting> sightings, const Settings& settings, size_t budget) {
   const Settings::Seeding& seeding = settings.seeding;
   const Random random = random_for(settings, Draw::seeding);
   const double limit = greater(seeding.share * static_cast<double>(budget), 1.0);
@@ -61,7 +92,6 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout, const Settings&
   const auto given = static_cast<double>(points.size());
   const double count = dataset.points.empty() ? given : lesser(given * seeding.densify, limit);
   const auto size_factor = static_cast<float>(seeding.scale * std::sqrt(given / count));
-  const auto opacity_logit = static_cast<float>(logit(seeding.opacity));
   const size_t added = static_cast<size_t>(count) - points.size();
 
   Splats splats(points.size() + added, settings.sh_degree);
@@ -70,13 +100,30 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout, const Settings&
     const size_t parent = is_new ? (i - points.size()) * points.size() / added : i;
     const Point point =
         is_new ? between(points, parent, neighbours[parent], random.at(1).at(i)) : points[i];
-    const float log_scale = std::log(size_factor * spacing(neighbours[parent], layout));
-    splats.set_geometry(
-        i, {point.position, {log_scale, log_scale, log_scale}, {1, 0, 0, 0}, opacity_logit});
-    splats.sh[i * sh_count(settings.sh_degree)] =
-        static_cast<float>(1 / kShConstant) *
-        (point.colour - static_cast<float>(kColourOffset) * Vec3f{1, 1, 1});
+    place(splats, i, point, size_factor * spacing(neighbours[parent], layout), seeding.opacity);
   });
+  if (seeding.sky) add_sky(splats, sky_of(dataset, layout, sightings), budget, random.at(2));
+  splats.antialiased = settings.antialiased;
+  return splats;
+}
+
+Splats given_splats(const Settings& settings, const std::function<void(const std::string&)>& note) {
+  const std::string& path = settings.seeding.model;
+  OpenedModel model = open_model(path);
+  for (const std::string& warning : model.warnings) note(warning);
+  Splats splats = std::move(model.state.splats);
+  if (splats.size() == 0) throw FileError(path, "it holds no splats to start from");
+  if (splats.sh_degree > settings.sh_degree) {
+    note(fmt::format("Lowering the model's SH degree from {} to {}.", splats.sh_degree,
+                     settings.sh_degree));
+  }
+  if (splats.antialiased && !settings.antialiased) {
+    note(
+        "The model is marked antialiased, but will be trained as a plain one; --antialiased keeps "
+        "the mark.");
+  }
+  set_sh_degree(splats, settings.sh_degree);
+  splats.antialiased = settings.antialiased;
   return splats;
 }
 

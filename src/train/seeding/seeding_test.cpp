@@ -65,10 +65,10 @@ TEST(Seeding, PointsAreMultipliedOrThinnedWithinTheBudget) {
   const Layout layout = layout_of(dataset.train);
   dataset.points = points_in_cube(layout, 100, {1});
   const Settings settings = settings_with({"seeding.densify=2.5", "seeding.share=0.5"});
-  EXPECT_EQ(seed_splats(dataset, layout, settings, 1000).size(), 250);
-  EXPECT_EQ(seed_splats(dataset, layout, settings, 300).size(), 150);
-  EXPECT_EQ(seed_splats(dataset, layout, settings, 60).size(), 30);
-  EXPECT_EQ(seed_splats(dataset, layout, settings, 1).size(), 1);
+  EXPECT_EQ(seed_splats(dataset, layout, {}, settings, 1000).size(), 250);
+  EXPECT_EQ(seed_splats(dataset, layout, {}, settings, 300).size(), 150);
+  EXPECT_EQ(seed_splats(dataset, layout, {}, settings, 60).size(), 30);
+  EXPECT_EQ(seed_splats(dataset, layout, {}, settings, 1).size(), 1);
 }
 
 TEST(Seeding, SizeIsTheRmsDistanceToThreeNeighbours) {
@@ -76,13 +76,54 @@ TEST(Seeding, SizeIsTheRmsDistanceToThreeNeighbours) {
   dataset.points = {{{0, 0, 0}, {1, 0.5F, 0}}, {{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 5}}, {{9, 9, 9}}};
   const Layout layout = layout_of(dataset.train);
   const Settings settings = settings_with({"preset=reference"});
-  const Splats splats = seed_splats(dataset, layout, settings, 99);
+  const Splats splats = seed_splats(dataset, layout, {}, settings, 99);
   EXPECT_FLOAT_EQ(std::exp(splats.log_scales[0].x), 3);
   EXPECT_FLOAT_EQ(sigmoid(splats.opacity_logits[0]), 0.1F);
   EXPECT_FLOAT_EQ(splats.sh[0].x, 1.7724539F);
 
   dataset.points.assign(9000, {});
-  EXPECT_TRUE(std::isfinite(seed_splats(dataset, layout, settings, 9000).log_scales[0].x));
+  EXPECT_TRUE(std::isfinite(seed_splats(dataset, layout, {}, settings, 9000).log_scales[0].x));
+}
+
+// The ball's points, under a sky of that colour and on green ground.
+Dataset outdoors(Rgba8 sky) {
+  Dataset dataset = ball_dataset(8, 40);
+  dataset.points = points_from_photos(dataset.train, layout_of(dataset.train), 500, {1});
+  for (View& view : dataset.train) {
+    Photo photo = *view.photo;
+    for (size_t i = 0; i < photo.pixels.size(); ++i) {
+      photo.pixels[i].b = 0;
+      if (photo.pixels[i].a == 0)
+        photo.pixels[i] = 2 * i < photo.pixels.size() ? sky : Rgba8{0, 99, 0, 255};
+    }
+    view.photo = std::make_shared<Photo>(photo);
+  }
+  return dataset;
+}
+
+TEST(Seeding, PaintsASkyFromAfarButNoWall) {
+  const auto seeded = [](const Dataset& dataset, const char* sky) {
+    return seed_splats(dataset, layout_of(dataset.train), sightings_of(dataset),
+                       settings_with({sky, "sh_degree=0"}), 99999);
+  };
+  const Dataset dataset = outdoors({130, 180, 250, 255});
+  const Splats splats = seeded(dataset, "seeding.sky=true");
+  ASSERT_GT(splats.size(), dataset.points.size() + 500);
+  for (size_t i = dataset.points.size(); i < splats.size(); ++i) {
+    ASSERT_GT(length(splats.means[i].as<double>() - kBallCentre), 12);
+    ASSERT_NEAR(splats.sh[i].z * kShConstant + kColourOffset, 250.0 / 255, 1e-5);
+  }
+  EXPECT_EQ(seeded(dataset, "seeding.sky=false").size(), dataset.points.size());
+  EXPECT_EQ(seeded(outdoors({220, 190, 150, 255}), "seeding.sky=true").size(),
+            dataset.points.size());
+}
+
+TEST(Sightings, FindTheNearestSurfaceDespiteAStray) {
+  Dataset dataset = outdoors({});
+  const float nearest = sightings_of(dataset)[0].nearest;
+  EXPECT_NEAR(nearest, 3, 0.35);
+  dataset.points.push_back({(kBallCentre + Vec3d{3.5, 0, 0}).as<float>(), {}});
+  EXPECT_NEAR(sightings_of(dataset)[0].nearest, nearest, 0.05);
 }
 
 }  // namespace

@@ -64,19 +64,7 @@ struct LossShare {
 
   // Every thread of the block calls it, once.
   __device__ void commit(Context context) const {
-    __shared__ float sums[3][kWarp];
-    const Vec3f own{warp_sum(l1), warp_sum(l2), warp_sum(dissimilarity)};
-    if (lane() == 0) {
-      sums[0][warp()] = own.x;
-      sums[1][warp()] = own.y;
-      sums[2][warp()] = own.z;
-    }
-    __syncthreads();
-    if (threadIdx.x >= 3) return;
-    float total = 0;
-    for (uint32_t i = 0; i < blockDim.x / kWarp; ++i) total += sums[threadIdx.x][i];
-    atomicAdd(&context.control->outcome.l1 + threadIdx.x,
-              static_cast<Word64>(__float2ll_rn(total * static_cast<float>(1 / kLossUnit))));
+    add_to_totals<3>(&context.control->outcome.l1, {l1, l2, dissimilarity});
   }
 };
 

@@ -1,3 +1,4 @@
+#include "engine/cuda/step/corrections.cuh"
 #include "engine/cuda/step/pipeline.cuh"
 
 namespace splat::cuda {
@@ -24,12 +25,29 @@ __global__ void finish_step(Context context, const Frame* plan, Outcome* outcome
   }
 }
 
-__global__ void interleave_colours(Frame frame, Canvas canvas, Vec3f* out) {
+template <class Pixel>
+__global__ void interleave_colours(Frame frame, Canvas canvas, Pixel* out) {
   const auto x = static_cast<int>(thread() % frame.camera.width);
   const auto y = static_cast<int>(thread() / frame.camera.width);
   if (!frame.contains(x, y)) return;
   const float* red = canvas.colour + frame.pixel(x, y);
-  out[thread()] = {red[0], red[canvas.plane], red[2 * canvas.plane]};
+  const Vec3f colour{red[0], red[canvas.plane], red[2 * canvas.plane]};
+  if constexpr (std::is_same_v<Pixel, Rgba8>) {
+    out[thread()] = to_rgba8(colour);
+  } else {
+    out[thread()] = colour;
+  }
+}
+
+template <class Pixel>
+Raster<Pixel> read_picture(Pipeline& pipeline, const Frame& frame) {
+  const Canvas canvas = pipeline.canvas();
+  Raster<Pixel> image(frame.camera.width, frame.camera.height);
+  auto* pixels = pipeline.workspace.get<Pixel>("picture", canvas.plane);
+  pipeline.queue.launch(interleave_colours<Pixel>, cover(image.pixels.size()), frame, canvas,
+                        pixels);
+  pipeline.queue.download(image.pixels.data(), pixels, image.pixels.size());
+  return image;
 }
 
 }  // namespace
@@ -74,7 +92,9 @@ void draw(Pipeline& pipeline) {
 
 void differentiate(Pipeline& pipeline) {
   pipeline.queue.enter(Stage::loss);
+  adapt_render(pipeline);
   pipeline.run("loss_path");
+  adapt_gradient(pipeline);
   pipeline.queue.enter(Stage::blend_backward);
   pipeline.run("backward");
   pipeline.queue.end_phase();
@@ -90,6 +110,7 @@ void train_step(Pipeline& pipeline) {
   draw(pipeline);
   differentiate(pipeline);
   pipeline.queue.enter(Stage::update);
+  sum_pose_gradient(pipeline);
   pipeline.run("optimizer");
   finish(pipeline);
 }
@@ -100,12 +121,11 @@ void render_step(Pipeline& pipeline) {
 }
 
 Image read_render(Pipeline& pipeline, const Frame& frame) {
-  const Canvas canvas = pipeline.canvas();
-  Image image(frame.camera.width, frame.camera.height);
-  auto* pixels = pipeline.workspace.get<Vec3f>("picture", canvas.plane);
-  pipeline.queue.launch(interleave_colours, cover(image.pixels.size()), frame, canvas, pixels);
-  pipeline.queue.download(image.pixels.data(), pixels, image.pixels.size());
-  return image;
+  return read_picture<Vec3f>(pipeline, frame);
+}
+
+Photo read_photo(Pipeline& pipeline, const Frame& frame) {
+  return read_picture<Rgba8>(pipeline, frame);
 }
 
 void launch_at_pace(Pipeline& pipeline, StageCode step, size_t times, Pace pace) {

@@ -55,15 +55,21 @@ struct Limits {
   int width = 1;
   int height = 1;
 
-  bool operator==(const Limits&) const = default;
+  // Makes room for a picture of that size.
+  void hold(int columns, int rows) {
+    tiles = std::max<uint32_t>(tiles, divide_up(columns, kTileSize) * divide_up(rows, kTileSize));
+    width = std::max(width, columns);
+    height = std::max(height, rows);
+  }
+  auto operator<=>(const Limits&) const = default;
 };
 
 struct Pipeline;
 using StageCode = void (*)(Pipeline&);
 
-// Recorded steps, by their kind, their number and whether they are timed.
+// Recorded steps, by their kind, their number, whether they are timed, and their grids.
 struct Recordings {
-  std::map<std::tuple<uintptr_t, size_t, bool>, Graph> graphs;
+  std::map<std::tuple<uintptr_t, size_t, bool, Limits>, Graph> graphs;
   size_t generation = 0;  // Of the workspace that they refer to.
 };
 
@@ -83,7 +89,8 @@ struct Pipeline {
   Buffer<Outcome> outcomes = memory.allocate<Outcome>(kPlanCapacity);
   Recordings recordings;
   Limits limits;
-  Loss loss;
+  Objective objective;  // Decides which kernels a step launches; each frame has its own copy.
+  bool masked = false;  // Whether the photos carry marks.
   Selection* options = nullptr;
 
   template <class... Parameters, class... Arguments>
@@ -118,6 +125,7 @@ void render_step(Pipeline& pipeline);    // Only `draw` and `finish`.
 
 // The picture that `draw` left for this frame.
 Image read_render(Pipeline& pipeline, const Frame& frame);
+Photo read_photo(Pipeline& pipeline, const Frame& frame);
 
 // Launches steps kernel by kernel.
 void launch_at_pace(Pipeline& pipeline, StageCode step, size_t times, Pace pace);

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "engine/cuda/step/pipeline.cuh"
+#include "engine/depth.h"
 
 namespace splat::cuda {
 
@@ -52,7 +53,8 @@ __device__ __forceinline__ TileBox box_of(const Footprint<float>& footprint,
 template <class State>
 __device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, const Projected& out,
                                                  uint32_t splat) {
-  const Footprint<float> footprint = project(geometry_of(load_core(row)), frame.camera);
+  const Footprint<float> footprint =
+      project(geometry_of(load_core(row)), frame.camera, frame.antialiased);
   if (!footprint.visible) return {};
   constexpr float kLog2e = std::numbers::log2e_v<float>;
   const Conic<float> conic = footprint.conic;
@@ -61,7 +63,8 @@ __device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, co
                         kLog2e * conic.xy,
                         0.5F * kLog2e * conic.yy,
                         log2f(footprint.opacity)};
-  out.store(splat, {ellipse, colour_of<State>(row, load_core(row), frame)});
+  const Vec3f colour = colour_of<State>(row, load_core(row), frame);
+  out.store(splat, {ellipse, frame.draws_depth ? depth_colour(footprint.depth) : colour});
   out.depths[splat] = __float_as_uint(footprint.depth);
   return box_of(footprint, frame.camera);
 }

@@ -9,36 +9,30 @@ constexpr size_t kPairsPerSplat = 4;  // A first guess.
 
 }  // namespace
 
-Frame Runner::frame(const Camera& camera, const Objective& objective, const Step& step) {
+Frame Runner::frame(const Camera& camera, const Objective& objective, const Step& step) const {
   const auto across = static_cast<uint32_t>(divide_up(camera.width, kTileSize));
   const uint32_t tiles = across * divide_up(camera.height, kTileSize);
-  Limits limits = pipeline_.limits;
-  limits.tiles = std::max(limits.tiles, tiles);
-  limits.width = std::max(limits.width, camera.width);
-  limits.height = std::max(limits.height, camera.height);
-  set_limits(limits);
   return {.camera = camera.as<float>(),
           .eye = camera.position().as<float>(),
           .splats = pipeline_.store.count(),
           .tiles_across = across,
           .tiles = tiles,
+          .antialiased = pipeline_.store.antialiased(),
           .objective = objective,
           .step = step,
           .adam = Adam<float>::at_step(objective.beta1, objective.beta2, objective.epsilon,
                                        step.number)};
 }
 
-void Runner::set_limits(const Limits& limits) {
-  if (limits != pipeline_.limits) pipeline_.recordings.graphs.clear();
-  pipeline_.limits = limits;
-}
-
 std::vector<Outcome> Runner::run(Selection& options, std::span<const Frame> frames,
                                  const Work& work) {
+  Limits& limits = pipeline_.limits;
+  const uint32_t pairs_so_far = limits.pairs;
+  limits = work.least;
+  limits.pairs = pairs_so_far;
+  for (const Frame& each : frames) limits.hold(each.camera.width, each.camera.height);
   const auto make_room = [&](size_t pairs) {
-    Limits limits = pipeline_.limits;
     limits.pairs = std::max<uint32_t>(limits.pairs, std::min<size_t>(pairs, kCountCeiling - 1));
-    set_limits(limits);
   };
   make_room(kPairsPerSplat * pipeline_.store.capacity());
   pipeline_.options = &options;

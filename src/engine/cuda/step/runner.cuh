@@ -16,13 +16,16 @@ class Runner {
   explicit Runner(Pipeline& pipeline) : pipeline_(pipeline) {}
 
   // Everything but the photo.
-  Frame frame(const Camera& camera, const Objective& objective, const Step& step);
+  [[nodiscard]] Frame frame(const Camera& camera, const Objective& objective,
+                            const Step& step) const;
 
   // `submit(first, count)` queues those frames' work, ending each with `finish`. `prepare` may
   // change a frame, given its position in this submission.
   struct Work {
     std::function<void(size_t first, size_t count)> submit;
     std::function<void(Frame&, size_t position)> prepare;
+    Limits
+        least;  // Grids are sized for pictures this large, so that one recording serves all views.
   };
   std::vector<Outcome> run(Selection& options, std::span<const Frame> frames, const Work& work);
 
@@ -32,8 +35,6 @@ class Runner {
     std::array<Frame, kPlanCapacity> plan;
     std::array<Outcome, kPlanCapacity> outcomes;
   };
-
-  void set_limits(const Limits& limits);
 
   Pipeline& pipeline_;
   Pinned<Staging> staging_ = make_pinned<Staging>(1);

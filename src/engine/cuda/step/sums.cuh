@@ -42,13 +42,17 @@ struct Sums {
     }
   }
 
-  // Reads a splat's sums, of the mean loss, and zeroes them.
-  [[nodiscard]] __device__ BlendSums<float> take(uint32_t splat, float mean_factor) const {
+  // A splat's sums, of the loss times `m`.
+  [[nodiscard]] __device__ BlendSums<float> read(uint32_t splat, float m) const {
     const std::array<float, kSumCount> v = fixed_point ? read_words(splat) : read_quads(splat);
-    const float m = mean_factor;
-    const BlendSums<float> sums{
+    return {
         m * v[0], m * v[1], m * v[2], m * v[3], m * v[4], m * v[5], {m * v[6], m * v[7], m * v[8]},
         v[9],     v[10],    m * v[11]};
+  }
+
+  // Reads them, of the mean loss, and zeroes them.
+  [[nodiscard]] __device__ BlendSums<float> take(uint32_t splat, float mean_factor) const {
+    const BlendSums<float> sums = read(splat, mean_factor);
     if (sums.weight != 0) {
       float4* cells = fixed_point ? reinterpret_cast<float4*>(words(splat)) : quads(splat);
 #pragma unroll

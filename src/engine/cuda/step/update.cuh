@@ -58,13 +58,13 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
   const Geometry<float> geometry = geometry_of(core);
   Geometry<float> grad{};
   if (painted || observed) {
-    const Footprint<float> footprint = project(geometry, frame.camera);
+    const Footprint<float> footprint = project(geometry, frame.camera, frame.antialiased);
     if (painted)
-      grad =
-          project_backward(geometry, frame.camera, fragment_alpha_backward(footprint.conic, sums));
+      grad = project_backward(geometry, frame.camera,
+                              fragment_alpha_backward(footprint.conic, sums), frame.antialiased);
     if (observed) {
       StatisticsRow statistics = in.statistics[splat];
-      observe(statistics, footprint, sums, frame.camera);
+      observe(statistics, footprint, sums, frame.camera, frame.step.nearest);
       in.statistics[splat] = statistics;
     }
   }

@@ -117,7 +117,6 @@ struct BFloatPair {
 // A table's formats, and where its groups start.
 template <class CoreFormat, class BandFormat>
 struct Layout {
-  using CoreGroup = CoreFormat;
   using BandGroup = BandFormat;
 
   static SPLAT_HOST_DEVICE constexpr int core_cell(int group) { return group * CoreFormat::kCells; }

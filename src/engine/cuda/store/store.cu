@@ -93,6 +93,7 @@ void Store::set(const Splats& splats) {
   tables_ = {};
   statistics_.reset();
   sh_degree_ = splats.sh_degree;
+  antialiased_ = splats.antialiased;
   reserve(splats.size(), splats.size());
   count_ = static_cast<uint32_t>(splats.size());
   with_state([&]<class State>(State) {
@@ -115,6 +116,7 @@ Splats Store::splats() {
     result =
         read_table<typename State::Parameters>(queue_, workspace_, table(0), {count_, sh_degree_});
   });
+  result.antialiased = antialiased_;
   return result;
 }
 

@@ -23,6 +23,7 @@ class Store {
   [[nodiscard]] uint32_t count() const { return count_; }
   [[nodiscard]] uint32_t capacity() const { return capacity_; }
   [[nodiscard]] int sh_degree() const { return sh_degree_; }
+  [[nodiscard]] bool antialiased() const { return antialiased_; }
   [[nodiscard]] Tables tables() const { return {table(0), table(1), table(2)}; }
   [[nodiscard]] StatisticsRow* statistics() const { return statistics_.get(); }
   // What it keeps for a splat, plus its share of the scratch buffer during an edit.
@@ -66,6 +67,7 @@ class Store {
   uint32_t count_ = 0;
   uint32_t capacity_ = 0;
   int sh_degree_ = 0;
+  bool antialiased_ = false;
   std::array<Buffer<uint4>, 3> tables_;
   Buffer<StatisticsRow> statistics_;
 };

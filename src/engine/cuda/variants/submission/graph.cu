@@ -4,6 +4,8 @@
 namespace splat::cuda {
 namespace {
 
+constexpr size_t kMaxRecordings = 64;  // Each size of render adds one.
+
 Graph record(Pipeline& pipeline, StageCode step, size_t times) {
   constexpr std::string_view kAction = "recording a step";
   cudaStream_t stream = pipeline.queue.stream();
@@ -19,12 +21,15 @@ Graph record(Pipeline& pipeline, StageCode step, size_t times) {
 
 void submit(Pipeline& pipeline, StageCode step, size_t times) {
   Recordings& recordings = pipeline.recordings;
-  const std::tuple key{reinterpret_cast<uintptr_t>(step), times, pipeline.queue.timed()};
+  const std::tuple key{reinterpret_cast<uintptr_t>(step), times, pipeline.queue.timed(),
+                       pipeline.limits};
   if (recordings.generation != pipeline.workspace.generation() ||
       !recordings.graphs.contains(key)) {
     launch_at_pace(pipeline, step, 1,
                    Pace::rehearsal);  // Nothing may be allocated while recording.
-    if (recordings.generation != pipeline.workspace.generation()) recordings.graphs.clear();
+    if (recordings.generation != pipeline.workspace.generation() ||
+        recordings.graphs.size() >= kMaxRecordings)
+      recordings.graphs.clear();
     recordings.generation = pipeline.workspace.generation();
     recordings.graphs[key] = record(pipeline, step, times);
   }

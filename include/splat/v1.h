@@ -1,0 +1,153 @@
+// Version 1 of the API; include <splat/splat.h>. Every function throws the errors of error.h.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "splat/error.h"
+
+namespace splat::v1 {
+
+// If empty, warnings go to standard error.
+using Warn = std::function<void(const std::string&)>;
+
+// Callbacks run on the calling thread, and may throw to abandon the work.
+struct Options {
+  // The keys and values of --set, such as {"steps", "1000"}. One that would have no effect is an
+  // error.
+  std::map<std::string, std::string> settings{};
+  std::filesystem::path config{};  // As --config.
+  Warn warn{};
+  std::function<void()> poll{};  // Called now and then while training or scoring.
+};
+
+// +X is right, +Y down and +Z forward. Pixel (i, j) has its centre at (i + 0.5, j + 0.5).
+struct Camera {
+  int width = 0, height = 0;
+  double fx = 0, fy = 0, cx = 0, cy = 0;
+  std::array<double, 16> world_to_camera{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};  // Rows.
+};
+
+// Raw parameters, as a PLY stores them.
+struct Model {
+  std::vector<float> means;           // n × 3
+  std::vector<float> log_scales;      // n × 3
+  std::vector<float> rotations;       // n × 4: w, x, y, z, of any length
+  std::vector<float> opacity_logits;  // n
+  std::vector<float> sh;              // n × (sh_degree + 1)² × 3
+  int sh_degree = 0;
+  bool antialiased = false;
+  std::string background = "black";  // The default of that setting. Splat files do not store it.
+};
+
+// From a splat file, a checkpoint or a run folder.
+Model load_model(const std::filesystem::path& path, const Warn& warn = {});
+// In the format that the name ends in.
+void save_model(const std::filesystem::path& path, const Model& model, const Warn& warn = {});
+
+// An undistorted photo of the camera's size, in rows from the top. It does not own the pixels.
+struct View {
+  std::string name;
+  Camera camera;
+  std::span<const uint8_t> rgba;    // With straight alpha.
+  std::span<const uint8_t> mask{};  // 0 where a pixel is ignored. Empty if none is.
+};
+
+// Where training starts.
+struct Point {
+  std::array<float, 3> position;
+  std::array<float, 3> colour;  // From 0 to 1.
+};
+
+enum class Split : uint8_t { train, val, test };
+
+// It never changes, so copies share their photos.
+class Dataset {
+ public:
+  // Copies its arguments.
+  explicit Dataset(std::span<const View> train, std::span<const View> test = {},
+                   std::span<const Point> points = {});
+  // From a folder or a zip. This is where the settings under `data.` are given. It also takes
+  // `threads`, for the reading alone.
+  explicit Dataset(const std::filesystem::path& path, const Options& options = {});
+
+  // Their pixels last as long as the dataset.
+  [[nodiscard]] std::vector<View> views(Split split) const;
+  [[nodiscard]] std::vector<Point> points() const;
+
+  struct State;
+  [[nodiscard]] const State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+// Writes the built-in scene as a dataset, in a new or empty folder.
+void write_sample(const std::filesystem::path& folder);
+
+struct ViewScore {
+  std::string name;
+  double psnr = 0, ssim = 0;
+};
+
+struct Scores {
+  double psnr = 0, ssim = 0;  // Means over the views.
+  std::vector<ViewScore> views;
+};
+
+// The default split is test if the dataset has one, else val.
+Scores evaluate(const Model& model, const Dataset& dataset, const Options& options = {},
+                std::optional<Split> split = {});
+
+struct Progress {
+  uint64_t step = 0;
+  uint64_t splats = 0;
+  double fraction = 0;  // Of the run.
+  double seconds = 0;
+  double loss = 0, psnr = 0;     // On the latest training views.
+  std::function<Model()> model;  // Fetches it as it is now. Valid only during the callback.
+};
+
+struct Trained {
+  Model model;
+  std::optional<Scores> scores;  // If the dataset has held-out views.
+  bool finished = true;
+  uint64_t steps = 0;
+  double train_seconds = 0;
+  std::string device;
+  std::string config;  // Every setting as it was resolved, in TOML.
+};
+
+// `callback` is called at least every 100 steps. Returning false ends the run early.
+Trained train(const Dataset& dataset, const Options& options = {},
+              const std::function<bool(const Progress&)>& callback = {});
+
+// Each has height × width values, in rows from the top.
+struct Depth {
+  std::vector<float> depth;  // Along the camera's axis; 0 where there is nothing.
+  std::vector<float> alpha;
+};
+
+// Keeps a model on a device. Any threads may share it.
+class Renderer {
+ public:
+  explicit Renderer(const Model& model, const Options& options = {});
+
+  // Height × width × 3, not clamped.
+  [[nodiscard]] std::vector<float> render(const Camera& camera) const;
+  [[nodiscard]] Depth depth(const Camera& camera) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace splat::v1

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "api/internals.h"
+#include "engine/host/threads.h"
+#include "io/datasets/sample.h"
+#include "train/inputs.h"
+
+namespace splat::v1 {
+namespace {
+
+splat::View copy_of(const View& view) {
+  const splat::Camera camera = checked(view.camera);
+  const size_t pixels = static_cast<size_t>(camera.width) * camera.height;
+  if (view.rgba.size() != 4 * pixels || (!view.mask.empty() && view.mask.size() != pixels)) {
+    throw UsageError(fmt::format("the photo and the mask must be of the camera's size, {}x{}",
+                                 camera.width, camera.height));
+  }
+  auto photo = std::make_shared<Photo>(camera.width, camera.height);
+  std::memcpy(photo->pixels.data(), view.rgba.data(), view.rgba.size());
+  if (view.mask.empty()) return {view.name, camera, std::move(photo)};
+  auto mask = std::make_shared<Mask>(camera.width, camera.height);
+  std::ranges::transform(view.mask, mask->pixels.begin(), [](uint8_t value) { return value != 0; });
+  return {view.name, camera, std::move(photo), std::move(mask)};
+}
+
+std::vector<splat::View> copies_of(std::span<const View> views) {
+  std::vector<splat::View> copies;
+  for (const View& view : views) {
+    try {
+      copies.push_back(copy_of(view));
+    } catch (const UsageError& cause) {
+      throw UsageError(fmt::format("view '{}': {}", view.name, cause.what()));
+    }
+  }
+  return copies;
+}
+
+splat::Point copy_of(const Point& point) {
+  if (!std::ranges::all_of(point.position, [](float value) { return std::isfinite(value); })) {
+    throw UsageError("a point holds a NaN or an infinity");
+  }
+  if (!std::ranges::all_of(point.colour, [](float value) { return value >= 0 && value <= 1; })) {
+    throw UsageError("points' colours must be from 0 to 1");
+  }
+  const auto& [position, colour] = point;
+  return {{position[0], position[1], position[2]}, {colour[0], colour[1], colour[2]}};
+}
+
+}  // namespace
+
+Dataset::Dataset(std::span<const View> train, std::span<const View> test,
+                 std::span<const Point> points) {
+  State state{{.train = copies_of(train), .test = copies_of(test)}, default_settings()};
+  for (const Point& point : points) state.contents.points.push_back(copy_of(point));
+  const auto masked = [](const View& view) { return !view.mask.empty(); };
+  state.contents.masks = std::ranges::count_if(train, masked) + std::ranges::count_if(test, masked);
+  state_ = std::make_shared<State>(std::move(state));
+}
+
+Dataset::Dataset(const std::filesystem::path& path, const Options& options) {
+  const SettingSources sources = sources_of(options);
+  const Settings settings = load_settings(sources, Purpose::train);
+  for (const auto& [key, value] : options.settings) {
+    if (key.starts_with("data.") || key == "threads") continue;
+    throw UsageError(key + " would have no effect on a dataset");
+  }
+  state_ = std::make_shared<State>(State{
+      with_threads(settings.threads, [&] { return open_dataset(path, settings); }), settings});
+  check_effects(sources, state_->contents);
+  warn_of(options.warn, state_->contents.warnings);
+}
+
+const std::vector<splat::View>& Dataset::State::views(Split split) const {
+  if (split == Split::train) return contents.train;
+  return split == Split::val ? contents.val : contents.test;
+}
+
+std::vector<View> Dataset::views(Split split) const {
+  std::vector<View> views;
+  for (const splat::View& view : state_->views(split)) {
+    const std::span pixels(view.photo->pixels);
+    views.push_back({view.name,
+                     published(view.camera),
+                     {&pixels.data()->r, pixels.size_bytes()},
+                     view.mask ? std::span(view.mask->pixels) : std::span<const uint8_t>()});
+  }
+  return views;
+}
+
+std::vector<Point> Dataset::points() const {
+  std::vector<Point> points;
+  points.reserve(state_->contents.points.size());
+  for (const auto& [position, colour] : state_->contents.points) {
+    points.push_back({{position.x, position.y, position.z}, {colour.x, colour.y, colour.z}});
+  }
+  return points;
+}
+
+void write_sample(const std::filesystem::path& folder) {
+  with_threads(0, [&] { splat::write_sample(folder); });
+}
+
+}  // namespace splat::v1

@@ -1,0 +1,36 @@
+// Between the public types and the library's own, and what only the Python package uses.
+#pragma once
+
+#include "scene/dataset.h"
+#include "scene/splats.h"
+#include "splat/v1.h"
+#include "train/settings.h"
+
+namespace splat::v1 {
+
+struct Dataset::State {
+  splat::Dataset contents;
+  Settings settings;  // Those under `data.` are the ones that it was read with.
+
+  [[nodiscard]] const std::vector<splat::View>& views(Split split) const;
+};
+
+// These throw UsageError for what cannot be rendered.
+splat::Camera checked(const Camera& camera);
+Splats checked(const Model& model);
+
+Camera published(const splat::Camera& camera);
+Model published(const Splats& splats, const Settings& settings);
+
+void warn_of(const Warn& warn, std::span<const std::string> warnings);
+
+// With the model's background as the default, if there is a model.
+SettingSources sources_of(const Options& options, const Model* model = nullptr);
+// Takes the settings under `data.` from the dataset, which may be null, and refuses others.
+Settings settings_of(const SettingSources& sources, Purpose purpose, const Dataset* dataset);
+
+// What `splat bench --json` prints. `against` is as that flag, or empty.
+std::string bench_json(const Model& model, const Dataset& dataset, const Options& options,
+                       const std::string& against);
+
+}  // namespace splat::v1

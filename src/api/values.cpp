@@ -1,0 +1,137 @@
+// Cameras, models and settings.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "api/internals.h"
+#include "engine/differentiable.h"
+#include "engine/host/threads.h"
+#include "io/datasets/json_pose.h"
+#include "io/images/image_io.h"
+#include "io/models/model.h"
+#include "train/inputs.h"
+#include "train/setting_table.h"
+
+namespace splat::v1 {
+
+splat::Camera checked(const Camera& camera) {
+  if (!is_allowed({camera.width, camera.height})) {
+    throw UsageError(fmt::format("a camera cannot be {}x{} pixels", camera.width, camera.height));
+  }
+  const auto& m = camera.world_to_camera;
+  // Engines compute in single precision.
+  const auto finite = [](double value) { return std::isfinite(static_cast<float>(value)); };
+  if (!std::ranges::all_of(m, finite) ||
+      !std::ranges::all_of(std::array{camera.fx, camera.fy, camera.cx, camera.cy}, finite)) {
+    throw UsageError("the camera holds a NaN or an infinity");
+  }
+  if (camera.fx <= 0 || camera.fy <= 0) throw UsageError("fx and fy must be above 0");
+  if (length(Vec3d{m[12], m[13], m[14]}) + std::abs(m[15] - 1) > 1e-3) {
+    throw UsageError("world_to_camera must end in the row 0, 0, 0, 1; is it transposed?");
+  }
+  const Mat3<double> rotation{{m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}};
+  if (!is_rotation(rotation)) {
+    throw UsageError("world_to_camera must be a rotation and a translation");
+  }
+  return {camera.width, camera.height, camera.fx, camera.fy,
+          camera.cx,    camera.cy,     rotation,  {m[3], m[7], m[11]}};
+}
+
+Camera published(const splat::Camera& camera) {
+  const auto& [x, y, z] = camera.rotation;
+  const Vec3d t = camera.translation;
+  return {camera.width,
+          camera.height,
+          camera.fx,
+          camera.fy,
+          camera.cx,
+          camera.cy,
+          {x.x, x.y, x.z, t.x, y.x, y.y, y.z, t.y, z.x, z.y, z.z, t.z, 0, 0, 0, 1}};
+}
+
+Splats checked(const Model& model) {
+  Splats splats =
+      splats_from({model.means, model.log_scales, model.rotations, model.opacity_logits, model.sh},
+                  model.sh_degree);
+  splats.antialiased = model.antialiased;
+  return splats;
+}
+
+Model published(const Splats& splats, const Settings& settings) {
+  const auto copy = [arrays = arrays_of(splats)](size_t i) {
+    return std::vector<float>(arrays[i].begin(), arrays[i].end());
+  };
+  std::string background = find_setting("background")->field.get(settings);
+  std::erase(background, '"');
+  return {copy(0),   copy(1), copy(2), copy(3), copy(4), splats.sh_degree, splats.antialiased,
+          background};
+}
+
+void warn_of(const Warn& warn, std::span<const std::string> warnings) {
+  for (const std::string& warning : warnings) {
+    if (warn) {
+      warn(warning);
+    } else {
+      static_cast<void>(std::fprintf(stderr, "splat: warning: %s\n", warning.c_str()));
+    }
+  }
+}
+
+Model load_model(const std::filesystem::path& path, const Warn& warn) {
+  const OpenedModel model = with_threads(0, [&] { return open_model(path); });
+  warn_of(warn, model.warnings);
+  return published(model.state.splats, model.settings.value_or(default_settings()));
+}
+
+void save_model(const std::filesystem::path& path, const Model& model, const Warn& warn) {
+  warn_of(warn, with_threads(0, [&] { return write_model(path, checked(model)); }));
+}
+
+SettingSources sources_of(const Options& options, const Model* model) {
+  SettingSources sources{.config = options.config};
+  for (const auto& [key, value] : options.settings)
+    sources.sets.push_back({key, value, "settings"});
+  if (model != nullptr) {
+    sources.base =
+        load_settings({.sets = {{"background", model->background, "the model"}}}, Purpose::render);
+  }
+  return sources;
+}
+
+Settings settings_of(const SettingSources& sources, Purpose purpose, const Dataset* dataset) {
+  Settings settings = load_settings(sources, purpose);
+  const auto refuse = [](std::string_view key, std::string_view reason) {
+    throw UsageError(fmt::format("{} would have no effect: {}", key, reason));
+  };
+  constexpr std::string_view kOnLoading = "it is given when the dataset is loaded";
+  for (const Assignment& typed : sources.sets) {
+    if (typed.key.starts_with("data.")) refuse(typed.key, kOnLoading);
+    if (typed.key.starts_with("checkpoint"))
+      refuse(typed.key, "only the command keeps checkpoints");
+  }
+  if (dataset == nullptr) return settings;
+
+  const Settings& loaded = dataset->state().settings;
+  if (loaded.data.downscale > 0 &&
+      std::ranges::count(sources.sets, "scale.cpu_pixels", &Assignment::key) > 0) {
+    refuse("scale.cpu_pixels", "the dataset was loaded with a downscale");
+  }
+  // A run at full size records 1, which is what `auto` loads.
+  const bool full_size = settings.data.downscale == 1;
+  if (full_size) settings.data.downscale = 0;
+  const Settings defaults = default_settings();
+  for (const Setting& setting : setting_table()) {
+    const auto& [key, values, set, get] = setting.field;
+    if (key.starts_with("data.") && get(settings) != get(defaults) &&
+        get(settings) != get(loaded)) {
+      refuse(fmt::format("{}: {}", sources.config.string(), key), kOnLoading);
+    }
+  }
+  settings.data = loaded.data;
+  if (full_size && loaded.data.downscale == 0) settings.data.downscale = 1;
+  return settings;
+}
+
+}  // namespace splat::v1

@@ -1,0 +1,165 @@
+// What needs an engine.
+#include <mutex>
+
+#include "api/internals.h"
+#include "bench/report/report.h"
+#include "engine/host/threads.h"
+#include "train/cpu_plan.h"
+#include "train/inputs.h"
+#include "train/trainer.h"
+#include "train/viewing_engine.h"
+
+namespace splat::v1 {
+namespace {
+
+void poll(const Options& options) {
+  if (options.poll) options.poll();
+}
+
+// A few views at a time, so that `poll` is soon called again.
+Scores score(Engine& engine, std::span<const splat::View> views, const Settings& settings,
+             const Options& options) {
+  const size_t batch = is_gpu(engine.kind()) ? 32 : 1;
+  Scores scores;
+  for (size_t first = 0; first < views.size(); first += batch) {
+    poll(options);
+    const auto some = views.subspan(first, std::min(batch, views.size() - first));
+    for (const auto& view : splat::evaluate(engine, some, background_of(settings)).views) {
+      scores.views.push_back({view.name, view.psnr, view.ssim});
+      scores.psnr += view.psnr / static_cast<double>(views.size());
+      scores.ssim += view.ssim / static_cast<double>(views.size());
+    }
+  }
+  return scores;
+}
+
+Trained train_on(const splat::Dataset& loaded, const Settings& asked, const Options& options,
+                 const std::function<bool(const Progress&)>& callback) {
+  const std::unique_ptr<Engine> engine = make_engine(engine_request(asked));
+  Settings settings = asked;
+  const splat::Dataset contents = sized_for_training(loaded, settings, engine->kind());
+  const auto note = [&](const std::string& text) { warn_of(options.warn, {&text, 1}); };
+  if (settings.device == DeviceChoice::automatic && engine->kind() == EngineKind::cpu) {
+    note("Using the CPU: " + why_no_gpu());
+  }
+  const auto announce = [&](const Settings& planned) {
+    const Plan plan{asked, planned, contents.train, engine->kind()};
+    if (plan.is_cut_down()) note("Training with " + plan.summary() + ".");
+    warn_of(options.warn, plan.notes());
+  };
+
+  const auto model =
+      keeping_threads(std::function([&] { return published(engine->splats(), settings); }));
+  bool stopped = false;
+  const auto progress = [&](const LogRow& row) {
+    poll(options);
+    stopped = callback && !callback({row.step, row.splats, row.progress, row.seconds, row.loss,
+                                     row.psnr, model});
+  };
+  const TrainReport report = fit(
+      *engine, contents, settings,
+      {.progress = progress, .note = note, .planned = announce, .stop = [&] { return stopped; }});
+  Trained trained{.model = model(),
+                  .finished = report.finished,
+                  .steps = report.steps,
+                  .train_seconds = report.train_seconds,
+                  .device = std::string(name_of(engine->kind())),
+                  .config = to_toml(report.settings)};
+  if (const auto views = held_out(contents); !views.empty()) {
+    trained.scores = score(*engine, views, settings, options);
+  }
+  return trained;
+}
+
+// The setting `threads` is not to limit what the caller's own functions do.
+Options for_callers_threads(Options options) {
+  options.warn = keeping_threads(options.warn);
+  options.poll = keeping_threads(options.poll);
+  return options;
+}
+
+}  // namespace
+
+Scores evaluate(const Model& model, const Dataset& dataset, const Options& options,
+                std::optional<Split> split) {
+  const Settings settings = settings_of(sources_of(options, &model), Purpose::evaluate, &dataset);
+  const Dataset::State& state = dataset.state();
+  const std::span<const splat::View> views = split ? state.views(*split) : held_out(state.contents);
+  if (views.empty()) {
+    throw UsageError(split ? "that split of the dataset has no views"
+                           : "the dataset has no held-out views; load it with data.eval, or name "
+                             "the split");
+  }
+  return with_threads(settings.threads, [&, options = for_callers_threads(options)] {
+    return score(*viewing_engine(checked(model), settings), views, settings, options);
+  });
+}
+
+Trained train(const Dataset& dataset, const Options& options,
+              const std::function<bool(const Progress&)>& callback) {
+  const SettingSources sources = sources_of(options);
+  const Settings settings = settings_of(sources, Purpose::train, &dataset);
+  const splat::Dataset& contents = dataset.state().contents;
+  check_effects(sources, contents);
+  return with_threads(settings.threads, [&, options = for_callers_threads(options),
+                                         callback = keeping_threads(callback)] {
+    return train_on(contents, settings, options, callback);
+  });
+}
+
+struct Renderer::State {
+  std::unique_ptr<Engine> engine;
+  Vec3f background{};
+  int threads = 0;
+  std::mutex mutex;
+};
+
+Renderer::Renderer(const Model& model, const Options& options) : state_(std::make_shared<State>()) {
+  const Settings settings = settings_of(sources_of(options, &model), Purpose::render, nullptr);
+  state_->engine =
+      with_threads(settings.threads, [&] { return viewing_engine(checked(model), settings); });
+  state_->threads = settings.threads;
+  state_->background = background_of(settings);
+}
+
+std::vector<float> Renderer::render(const Camera& camera) const {
+  const std::scoped_lock lock(state_->mutex);
+  const Image image = with_threads(
+      state_->threads, [&] { return state_->engine->render(checked(camera), state_->background); });
+  const auto* first = reinterpret_cast<const float*>(image.pixels.data());
+  return {first, first + 3 * image.pixels.size()};
+}
+
+Depth Renderer::depth(const Camera& camera) const {
+  const std::scoped_lock lock(state_->mutex);
+  DepthMap map =
+      with_threads(state_->threads, [&] { return state_->engine->render_depth(checked(camera)); });
+  return {std::move(map.depth.pixels), std::move(map.alpha.pixels)};
+}
+
+std::string bench_json(const Model& model, const Dataset& dataset, const Options& options,
+                       const std::string& against) {
+  const SettingSources sources = sources_of(options, &model);
+  std::vector settings{settings_of(sources, Purpose::replay, &dataset)};
+  if (!against.empty()) {
+    settings.push_back(bench::load_arm_b(sources, against, Purpose::replay));
+    settings.back().data = settings.front().data;
+  }
+  const bench::Workload workload{checked(model),
+                                 bench::replay_views(dataset.state().contents.train),
+                                 settings.front().seed, keeping_threads(options.poll)};
+  if (workload.splats.size() == 0 || workload.views.empty()) {
+    throw UsageError("a replay needs a model with splats and a dataset with training views");
+  }
+  return with_threads(settings.front().threads, [&] {
+    bench::Context context{.arms = bench::make_arms(settings),
+                           .splats = workload.splats.size(),
+                           .views = workload.views.size()};
+    const bench::Arm& a = context.arms.front();
+    context.other_processes = other_processes(a.device);
+    if (against.empty()) return to_json(context, measure_speed(a, workload));
+    return to_json(context, compare_speed(a, context.arms.back(), workload));
+  });
+}
+
+}  // namespace splat::v1

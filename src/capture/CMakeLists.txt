@@ -1,0 +1,1 @@
+splat_module(capture DEPENDS splat_io)

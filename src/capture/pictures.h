@@ -1,0 +1,30 @@
+// The pictures that COLMAP is given. It sees only upright JPEGs with plain names.
+#pragma once
+
+#include "capture/import.h"
+#include "io/images/image_io.h"
+
+namespace splat::capture {
+
+// Pictures from one camera and lens.
+struct Group {
+  ImageSize size;
+  double focal = 0;  // In pixels; 0 if it is not known.
+  std::vector<size_t> members;
+};
+
+struct Pictures {
+  std::vector<std::string> files;  // In the order they were taken, as far as that is known.
+  std::vector<std::string> names;  // Of the photo that each stands for.
+  std::vector<Group> groups;
+  size_t frames = 0;  // That they were chosen from.
+};
+
+// SIFT starts at about this many pixels on the longer side.
+inline constexpr int kFeatureSide = 2000;
+
+// Each fills `folder`, unless an earlier call did.
+Pictures take_frames(const Source& video, const std::filesystem::path& folder, const Hooks& hooks);
+Pictures copy_photos(const Source& source, const std::filesystem::path& folder, const Hooks& hooks);
+
+}  // namespace splat::capture

@@ -1,0 +1,48 @@
+// Runs other programs from argument lists. No shell is involved.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "splat/error.h"
+
+namespace splat::capture {
+
+// Asked several times a second, from any thread, whether to give up.
+using Stop = std::function<bool()>;
+
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
+// The message ends with the program's last lines.
+class ProgramFailed : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws unless every program is on the PATH, saying how to install those that `purpose` lacks.
+void require_programs(const std::vector<std::string>& names, std::string_view purpose);
+
+// The path in a form that ffmpeg cannot take for an option or a protocol.
+std::string file_url(const std::filesystem::path& path);
+
+struct Job {
+  std::vector<std::string> words;  // The program's name, then its arguments.
+  std::filesystem::path folder;    // To run in. Empty for ours.
+  // Gives the next piece of standard input, or nothing at its end.
+  std::function<std::string()> input;
+  // Takes standard output in pieces of any size. Without it, that is treated as messages.
+  std::function<void(std::string_view)> output;
+  std::function<void(std::string_view)> message;  // Takes each line of standard error.
+  Stop stop;
+};
+
+// Throws ProgramFailed or Interrupted. However this ends, the program does not outlive it.
+void run(const Job& job);
+
+}  // namespace splat::capture

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "train/settings.h"
+
+namespace splat::cli {
+
+// Finds and keeps the poses of a video or of bare photos. Does nothing for a dataset.
+void import_if_unposed(const std::filesystem::path& data, const Settings& settings);
+
+}  // namespace splat::cli

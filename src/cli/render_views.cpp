@@ -1,0 +1,198 @@
+#include "cli/render_views.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "cli/console.h"
+#include "cli/results.h"
+#include "io/datasets/camera_list.h"
+#include "io/datasets/downscale.h"
+#include "io/datasets/file_finder.h"
+#include "io/images/image_io.h"
+#include "io/text_reader.h"
+#include "splat/error.h"
+#include "train/camera_path.h"
+#include "train/run_frame.h"
+
+namespace splat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string file_name(const std::string& photo, bool with_folders) {
+  fs::path path = fs::path(photo).lexically_normal();
+  if (has_photo_extension(path)) path.replace_extension();
+  std::string text = with_folders ? path : path.filename();
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+// A photo's name as a file name: without its extension, and with its folders only if needed.
+void name_as_files(std::vector<View>& views) {
+  std::set<std::string> taken;
+  for (const View& view : views) taken.insert(file_name(view.name, false));
+  const bool with_folders = taken.size() < views.size();
+  taken.clear();
+  for (View& view : views) {
+    const std::string stem = file_name(view.name, with_folders);
+    view.name = stem;
+    for (int n = 2; !taken.insert(view.name).second; ++n) view.name = fmt::format("{}-{}", stem, n);
+  }
+}
+
+Orbit chosen_orbit(const Arguments& arguments, const Subject& subject) {
+  if (!arguments.has("--up")) {
+    if (const auto metrics = read_metrics(run_of(arguments.text("MODEL")))) {
+      if (metrics->orbit.degrees < 360) {
+        note(
+            fmt::format("The photos are from one side, so the orbit swings through {:.0f}°; --up "
+                        "gives a whole turn.",
+                        metrics->orbit.degrees));
+      }
+      return metrics->orbit;
+    }
+  }
+  return orbit_of(subject.model.state.splats, axis_named(arguments.text("--up", "-y")));
+}
+
+// `seconds` is the length of a video for which no --frames is given.
+int frame_count(const Arguments& arguments, double seconds) {
+  const double usual =
+      wants_video(arguments) ? std::ceil(seconds * frames_per_second(arguments)) : 60;
+  return arguments.integer("--frames", static_cast<int>(usual), 1, 10000);
+}
+
+std::optional<ImageSize> chosen_size(const Arguments& arguments) {
+  if (!arguments.has("--size")) return std::nullopt;
+  const std::string text = lower_case(arguments.text("--size"));
+  const size_t cross = std::min(text.find('x'), text.size() - 1);
+  const ImageSize size{parse_number<int>(text.substr(0, cross)).value_or(0),
+                       parse_number<int>(text.substr(cross + 1)).value_or(0)};
+  if (!is_allowed(size)) {
+    throw UsageError("--size must be a width and a height such as 1920x1080, not " + excerpt(text));
+  }
+  if (wants_video(arguments) && (size.width % 2 != 0 || size.height % 2 != 0)) {
+    throw UsageError("--size must be even on both sides for a video, not " + text);
+  }
+  return size;
+}
+
+// By its whole name or, failing that, without its folders and extension.
+std::vector<View> views_called(const std::vector<View>& views, const std::string& name) {
+  std::vector<View> found;
+  for (const bool whole : {true, false}) {
+    std::ranges::copy_if(views, std::back_inserter(found), [&](const View& view) {
+      const fs::path path = view.name;
+      return whole ? view.name == name
+                   : path.filename() == name || file_name(view.name, false) == name ||
+                         (path.parent_path() / path.stem()) == name;
+    });
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
+std::vector<View> chosen_stops(const Arguments& arguments, const std::vector<View>& views) {
+  std::vector<View> stops;
+  for (const std::string& value : arguments.values.at("--through")) {
+    const bool is_one = !views_called(views, value).empty();
+    std::istringstream names(value);
+    for (std::string name; std::getline(names, name, is_one ? '\0' : ',');) {
+      const std::vector<View> found = views_called(views, name);
+      if (found.empty()) {
+        throw UsageError(fmt::format("--through: there is no camera {}; their names are like {}",
+                                     excerpt(name), excerpt(views.front().name)));
+      }
+      if (found.size() > 1) {
+        throw UsageError(fmt::format("--through: {} could be {} or {}", excerpt(name),
+                                     excerpt(found[0].name), excerpt(found[1].name)));
+      }
+      stops.push_back(found.front());
+    }
+  }
+  return stops;
+}
+
+// Which puts r_2 before r_10.
+bool comes_first(const View& a, const View& b) {
+  return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+}
+
+std::vector<View> dataset_views(const Arguments& arguments, const Subject& subject, bool is_path) {
+  const fs::path data = arguments.text("--data");
+  std::vector<View> views;
+  if (is_path && !arguments.has("--split")) {
+    Dataset dataset =
+        open_dataset_for(arguments.text("MODEL"), data, subject.settings, Decode::nothing);
+    warn_all(dataset.warnings);
+    check_effects(arguments.sources, dataset);
+    for (auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
+      std::ranges::move(*split, std::back_inserter(views));
+    }
+  } else {
+    views = open_split(data, arguments, subject, Purpose::render).views;
+  }
+  if (is_path || wants_video(arguments)) std::ranges::stable_sort(views, comes_first);
+  if (!is_path) name_as_files(views);
+  return views;
+}
+
+// H.264 as players take it keeps one colour for each 2×2 pixels.
+void fit_for_video(std::vector<View>& views) {
+  const Camera first = views.front().camera;
+  for (View& view : views) {
+    Camera& camera = view.camera;
+    if (camera.width != first.width || camera.height != first.height) {
+      throw UsageError(fmt::format(
+          "a video has one size, but {} is {}x{} and the first camera {}x{}; give --size",
+          excerpt(view.name), camera.width, camera.height, first.width, first.height));
+    }
+    camera.width += camera.width % 2;
+    camera.height += camera.height % 2;
+  }
+}
+
+}  // namespace
+
+bool wants_video(const Arguments& arguments) {
+  return lower_case(arguments.text("--output")).ends_with(".mp4");
+}
+
+double frames_per_second(const Arguments& arguments) {
+  return arguments.number("--fps", 30, 1, 240);
+}
+
+std::vector<View> chosen_views(const Arguments& arguments, const Subject& subject) {
+  constexpr int kOrbitSize = 800;
+  constexpr double kOrbitSeconds = 8;
+  const bool is_path = arguments.has("--path") || arguments.has("--through");
+  std::optional<ImageSize> size = chosen_size(arguments);
+  std::vector<View> views;
+  if (arguments.has("--data")) {
+    views = dataset_views(arguments, subject, is_path);
+  } else {
+    views = arguments.has("--cameras")
+                ? read_camera_list(arguments.text("--cameras"))
+                : orbit_views(chosen_orbit(arguments, subject),
+                              frame_count(arguments, kOrbitSeconds), kOrbitSize);
+    // The run's own downscale describes its photos, not these cameras.
+    const int factor = load_settings(arguments.sources, Purpose::render).data.downscale;
+    for (View& view : views) view = downscale(view, std::max(factor, 1));
+  }
+  if (arguments.has("--through")) views = chosen_stops(arguments, views);
+  if (is_path && !size) size = {views.front().camera.width, views.front().camera.height};
+  if (size) {
+    for (View& view : views) view.camera = with_size(view.camera, size->width, size->height);
+  }
+  if (is_path) {
+    const double seconds = std::clamp(2 * static_cast<double>(views.size() - 1), 4.0, 20.0);
+    views = path_views(views, frame_count(arguments, seconds));
+  }
+  if (wants_video(arguments)) fit_for_video(views);
+  return views;
+}
+
+}  // namespace splat::cli

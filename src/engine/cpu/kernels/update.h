@@ -1,0 +1,146 @@
+// Statistics, regularisers, Adam and noise. Adam takes the floats as they lie in memory, and a
+// group's gradients never leave the cache.
+
+namespace splat::cpu::HWY_NAMESPACE {
+
+// Stored floats and their moments.
+struct Parameters {
+  float *values, *first, *second;
+};
+
+struct Move {
+  Lanes grad, rate;
+  Which moves;
+};
+
+struct VectorAdam : Adam<Lanes> {
+  Arithmetic arithmetic;
+
+  // As `direction`. Where a gradient's square was flushed to zero, its mean stands in for its RMS.
+  [[nodiscard]] Lanes heading(const Lanes& first, const Lanes& second) const {
+    using Limits = std::numeric_limits<float>;
+    const Lanes mean = first * first_correction;
+    const Lanes root =
+        arithmetic == Arithmetic::fast ? fast_sqrt(min(second, Limits::max())) : sqrt(second);
+    return mean / (pick(second >= Limits::min(), root * second_correction, abs(mean)) + epsilon);
+  }
+};
+
+// One step of Adam for a vector from `at` on, or for what there is before `end`.
+inline void descend(const VectorAdam& adam, const Parameters& stored, int at, int end,
+                    const Move& move) {
+  const int count = end - at;
+  const Lanes value = load_first(count, stored.values + at);
+  const Lanes old_first = load_first(count, stored.first + at);
+  const Lanes old_second = load_first(count, stored.second + at);
+  Lanes first = old_first;
+  Lanes second = old_second;
+  adam.accumulate(move.grad, first, second);
+  const Lanes moved = value - move.rate * adam.heading(first, second);
+  store_first(count, pick(move.moves, moved, value), stored.values + at);
+  store_first(count, pick(move.moves, first, old_first), stored.first + at);
+  store_first(count, pick(move.moves, second, old_second), stored.second + at);
+}
+
+inline void descend_geometry(const VectorAdam& adam, const LearningRates& rates, Group group,
+                             uint32_t updated, const Geometry<Lanes>& grad, TrainingState& state) {
+  const Lanes on = zero_unless(lanes_of(updated), 1);
+  GeometryRows moves;
+  GeometryRows grads;
+  store_geometry({{on, on, on}, {on, on, on}, {on, on, on, on}, on}, moves);
+  store_geometry(grad, grads);
+  const std::array rate{rates.means, rates.log_scales, rates.rotations, rates.opacity_logits};
+  const auto values = geometry_arrays(state.splats, group.first);
+  const auto first = geometry_arrays(state.first_moments, group.first);
+  const auto second = geometry_arrays(state.second_moments, group.first);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const int end = group.count * kGeometryWidths[i];
+    for (int at = 0; at < end; at += kLanes) {
+      descend(adam, {values[i], first[i], second[i]}, at, end,
+              {load(&grads[i][at]), rate[i], load(&moves[i][at]) > 0});
+    }
+  }
+}
+
+// Moves the first `width` floats of each of those splats.
+inline void descend_sh(const VectorAdam& adam, const std::array<float, kShFloats>& rates, int width,
+                       size_t first, uint32_t updated, const GroupGradient& grad,
+                       TrainingState& state) {
+  const int stride = 3 * sh_count(state.splats.sh_degree);
+  const Parameters group{floats(state.splats.sh.data()) + first * stride,
+                         floats(state.first_moments.sh.data()) + first * stride,
+                         floats(state.second_moments.sh.data()) + first * stride};
+  for (const int i : SetBits{updated}) {
+    const Parameters sh{group.values + i * stride, group.first + i * stride,
+                        group.second + i * stride};
+#pragma GCC unroll 3
+    for (int at = 0; at < width; at += kLanes) {
+      prefetch(sh.first + kSplatsAhead * stride + at, 1);
+      prefetch(sh.second + kSplatsAhead * stride + at, 1);
+      descend(adam, sh, at, width, {load(&grad.sh[i][at]), load(&rates[at]), first_lanes(kLanes)});
+    }
+  }
+}
+
+inline void observe_group(const Projection& view, const Findings& findings, float nearest,
+                          TrainingState& state) {
+  for (const int i : SetBits{findings.visible}) {
+    const size_t splat = findings.group.first + i;
+    const Spot<float>& spot = view.spots[splat];
+    observe(state.statistics[splat], {.conic = spot.conic, .depth = spot.depth}, findings.sums(i),
+            view.camera, nearest);
+  }
+}
+
+HWY_NOINLINE inline void add_noise(const Step& step, size_t i, Splats& splats) {
+  splats.means[i] += position_noise(splats.geometry(i), step.noise, step.random.at(i));
+}
+
+inline uint32_t updated_among(const Findings& findings, Updated updated) {
+  if (updated == Updated::all) return (1U << findings.group.count) - 1;
+  return updated == Updated::visible ? findings.visible : findings.painted;
+}
+
+HWY_FLATTEN inline void update_batch(const Backward& from, const Descent& descent, Batch batch,
+                                     TrainingState& state) {
+  const auto& [step, objective, constants, arithmetic] = descent;
+  const VectorAdam adam{{constants.beta1, constants.beta2, constants.epsilon,
+                         constants.first_correction, constants.second_correction},
+                        arithmetic};
+  const bool regularised = objective.opacity_regulariser != 0 || objective.scale_regulariser != 0;
+  const auto count = static_cast<float>(from.splats.size());
+  const int sh_floats = 3 * sh_count(from.view.sh_degree);
+  std::array<float, kShFloats> sh_rates;
+  for (int i = 0; i < kShFloats; ++i) {
+    sh_rates[i] = i < 3 ? step.rates.sh_constant : step.rates.sh_rest;
+  }
+
+  for (size_t first = batch.begin; first < batch.end; first += kLanes) {
+    const Findings findings(from, group_at(first, batch));
+    if (step.observe) observe_group(from.view, findings, step.nearest, state);
+    const uint32_t updated = updated_among(findings, objective.updated);
+    if (updated == 0) continue;
+
+    for (const Splats* part : {&state.splats, &state.first_moments, &state.second_moments}) {
+      prefetch_geometry(*part, first + kSplatsAhead);
+    }
+    const Geometry<Lanes> splat = load_geometry(from.splats, findings.group);
+    GroupGradient grad;
+    group_backward(from, findings, splat, grad);
+    if (regularised) {
+      add_regularisers<Lanes>(splat, objective.opacity_regulariser / count,
+                              objective.scale_regulariser / count, grad.geometry);
+    }
+    descend_geometry(adam, step.rates, findings.group, updated, grad.geometry, state);
+    if (sh_floats == kShFloats && arithmetic == Arithmetic::fast) {
+      // The usual case, whose loop then has no branches.
+      descend_sh({adam, Arithmetic::fast}, sh_rates, kShFloats, first, updated, grad, state);
+    } else {
+      descend_sh(adam, sh_rates, sh_floats, first, updated, grad, state);
+    }
+    if (step.noise == 0) continue;
+    for (const int i : SetBits{updated}) add_noise(step, first + i, state.splats);
+  }
+}
+
+}  // namespace splat::cpu::HWY_NAMESPACE

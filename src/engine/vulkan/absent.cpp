@@ -1,0 +1,20 @@
+// Stands in for the Vulkan engine in a build without it.
+#include "engine/vulkan/vulkan_engine.h"
+#include "splat/error.h"
+
+#ifndef SPLAT_HAS_VULKAN
+
+namespace splat::vulkan {
+
+std::vector<Device> devices() {
+  return {{.kind = EngineKind::vulkan,
+           .unavailable = "this build has no Vulkan engine; run ./dev build -DSPLAT_VULKAN=ON"}};
+}
+
+std::unique_ptr<Engine> make_engine(const EngineRequest& /*request*/, const Device& /*device*/) {
+  throw Error(devices().front().unavailable);
+}
+
+}  // namespace splat::vulkan
+
+#endif

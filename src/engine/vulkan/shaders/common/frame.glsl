@@ -1,0 +1,13 @@
+// The step in hand. It is in device memory, so that one recording serves every step.
+#ifndef COMMON_FRAME
+#define COMMON_FRAME
+
+layout(std140, binding = kFrameSlot) uniform Current { Frame frame; };
+BUFFER(kOutcomeSlot) Outcomes { Outcome outcomes[]; };
+
+bool contains(ivec2 pixel) {
+  return uint(pixel.x) < uint(frame.width) && uint(pixel.y) < uint(frame.height);
+}
+uint pixel_count() { return uint(frame.width * frame.height); }
+
+#endif

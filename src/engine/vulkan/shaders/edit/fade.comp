@@ -1,0 +1,21 @@
+// arguments.numbers are the factor and the ceiling.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common/prelude.glsl"
+
+#include "common/tables.glsl"
+#include "edit/operands.glsl"
+
+void main() {
+  if (item() >= arguments.count) return;
+  Core core = load_core(kParameters, item());
+  float opacity = sigmoid(core.geometry.opacity_logit);
+  float faded = min(opacity * arguments.numbers.x, arguments.numbers.y);
+  if (faded < opacity) core.geometry.opacity_logit = logit(faded);
+  store_core(kParameters, item(), core);
+  UNROLL for (uint table = kFirstMoments; table <= kSecondMoments; ++table) {
+    Core moments = load_core(table, item());
+    moments.geometry.opacity_logit = 0;
+    store_core(table, item(), moments);
+  }
+}

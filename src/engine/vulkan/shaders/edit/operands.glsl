@@ -1,0 +1,14 @@
+// What the kernels of the density primitives share. Most have a thread for each of arguments.count
+// items, and take arrays as operands.
+#ifndef EDIT_OPERANDS
+#define EDIT_OPERANDS
+
+layout(local_size_x = kThreads) in;
+
+#define OPERAND(n) BUFFER(kOperandSlot + n)
+// Operand n's item, or `otherwise` if the caller gave no array.
+#define ITEM(n, array, i, otherwise) ((arguments.present >> n & 1) != 0 ? array[i] : otherwise)
+
+uint item() { return workgroup() * kThreads + lane(); }
+
+#endif

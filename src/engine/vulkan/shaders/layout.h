@@ -1,0 +1,137 @@
+// What the host and the shaders agree on. This file is both C++ and GLSL.
+#ifndef SPLAT_VULKAN_LAYOUT_H
+#define SPLAT_VULKAN_LAYOUT_H
+
+#ifdef __cplusplus
+#include <cstdint>
+
+namespace splat::vulkan {
+
+using uint = uint32_t;
+struct alignas(8) uvec2 {
+  uint x, y;
+};
+struct alignas(16) uvec4 {
+  uint x, y, z, w;
+};
+struct alignas(16) vec4 {
+  float x, y, z, w;
+};
+#endif
+
+// Every shader has the same bindings. The first is Control again, as a uniform buffer.
+const uint kFrameSlot = 0;
+const uint kControlSlot = 1;
+const uint kPlanSlot = 2;
+const uint kOutcomeSlot = 3;
+const uint kTableSlot = 4;  // And the next two: see kParameters.
+const uint kScratchSlot = 7;
+const uint kStatisticsSlot = 8;
+const uint kPhotoSlot = 9;
+const uint kBoxSlot = 10;
+const uint kDepthSlot = 11;
+const uint kWideSlot = 12;
+const uint kNarrowSlot = 13;
+const uint kTileSlot = 14;
+const uint kListingSlot = 15;
+const uint kCanvasSlot = 16;
+const uint kSumSlot = 17;
+const uint kSlotCount = 18;
+// An edit's arrays take the places of a step's buffers, from here on.
+const uint kOperandSlot = kPhotoSlot;
+
+// Specialisation constants.
+const uint kHalfStateId = 0;
+const uint kPackedId = 1;
+const uint kFixedPointId = 2;
+const uint kTapsId = 3;
+const uint kPassId = 4;
+const uint kConstantCount = 5;
+
+// Tables of splats; see common/tables.glsl.
+const uint kParameters = 0;
+const uint kFirstMoments = 1;
+const uint kSecondMoments = 2;
+const uint kPlain = 3;  // In single precision, in the scratch buffer.
+const uint kInterleaved = 32;
+
+const uint kThreads = 256;  // In a workgroup, unless it has a thread per splat of a step.
+const uint kSplatThreads = 128;
+const uint kKeysPerThread = 32;  // In the radix sort.
+const uint kDigitBits = 4;
+const uint kPatchesPerTile = 4;
+const uint kCanvasPlanes = 8;
+const uint kSeparablePlanes = 21;  // More, for ssim = separable.
+const uint kSumCount = 12;
+const uint kCountCeiling = 0x7fffffff;  // Sums of counts stop here.
+
+// The workgroup counts of a step's indirect dispatches.
+const uint kSplatGrid = 0;
+const uint kTileGrid = 1;
+const uint kPatchGrid = 2;
+const uint kPixelGrid = 3;
+const uint kLossGrid = 4;
+const uint kGridCount = 5;
+
+// A step's camera, counts and settings. Flags are 0 or 1.
+struct Frame {
+  vec4 row_x, row_y, row_z;  // Camera from world, with the translation in w.
+  vec4 lens;                 // fx, fy, cx, cy
+  vec4 eye, background, gain;
+  vec4 window[3];
+  vec4 core_rates[4];  // For each value of a splat's core.
+  uvec2 random;
+  int width, height;
+  uint tiles_across, tiles, splats, pair_capacity;
+  uint position;  // In the plan.
+  uint photo;     // Its first pixel in the photo buffer.
+  uint sh_degree;
+  uint updated;  // An Updated.
+  uint antialiased, draws_depth, masked, exposure, observe, counts_visible;
+  float l1, l2, ssim;
+  float opacity_weight, scale_weight;  // For one splat.
+  float band_rate, noise, nearest;
+  float beta1, beta2, epsilon, first_correction, second_correction;
+};
+
+struct Control {
+  Frame frame;
+  uvec4 grids[kGridCount];
+  uint started;  // Steps of the plan.
+  uint stalled;  // Whether the last of them had more pairs than fit.
+};
+
+// Where a step's totals are, three in a row.
+const uint kLossTotals = 0;  // L1, L2 and 1 - SSIM.
+const uint kPhotoTotals = 3;
+const uint kRenderTotals = 6;
+const uint kTurnTotals = 9;
+const uint kShiftTotals = 12;
+const uint kTotalCount = 15;
+
+struct Outcome {
+  int fractions[kTotalCount], wholes[kTotalCount];  // See common/fixed_point.glsl.
+  uint pairs, visible;
+};
+
+struct Tile {
+  uint pending;  // Pairs that are counted but not yet scattered. Zero between steps.
+  uint begin, size;
+  uint queued;  // Workgroup n takes the tile named by tiles[n].queued.
+};
+
+// Push constants. What `first`, `code` and `numbers` mean is up to each shader.
+struct Arguments {
+  vec4 numbers;
+  uvec2 random;
+  uint count;
+  uint first, code;
+  uint model_degree;
+  uint present;  // A bit for each operand that is an array.
+};
+
+#ifdef __cplusplus
+}  // namespace splat::vulkan
+#endif
+
+#endif

@@ -1,0 +1,30 @@
+// Loads the plan's next frame and sizes the step's grids. Once a step has stalled, they stay empty.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common/prelude.glsl"
+
+#include "step/loss_tile.glsl"
+
+layout(local_size_x = 1) in;
+
+BUFFER(kControlSlot) Controls { Control control; };
+BUFFER(kPlanSlot) readonly Plan { Frame plan[]; };
+
+uvec4 folded(uint workgroups) {
+  uint rows = max(divide_up(workgroups, 65535), 1);
+  return uvec4(divide_up(workgroups, rows), rows, 1, 0);
+}
+
+void main() {
+  if (control.stalled != 0) return;
+  Frame frame = plan[control.started];
+  control.frame = frame;
+  control.started += 1;
+  uvec2 size = uvec2(frame.width, frame.height);
+  control.grids[kSplatGrid] = folded(divide_up(frame.splats, kSplatThreads));
+  control.grids[kTileGrid] = folded(frame.tiles);
+  control.grids[kPatchGrid] = folded(frame.tiles * kPatchesPerTile);
+  control.grids[kPixelGrid] = folded(divide_up(size.x * size.y, kThreads));
+  control.grids[kLossGrid] =
+      uvec4(divide_up(size.x, kLossWidth), divide_up(size.y, kLossHeight), 3, 0);
+}

@@ -1,0 +1,36 @@
+// What the loss kernels share.
+#include "common/frame.glsl"
+#include "common/totals.glsl"
+#include "math/ssim.glsl"
+#include "step/canvas.glsl"
+
+layout(local_size_x = kThreads) in;
+
+vec3 loss_share = vec3(0);  // The thread's L1, L2 and 1 - SSIM.
+
+float window_weight(int tap) { return frame.window[tap / 4][tap % 4]; }
+
+// One channel of the render and of the photo; zeros outside the image.
+vec2 values_at(ivec2 pixel, uint channel) {
+  if (!contains(pixel)) return vec2(0);
+  uint place = place_of(pixel);
+  return vec2(CANVAS(kColourPlane + channel, place), target_at(place)[channel]);
+}
+
+// Adds one value's L1 and L2 terms, and writes its gradient. `blurred` is SSIM's derivatives under
+// the window.
+void write_gradient(ivec2 pixel, uint channel, vec3 blurred) {
+  if (!contains(pixel)) return;
+  vec2 values = values_at(pixel, channel);
+  float error = values.x - values.y;
+  loss_share.xy += vec2(abs(error), error * error);
+  CANVAS(kGradientPlane + channel, place_of(pixel)) =
+      2 * frame.l2 * error + frame.l1 * sign(error) -
+      frame.ssim * dot(blurred, vec3(1, 2 * values.x, values.y));
+}
+
+// For kernels with a thread per pixel. It may lie below the image.
+ivec2 own_pixel() {
+  int place = int(workgroup() * kThreads + lane());
+  return ivec2(place % frame.width, place / frame.width);
+}

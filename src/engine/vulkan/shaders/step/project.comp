@@ -1,0 +1,60 @@
+// Projection and colour, a thread per splat.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common/prelude.glsl"
+
+#include "common/frame.glsl"
+#include "common/tables.glsl"
+#include "math/projection.glsl"
+#include "math/sh.glsl"
+#include "step/projected.glsl"
+
+layout(local_size_x = kSplatThreads) in;
+
+vec3 colour_of(uint splat, Core core) {
+  float basis[kMaxShCount];
+  sh_basis(core.geometry.mean - frame.eye.xyz, frame.sh_degree, basis);
+  vec3 sum = kShConstant * core.constant_band + kColourOffset;
+  UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
+    if (group >= band_groups(frame.sh_degree)) continue;
+    Group values = load_group(kParameters, splat, kCoreGroups + group);
+    UNROLL for (uint k = 0; k < 8; ++k) {
+      uint index = 8 * group + k;
+      if (index < band_values(3)) sum[index % 3] += basis[1 + index / 3] * values[k / 4][k % 4];
+    }
+  }
+  return mix(vec3(0), sum, bvec3(is_positive(sum.r), is_positive(sum.g), is_positive(sum.b)));
+}
+
+// Clamped again as integers, so that no float can lead outside the tiles.
+uvec2 tile_at(vec2 position) {
+  uvec2 last = uvec2(frame.width, frame.height) - 1;
+  return min(uvec2(clamp(position, vec2(0), vec2(last))), last) / kTileSize;
+}
+
+uvec2 project_splat(uint splat) {
+  Core core = load_core(kParameters, splat);
+  Footprint footprint;
+  if (!project(core.geometry, footprint)) return uvec2(0);
+  vec3 abc = 1.4426950408889634 * vec3(0.5, 1, 0.5) * footprint.conic;
+  Ellipse ellipse = Ellipse(footprint.centre, abc.x, abc.y, abc.z, log2(footprint.opacity));
+  store_sprite(splat, Sprite(ellipse, frame.draws_depth != 0 ? vec3(footprint.depth, 1, 0)
+                                                             : colour_of(splat, core)));
+  depths[splat] = floatBitsToUint(footprint.depth);
+  uvec2 corner = tile_at(footprint.centre - footprint.reach);
+  uvec2 last = max(tile_at(footprint.centre + footprint.reach), corner);
+  return uvec2(join(corner), join(last + 1 - corner));
+}
+
+void main() {
+  uint splat = workgroup() * kSplatThreads + lane();
+  uvec2 box = uvec2(0);
+  if (splat < frame.splats) {
+    box = project_splat(splat);
+    boxes[splat] = box;
+  }
+  if (frame.counts_visible != 0) {
+    uint visible = subgroupAdd(uint(box.y != 0));
+    if (subgroupElect() && visible > 0) atomicAdd(outcomes[frame.position].visible, visible);
+  }
+}

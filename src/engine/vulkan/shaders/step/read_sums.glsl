@@ -1,0 +1,35 @@
+#ifndef STEP_READ_SUMS
+#define STEP_READ_SUMS
+
+#include "common/fixed_point.glsl"
+#include "math/projection.glsl"
+#include "step/sums.glsl"
+
+BUFFER(kSumSlot) Sums { ivec4 sum_quads[]; };
+
+uint quads_per_splat() { return kSumCount / 4 * (kFixedPoint ? 2 : 1); }
+
+// Those of the summed loss times `factor`.
+BlendSums read_sums(uint splat, float factor) {
+  vec4 v[3];
+  UNROLL for (uint i = 0; i < 3; ++i) {
+    uint quad = splat * quads_per_splat() + i;
+    if (kFixedPoint) {
+      vec4 units =
+          vec4(sum_unit(4 * i), sum_unit(4 * i + 1), sum_unit(4 * i + 2), sum_unit(4 * i + 3));
+      v[i] = from_fixed(sum_quads[quad], sum_quads[quad + 3]) / units;
+    } else {
+      v[i] = intBitsToFloat(sum_quads[quad]);
+    }
+  }
+  return BlendSums(factor * v[0].x, factor * v[0].yz, factor * vec3(v[0].w, v[1].xy),
+                   factor * vec3(v[1].zw, v[2].x), v[2].y, v[2].z, factor * v[2].w);
+}
+
+void clear_sums(uint splat) {
+  UNROLL for (uint i = 0; i < quads_per_splat(); ++i) {
+    sum_quads[splat * quads_per_splat() + i] = ivec4(0);
+  }
+}
+
+#endif

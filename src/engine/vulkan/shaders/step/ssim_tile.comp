@@ -1,0 +1,130 @@
+// The whole loss and its gradient in one kernel. A workgroup takes 32x24 pixels of one channel, and
+// reads two window radii around them. It makes four blurs: the four means down and across, then
+// SSIM's three derivatives across and down. In each, a thread slides along a strip in registers.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common/prelude.glsl"
+
+#include "step/loss.glsl"
+#include "step/loss_tile.glsl"
+
+const int kMaxTaps = 11;
+const int kRadius = kTaps / 2;
+const int kInnerWidth = kLossWidth + 2 * kRadius;  // Where SSIM is needed.
+const int kInnerHeight = kLossHeight + 2 * kRadius;
+const int kOuterWidth = kLossWidth + 4 * kRadius;  // What is read.
+
+// The lengths of the strips.
+const int kDown = (kInnerHeight + 3) / 4;
+const int kAcross = (kInnerWidth + 6) / 7;
+const int kBack = 8;
+const int kLast = kLossWidth * kLossHeight / int(kThreads);
+const int kLongest = 9;
+
+// Shared memory holds the columns' means, and then the derivatives and their rows. It is laid out
+// for the widest window. Rows have an odd length, so that neighbouring ones use different banks.
+const int kRows = kLossHeight + kMaxTaps - 1;
+const int kColumnPitch = kLossWidth + 2 * (kMaxTaps - 1) + 1;
+const int kDerivativePitch = kLossWidth + kMaxTaps;
+const int kRowPitch = kLossWidth + 1;
+shared float pool[3 * kRows * (kDerivativePitch + kRowPitch)];
+
+#define COLUMN(map, x, y) pool[((map) * kRows + (y)) * kColumnPitch + (x)]
+#define DERIVATIVE(map, x, y) pool[((map) * kRows + (y)) * kDerivativePitch + (x)]
+#define ROW(map, x, y) pool[3 * kRows * kDerivativePitch + ((map) * kRows + (y)) * kRowPitch + (x)]
+
+shared uint differs;
+
+vec4 strip[kLongest];
+
+void clear_strip() { UNROLL for (int i = 0; i < kLongest; ++i) strip[i] = vec4(0); }
+
+// Output i of a strip is the weighted sum of inputs i to i + kTaps - 1.
+void add_input(int index, vec4 values) {
+  UNROLL for (int i = 0; i < kLongest; ++i) {
+    int tap = index - i;
+    if (tap >= 0 && tap < kTaps) strip[i] += window_weight(clamp(tap, 0, kMaxTaps - 1)) * values;
+  }
+}
+
+int id;
+ivec2 corner;
+uint channel;
+
+void blur_down() {
+  int x = id % kOuterWidth;
+  int first = id / kOuterWidth * kDown;
+  if (first >= kInnerHeight) return;
+  clear_strip();
+  bool any_differ = false;
+  UNROLL for (int i = 0; i < kDown + kTaps - 1; ++i) {
+    vec2 values = values_at(corner - 2 * kRadius + ivec2(x, first + i), channel);
+    any_differ = any_differ || values.x != values.y;
+    add_input(i, ssim_inputs(values));
+  }
+  if (subgroupAny(any_differ) && subgroupElect()) atomicOr(differs, 1);
+  UNROLL for (int i = 0; i < kDown; ++i) {
+    if (first + i >= kInnerHeight) continue;
+    UNROLL for (int map = 0; map < 4; ++map) COLUMN(map, x, first + i) = strip[i][map];
+  }
+}
+
+void blur_across() {
+  int y = id % kInnerHeight;
+  int first = id / kInnerHeight * kAcross;
+  clear_strip();
+  UNROLL for (int i = 0; i < kAcross + kTaps - 1; ++i) {
+    int x = min(first + i, kOuterWidth - 1);
+    add_input(i, vec4(COLUMN(0, x, y), COLUMN(1, x, y), COLUMN(2, x, y), COLUMN(3, x, y)));
+  }
+  barrier();
+  UNROLL for (int i = 0; i < kAcross; ++i) {
+    if (first + i >= kInnerWidth) continue;
+    ivec2 at = ivec2(first + i, y) - kRadius;
+    vec4 terms = contains(corner + at) ? ssim_terms(strip[i]) : vec4(0, 0, 0, 1);
+    if (uint(at.x) < kLossWidth && uint(at.y) < kLossHeight) loss_share.z += 1 - terms.w;
+    UNROLL for (int map = 0; map < 3; ++map) DERIVATIVE(map, first + i, y) = terms[map];
+  }
+}
+
+void blur_back_across() {
+  int y = id % kInnerHeight;
+  int first = id / kInnerHeight * kBack;
+  if (first >= kLossWidth) return;
+  clear_strip();
+  UNROLL for (int i = 0; i < kBack + kTaps - 1; ++i) {
+    int x = first + i;
+    add_input(i, vec4(DERIVATIVE(0, x, y), DERIVATIVE(1, x, y), DERIVATIVE(2, x, y), 0));
+  }
+  UNROLL for (int i = 0; i < kBack; ++i) {
+    UNROLL for (int map = 0; map < 3; ++map) ROW(map, first + i, y) = strip[i][map];
+  }
+}
+
+void main() {
+  id = int(lane());
+  corner = ivec2(gl_WorkGroupID.xy) * ivec2(kLossWidth, kLossHeight);
+  channel = gl_WorkGroupID.z;
+  ivec2 own = ivec2(id % kLossWidth, id / kLossWidth * kLast);
+  if (id == 0) differs = 0;
+  barrier();
+  blur_down();
+  barrier();
+  if (differs == 0) {
+    for (int i = 0; i < kLast; ++i) write_gradient(corner + own + ivec2(0, i), channel, vec3(0));
+    return;
+  }
+  blur_across();
+  barrier();
+  blur_back_across();
+  barrier();
+  clear_strip();
+  UNROLL for (int i = 0; i < kLast + kTaps - 1; ++i) {
+    int y = own.y + i;
+    add_input(i, vec4(ROW(0, own.x, y), ROW(1, own.x, y), ROW(2, own.x, y), 0));
+  }
+  UNROLL for (int i = 0; i < kLast; ++i) {
+    write_gradient(corner + own + ivec2(0, i), channel, strip[i].xyz);
+  }
+  add_to_totals(kLossTotals, loss_share);
+}

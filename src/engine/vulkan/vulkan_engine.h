@@ -1,0 +1,14 @@
+// The Vulkan engine as the rest of the program sees it: no Vulkan type appears here.
+#pragma once
+
+#include "engine/devices.h"
+
+namespace splat::vulkan {
+
+// Usable or not, and the best first. With none, one entry with no index says why.
+std::vector<Device> devices();
+// For a usable device. The request's backend is valid but not resolved: some of `auto` depends on
+// the device.
+std::unique_ptr<Engine> make_engine(const EngineRequest& request, const Device& device);
+
+}  // namespace splat::vulkan

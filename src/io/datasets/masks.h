@@ -1,0 +1,28 @@
+// Finds a dataset's masks, and reads one to fit its photo.
+#pragma once
+
+#include "io/datasets/capture.h"
+#include "io/datasets/dataset_io.h"
+#include "io/datasets/file_finder.h"
+#include "io/images/orientation.h"
+
+namespace splat {
+
+// Gives a mask to each shot that has a photo and no mask yet: from a folder of masks in `root`, or
+// from beside the photo.
+void find_masks(FileFinder& finder, Capture& capture, const std::filesystem::path& root);
+
+// Whether a file among the photos is named as the mask of another.
+bool is_named_as_mask(const std::filesystem::path& path);
+
+struct FittedMask {
+  Mask mask;               // To ignore: 0 or 1. For empty space: an alpha.
+  bool stretched = false;  // Its shape was not the photo's.
+};
+
+// The mask for a shot's photo once that has been turned by `turn`, at the size of the shot's lens.
+FittedMask read_mask(const Shot& shot, Turn turn, MaskMeaning meaning);
+
+void multiply_alpha(Photo& photo, const Mask& alpha);
+
+}  // namespace splat

@@ -1,0 +1,160 @@
+#include "train/corrections.h"
+
+#include "engine/testing/scenes.h"
+#include "io/images/image_io.h"
+#include "io/models/model.h"
+#include "train/exposures.h"
+#include "train/orbit.h"
+#include "train/test_support.h"
+#include "train/trainer.h"
+
+namespace splat {
+namespace {
+
+constexpr size_t kViews = 8;
+
+// Photos of a speckled ball of splats, which are also its points.
+struct Studio {
+  Splats splats{400, 0};
+  Dataset dataset{.train = orbit_views({{}, {0, 0, 1}, {4, 0, 1}, 1.6}, kViews, 48)};
+
+  Studio() {
+    test::Draws draws(3);
+    for (size_t i = 0; i < splats.size(); ++i) {
+      splats.set_geometry(
+          i, {normalized(draws.vector(-1, 1)), {-2.3F, -2.3F, -2.3F}, {1, 0, 0, 0}, 3});
+      splats.sh[i] = draws.vector(-1.2F, 0.6F);
+    }
+    photograph([](size_t) { return Vec3f{1, 1, 1}; });
+  }
+
+  template <class Gain>
+  void photograph(const Gain& gain_of) {
+    const auto engine = make_engine({});
+    engine->set_splats(splats);
+    for (size_t i = 0; i < kViews; ++i) {
+      Image image = engine->render(dataset.train[i].camera, {});
+      for (Vec3f& pixel : image.pixels) pixel = gain_of(i) * pixel;
+      dataset.train[i].photo = std::make_shared<Photo>(to_photo(image));
+    }
+  }
+
+  // Starts from the true splats, and holds them still.
+  [[nodiscard]] TrainReport refine(std::initializer_list<std::string_view> sets) const {
+    const ScratchFolder folder;
+    write_model(folder / "true.ply", splats);
+    const std::string model = "seeding.model=" + (folder / "true.ply").string();
+    const Settings still = settings_with(
+        {"device=cpu", "steps=320", "sh_degree=0", model, "density.policy=none", "rates.means=0",
+         "rates.scales=0", "rates.rotations=0", "rates.opacities=0", "rates.colours=0"});
+    return train(dataset, settings_with(sets, Purpose::train, {.base = still})).report;
+  }
+};
+
+// Their mean is 1.
+Vec3f alternating(size_t view) {
+  return view % 2 == 0 ? Vec3f{1.3F, 1.2F, 1.1F} : Vec3f{0.7F, 0.8F, 0.9F};
+}
+
+TEST(Corrections, GainsAreLearntAndKeepTheAverageLook) {
+  Studio studio;
+  studio.photograph([](size_t view) { return 0.9F * alternating(view); });
+  const TrainReport report = studio.refine({"refine.exposure=true"});
+  Vec3f sum{};
+  for (size_t i = 0; i < kViews; ++i) {
+    EXPECT_LT(length(report.refined.at(i).gain - alternating(i)), 0.03) << i;
+    EXPECT_EQ(report.refined[i].camera, studio.dataset.train[i].camera);
+    sum += report.refined[i].gain;
+  }
+  EXPECT_LT(length(sum - float{kViews} * Vec3f{1, 1, 1}), 1e-4);
+}
+
+TEST(Corrections, TurnedCamerasTurnBack) {
+  Studio studio;
+  const std::vector<View> truth = studio.dataset.train;
+  constexpr double kTurn = 0.01;
+  for (size_t i = 0; i < kViews; ++i) {
+    studio.dataset.train[i].camera = truth[i].camera.moved({0, i % 2 == 0 ? kTurn : -kTurn, 0}, {});
+  }
+  const TrainReport report = studio.refine({"refine.poses=true", "refine.pose_rate=0.002"});
+  for (size_t i = 0; i < kViews; ++i) {
+    const Vec3d centre =
+        report.refined.at(i).camera.from_world({}) - truth[i].camera.from_world({});
+    EXPECT_LT(length(centre), 0.2 * kTurn * 4) << i;
+    EXPECT_EQ(report.refined[i].gain, (Vec3f{1, 1, 1}));
+  }
+}
+
+TEST(Corrections, CentringUndoesAMoveOfTheWholeWorld) {
+  const Studio studio;
+  const Settings settings = settings_with({"refine.poses=true"});
+  const Layout layout = layout_of(studio.dataset.train);
+  const Vec3d turn{0.01, -0.02, 0.005};
+  std::vector<ViewFit> fits;
+  for (const View& view : studio.dataset.train) {
+    const Camera& camera = view.camera;
+    const Vec3d shift =
+        cross(turn, camera.position()) + 0.03 * camera.position() + Vec3d{0.1, 0, 0};
+    fits.push_back({.turn = (camera.rotation * turn).as<float>(),
+                    .shift = (camera.rotation * shift).as<float>()});
+  }
+  Corrections corrections(settings, studio.dataset, layout, fits);
+  corrections.centre();
+  for (const ViewFit& fit : corrections.fits())
+    EXPECT_LT(length(fit.turn) + length(fit.shift), 1e-6);
+}
+
+// A wall of which a third shines toward some cameras, in photos that darken toward their corners.
+TEST(Exposures, ComeFromMattPointsDespiteSheenAndVignetting) {
+  constexpr int kSize = 120;
+  Dataset dataset;
+  test::Draws draws(5);
+  for (int i = 0; i < 3000; ++i)
+    dataset.points.push_back({{draws.between(-3, 3), draws.between(-2, 2), 0}, {}});
+  for (size_t i = 0; i < kViews; ++i) {
+    const double aside = 0.3 * static_cast<double>(i) - 1;
+    const Camera camera{kSize,
+                        kSize,
+                        kSize,
+                        kSize,
+                        kSize / 2.0,
+                        kSize / 2.0,
+                        {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                        {-aside, 0, 4}};
+    Photo photo(kSize, kSize);
+    for (int y = 0; y < kSize; ++y) {
+      for (int x = 0; x < kSize; ++x) {
+        const double u = (x + 0.5) / kSize - 0.5;
+        const double v = (y + 0.5) / kSize - 0.5;
+        const double sheen = v > 0.17 ? 1 + 0.3 * aside : 1;
+        const double grey =
+            (0.4 + 0.1 * std::sin(4 * u + aside)) * sheen * std::exp(-0.5 * (u * u + v * v));
+        photo.at(x, y) = to_rgba8(static_cast<float>(grey) * alternating(i));
+      }
+    }
+    dataset.train.push_back({"", camera, std::make_shared<Photo>(photo)});
+  }
+  dataset.train.back().mask = std::make_shared<Mask>(kSize, kSize, 0);
+  const auto gains = estimate_exposures(dataset, layout_of(dataset.train));
+  EXPECT_FALSE(gains.back());
+  for (size_t i = 1; i + 1 < kViews; ++i) {
+    const float ratio = gains[i].value_or(Vec3f{}).y / gains[0].value_or(Vec3f{}).y;
+    EXPECT_NEAR(ratio, alternating(i).y / alternating(0).y, 0.025) << i;
+  }
+}
+
+TEST(Scores, LeaveOutIgnoredPixels) {
+  const auto engine = make_engine({});
+  Photo photo(20, 10, {51, 51, 51, 255});
+  Mask mask(20, 10, 1);
+  for (int x = 0; x < 20; ++x) {
+    photo.at(x, 3) = {255, 0, 0, 255};
+    mask.at(x, 3) = 0;
+  }
+  const View view{"", test::turned_camera(20, 10, 0), std::make_shared<Photo>(photo),
+                  std::make_shared<Mask>(mask)};
+  EXPECT_NEAR(evaluate(*engine, {&view, 1}, {}).psnr, psnr_of(0.2 * 0.2), 1e-4);
+}
+
+}  // namespace
+}  // namespace splat

@@ -1,0 +1,18 @@
+// Each photo's exposure and white balance, from the colours that the dataset's points have in it.
+//
+// A model with view-dependent colour can take a run of dark photos for a dark side of the scene,
+// and a gain that is fitted beside it can take a sheen for a bright photo. Matt surfaces tell the
+// two apart.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "train/layout.h"
+
+namespace splat {
+
+// A gain for each training view that shows enough points to tell.
+std::vector<std::optional<Vec3f>> estimate_exposures(const Dataset& dataset, const Layout& layout);
+
+}  // namespace splat

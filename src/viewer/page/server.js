@@ -1,0 +1,64 @@
+// What viewer/viewer.cpp answers.
+
+/** @typedef {import("./pose.js").Pose} Pose */
+/** @typedef {{name: string, split: string, pose: Pose}} PhotoEntry */
+/**
+ * @typedef {{id: string, title: string, device: string, home: Pose, photos: PhotoEntry[],
+ *   formats: string[]}} Scene
+ */
+/**
+ * @typedef {{step: number, splats: number, progress: number, seconds: number, loss: number,
+ *   psnr: number}} Row
+ */
+/**
+ * @typedef {{id: string, state: "viewing" | "training" | "paused" | "finished", latest: Row,
+ *   log: Row[], held_out_psnr?: number}} Status
+ */
+/**
+ * About a picture or a download.
+ * @typedef {{milliseconds: number, warnings: string[], range?: number[], psnr?: number}} Facts
+ */
+/** @typedef {{bitmap: ImageBitmap, facts: Facts}} Picture */
+/** @typedef {Record<string, string | number | number[]>} Query */
+
+/**
+ * @param {string} route
+ * @param {Query} query
+ * @param {string} method
+ * @returns {Promise<{body: Blob, facts: Facts}>}
+ */
+export async function ask(route, query = {}, method = "GET") {
+  const words = new URLSearchParams(Object.entries(query).map(([key, value]) => [key, `${value}`]));
+  const lost = () => {
+    throw new Error("splat is not answering. This page carries on when it is back.");
+  };
+  const reply = await fetch(`${route}?${words}`, { method }).catch(lost);
+  const body = await reply.blob().catch(lost);
+  if (!reply.ok) throw new Error(await body.text());
+  return { body, facts: JSON.parse(reply.headers.get("Splat-Facts") || "{}") };
+}
+
+/** @type {(route: string, query?: Query, method?: string) => Promise<string>} */
+export const askText = async (route, query, method) =>
+  (await ask(route, query, method)).body.text();
+
+/**
+ * @param {string} route
+ * @param {Query} query
+ * @returns {Promise<Picture>}
+ */
+export async function askPicture(route, query) {
+  const { body, facts } = await ask(route, query);
+  return { bitmap: await createImageBitmap(body), facts };
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Picture} picture
+ */
+export function paint(canvas, { bitmap }) {
+  const context = canvas.getContext("bitmaprenderer");
+  if (canvas.width !== bitmap.width) canvas.width = bitmap.width;
+  if (canvas.height !== bitmap.height) canvas.height = bitmap.height;
+  if (context) context.transferFromImageBitmap(bitmap);
+}

@@ -1,0 +1,138 @@
+// The served page. Every picture comes from the server's engine.
+import { Controls } from "./controls.js";
+import { choices, element, find, pixelsOf } from "./dom.js";
+import { Feed } from "./feed.js";
+import { notify } from "./notice.js";
+import { Panel } from "./panel.js";
+import { Photos } from "./photos.js";
+import { askPicture, askText, paint } from "./server.js";
+import { addToolbar } from "./toolbar.js";
+
+/** @typedef {import("./server.js").Picture} Picture */
+/** @typedef {import("./feed.js").Source} Source */
+
+const MAX_PIXELS = 1920 * 1080;
+const MAX_SIDE = 4096;
+const STATES = { viewing: "", training: "Training", paused: "Paused", finished: "Finished" };
+
+/** @param {Picture} picture */
+function showLegend({ facts: { range } }) {
+  element("#legend").hidden = !range;
+  if (!range) return;
+  element("#low").textContent = `${Number(range[0].toPrecision(3))}`;
+  element("#high").textContent = `${Number(range[1].toPrecision(3))}`;
+}
+
+class Page {
+  /** @param {import("./server.js").Scene} scene */
+  constructor(scene) {
+    this.scene = scene;
+    this.layer = "colour";
+    /** @type {number[]} When the last second's frames arrived. */
+    this.arrivals = [];
+    const canvas = find("#scene canvas", HTMLCanvasElement);
+    const move = () => this.feed.move();
+    this.controls = new Controls(canvas, scene.home, move);
+    this.photos = new Photos(scene.photos, move);
+    this.panel = new Panel(scene);
+
+    /** @type {Record<string, Source>} */
+    this.sources = {
+      scene: {
+        streams: true,
+        fetch: (share) => {
+          const [width, height] = pixelsOf(canvas, MAX_PIXELS).map((side) =>
+            Math.min(Math.ceil(side * Math.sqrt(share)), MAX_SIDE),
+          );
+          return askPicture("frame", { ...this.controls.pose, width, height, layer: this.layer });
+        },
+        show: (picture) => {
+          showLegend(picture);
+          paint(canvas, picture);
+          this.countFrame(canvas);
+        },
+      },
+      photos: {
+        streams: false,
+        fetch: () => this.photos.fetch(this.layer),
+        show: (picture) => {
+          showLegend(picture);
+          this.photos.show(picture);
+        },
+      },
+    };
+    this.feed = new Feed(this.sources.scene);
+
+    // The error is against a photo, so a free camera has none.
+    const open = (/** @type {string} */ tab) =>
+      this.choose(tab, tab === "scene" && this.layer === "error" ? "colour" : this.layer);
+    this.showTab = choices(element("#tabs"), open);
+    this.showLayer = choices(element("#layers"), (layer) =>
+      this.choose(layer === "error" || element("#scene").hidden ? "photos" : "scene", layer),
+    );
+    element("#look").addEventListener("click", () => {
+      this.controls.go(this.photos.chosen.pose);
+      open("scene");
+    });
+    addToolbar(this.controls);
+    new ResizeObserver(move).observe(canvas);
+    element("h1").textContent = scene.title;
+    document.title = `${scene.title} · splat`;
+    this.choose("scene", "colour");
+  }
+
+  /**
+   * @param {string} tab
+   * @param {string} layer
+   */
+  choose(tab, layer) {
+    if (tab === "photos" && this.scene.photos.length === 0) {
+      notify("There are no photos to compare with. Start splat view with --data DATA.");
+      return;
+    }
+    this.layer = layer;
+    this.showTab(tab);
+    this.showLayer(layer);
+    for (const name of Object.keys(this.sources)) element(`#${name}`).hidden = name !== tab;
+    this.feed.source = this.sources[tab];
+    this.feed.move();
+  }
+
+  /** @param {HTMLCanvasElement} canvas */
+  countFrame({ width, height }) {
+    const now = performance.now();
+    this.arrivals = [...this.arrivals.filter((time) => now - time < 1000), now];
+    const rate = this.arrivals.length > 4 ? ` · ${this.arrivals.length} frames/s` : "";
+    element("#rate").textContent = `${width} × ${height}${rate}`;
+  }
+
+  async follow() {
+    const tag = element("#state");
+    let quickest = Infinity;
+    for (;;) {
+      try {
+        const began = performance.now();
+        /** @type {import("./server.js").Status} */
+        const status = JSON.parse(await askText("status", { from: this.panel.log.length }));
+        this.feed.roundTrip = quickest = Math.min(quickest, performance.now() - began);
+        // Another command now has this port.
+        if (status.id !== this.scene.id) return location.reload();
+        if (tag.dataset.state !== status.state) this.feed.refresh();
+        tag.dataset.state = status.state;
+        tag.textContent = STATES[status.state];
+        this.panel.show(status);
+      } catch (error) {
+        tag.dataset.state = "";
+        tag.textContent = "Disconnected";
+        notify(error);
+      }
+      this.feed.training = tag.dataset.state === "training";
+      const lively = this.feed.training || tag.dataset.state === "paused";
+      await new Promise((resolve) => setTimeout(resolve, lively ? 150 : 500));
+    }
+  }
+}
+
+askText("scene")
+  .then((scene) => new Page(JSON.parse(scene)).follow())
+  .catch(notify);

@@ -1,0 +1,26 @@
+// The routes that answer with a JPEG. The engine's thread only renders; the caller's does the rest.
+#pragma once
+
+#include "viewer/engine_queue.h"
+
+namespace splat::viewer {
+
+// A whole number of the query. Throws Refusal unless it is from `low` to `high`.
+int whole_number(const Request& request, std::string_view name, int low, int high);
+
+class Pictures {
+ public:
+  Pictures(EngineQueue& queue, Vec3f background) : queue_(queue), background_(background) {}
+
+  // From the query's pose, at its width and height. Its layer is colour or depth.
+  [[nodiscard]] Reply frame(const Request& request) const;
+  // From the view's camera. The layer may also be error.
+  [[nodiscard]] Reply render(const Request& request, const View& view) const;
+  [[nodiscard]] Reply photo(const View& view) const;
+
+ private:
+  EngineQueue& queue_;
+  Vec3f background_;
+};
+
+}  // namespace splat::viewer

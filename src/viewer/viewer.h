@@ -1,0 +1,54 @@
+// The page of `splat view` and `train --view`, and the routes behind it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "viewer/pictures.h"
+#include "viewer/server.h"
+#include "viewer/staging.h"
+#include "viewer/watch.h"
+
+namespace splat::viewer {
+
+struct Scene {
+  Staging staging;
+  std::string device;
+  Dataset dataset;  // May have no views.
+  // Gives it with its photos when one is first wanted. Empty if it has them.
+  std::function<Dataset()> decode;
+};
+
+class Viewer {
+ public:
+  // Starts to answer. Requests that need the engine wait for serve() or for the watched trainer.
+  Viewer(std::unique_ptr<Server> server, Scene scene, Status status);
+  Viewer(const Viewer&) = delete;
+  Viewer& operator=(const Viewer&) = delete;
+  ~Viewer() { queue_.close(); }
+
+  [[nodiscard]] std::string url() const { return server_->url(); }
+  Watch& watch() { return watch_; }
+
+  // Lends the engine to the page until `stop`.
+  void serve(Engine& engine, const std::function<bool()>& stop);
+
+ private:
+  Reply answer(const Request& request);
+  Reply steer(const Request& request);
+  Reply download(const Request& request);
+  View view_of(const Request& request);
+
+  Scene scene_;
+  std::string id_;
+  std::string description_;
+  std::mutex decoding_;     // Guards the scene's dataset.
+  std::mutex downloading_;  // Each holds copies of the model.
+  EngineQueue queue_;
+  Pictures pictures_{queue_, scene_.staging.background};
+  Watch watch_;
+  std::unique_ptr<Server> server_;  // Last, so that its threads end before the rest goes.
+};
+
+}  // namespace splat::viewer
