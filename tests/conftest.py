@@ -2,12 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest file goes first, so that the others run beside it."""
+    items.sort(key=lambda item: item.path.name != "test_vulkan.py")
 
 
 class Program:
@@ -51,6 +57,19 @@ def shared():
     if not path.is_dir():
         pytest.skip(f"{path} is absent; set SPLAT_SHARED")
     return path
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    """Runs ffmpeg, and gives its standard output."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not on the PATH")
+
+    def call(*words, **options):
+        command = ["ffmpeg", "-v", "error", *map(str, words)]
+        return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+
+    return call
 
 
 @pytest.fixture(scope="session")
@@ -105,3 +124,34 @@ def colmap(sample, tmp_path_factory):
         "".join(f"{i + 1} {x} {y} {z} 128 128 128 0\n" for i, (x, y, z) in enumerate(points))
     )
     return path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Debian's Chromium, which draws WebGL on the CPU."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="./dev test installs Playwright")
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        yield driver.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address. The test fails if the page logs an error."""
+    contexts, errors = [], []
+
+    def opened(url, width=900, height=600, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.goto(url)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert errors == []

@@ -73,16 +73,17 @@ def test_upright_takes_a_runs_cameras(splat, run, tmp_path):
     assert np.allclose(-rows_of(tmp_path / "out.ply")["y"], height, atol=1e-5)
 
 
-def test_the_antialiased_mark_is_carried_and_warned_of(splat, run, tmp_path):
+def test_the_antialiased_mark_survives_edits_or_is_warned_of(splat, run, tmp_path):
     model = tmp_path / "marked.ply"
     plain = (run / "splats.ply").read_bytes()
     model.write_bytes(plain.replace(b"element", b"comment antialiased 1\nelement", 1))
+    edits = ["--sh-degree", 1, "--min-opacity", 0.1, "--upright", "z"]
     for name in ["a.spz", "b.sog", "c.ply"]:
-        assert splat("convert", model, tmp_path / name).stderr == ""
+        assert splat("convert", model, tmp_path / name, *edits).stderr == ""
         model = tmp_path / name
     assert b"comment SplatRenderMode: mip\n" in model.read_bytes()
-    render = splat("render", model, "--orbit", "--frames", 1, "-o", tmp_path / "frames")
-    assert "marked antialiased" in render.stderr
+    report = splat.json("info", model)
+    assert (report["antialiased"], report["warnings"]) == (True, [])
     assert "no antialiased mark" in splat("convert", model, tmp_path / "d.glb").stderr
 
 

@@ -89,6 +89,25 @@ def test_the_cpu_takes_a_shorter_run_and_says_so(splat, sample, tmp_path):
     assert "runs/sample/splats.ply" in result.stdout
 
 
+def test_the_cpu_picks_a_size_and_every_command_keeps_it(splat, sample, tmp_path):
+    # The sample's 48 photos are 200x200, and 50x50 is the first size to fit.
+    options = ["--device", "cpu", "--steps", 20, "--max-splats", 400]
+    limit = sets("scale.cpu_pixels=2000")
+    run = tmp_path / "run"
+    words = ["train", sample, "-o", run, *options, *limit, "--checkpoint"]
+    assert "downscaled by 4 for the CPU, the first to 50x50" in splat(*words).stderr
+    assert tomllib.loads((run / "config.toml").read_text())["data"]["downscale"] == 4
+    given = splat.json("train", sample, "-o", tmp_path / "given", *options, "--downscale", 4)
+    assert model_of(run) == model_of(tmp_path / "given")
+    assert splat.json("eval", run, sample)["psnr"] == pytest.approx(given["psnr"])
+    splat("render", run, "--data", sample, "-o", tmp_path / "views")
+    assert {Image.open(path).size for path in (tmp_path / "views").iterdir()} == {(50, 50)}
+    splat(*words, "--resume")
+    assert model_of(run) == model_of(tmp_path / "given")
+    refused = splat.error("train", sample, "-o", tmp_path / "no", *limit, "--downscale", 1)
+    assert "scale.cpu_pixels would have no effect" in refused
+
+
 def test_a_memory_limit_lowers_the_budget_and_says_so(splat, sample, tmp_path):
     options = ["--device", "cpu", "--downscale", 5, "--steps", 2, "--max-splats", 10**6]
     result = splat("train", sample, "-o", tmp_path, *options, "--max-memory", "4MiB")
@@ -123,6 +142,20 @@ def test_every_photo_trains_unless_some_are_held_out(splat, colmap, tmp_path):
     for name, scored in [("eval", ["00.png", "08.png"]), ("tuning", ["01.png", "09.png"])]:
         views = splat.json("eval", tmp_path / name, colmap)["views"]
         assert [view["name"] for view in views] == scored
+
+
+def test_a_panorama_is_withheld_whole(splat, sample, tmp_path):
+    transforms = json.loads((sample / "transforms_train.json").read_text())
+    frames = [{**transforms["frames"][i], "file_path": f"{i}.png"} for i in range(4)]
+    for frame in frames:
+        Image.new("RGB", (64, 32), "grey").save(tmp_path / frame["file_path"])
+    (tmp_path / "transforms.json").write_text(
+        json.dumps({"camera_model": "EQUIRECTANGULAR", "frames": frames})
+    )
+    options = ["--device", "cpu", "--steps", 1, *sets("data.withhold=3")]
+    splat("train", tmp_path, "-o", tmp_path / "run", *options)
+    views = splat.json("eval", tmp_path / "run", tmp_path)["views"]
+    assert [view["name"].split("_")[0] for view in views] == ["0"] * 6 + ["3"] * 6
 
 
 def test_a_run_is_never_overwritten(splat, sample, tiny, run, tmp_path):

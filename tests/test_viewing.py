@@ -1,6 +1,8 @@
 """eval, render and info."""
 
+import ctypes
 import json
+import os
 import shutil
 
 import numpy as np
@@ -78,6 +80,41 @@ def test_an_orbit_turns_about_the_axis_asked_for(splat, run, tmp_path):
     assert seen[0] > 20 + 2 * seen[1], "from below, the table hides the ball"
 
 
+def test_a_files_orbit_is_its_runs_or_else_about_minus_y(splat, run, tmp_path):
+    def frame(model, *options):
+        splat(
+            "render", model, "--orbit", "--frames", 1, "--size", "40x40", "-o", tmp_path, *options
+        )
+        return (tmp_path / "0000.png").read_bytes()
+
+    assert frame(run / "splats.ply", "--background", "white") == frame(run)
+    upright = tmp_path / "upright.ply"
+    splat("convert", run, upright, "--upright", "z")
+    assert frame(upright) == frame(upright, "--up", "-y") != frame(upright, "--up", "z")
+
+
+def test_an_orbit_stays_level_on_the_side_of_the_photos(splat, sample, run, tiny, tmp_path):
+    assert "degrees" not in splat.json("info", run)["orbit"]
+    data = shutil.copytree(sample, tmp_path / "data")
+    listing = json.loads((data / "transforms_train.json").read_text())
+    eyes = np.array([frame["transform_matrix"] for frame in listing["frames"]])[:, :3, 3]
+    angles = np.degrees(np.arctan2(eyes[:, 1], eyes[:, 0]))
+    kept = (np.abs(angles) < 60) & (np.hypot(eyes[:, 0], eyes[:, 1]) > eyes[:, 2])
+    listing["frames"] = [listing["frames"][i] for i in np.flatnonzero(kept)]
+    (data / "transforms_train.json").write_text(json.dumps(listing))
+    orbit = splat.json("train", data, "-o", tmp_path / "run", *tiny, "--steps", 20)["orbit"]
+    assert orbit["up"] == pytest.approx([0, 0, 1], abs=0.02)
+    assert orbit["degrees"] == pytest.approx(0.8 * np.ptp(angles[kept]), abs=2)
+    middle = np.degrees(np.arctan2(orbit["eye"][1], orbit["eye"][0]))
+    assert middle == pytest.approx((angles[kept].min() + angles[kept].max()) / 2, abs=2)
+
+    options = ["--orbit", "--frames", 4, "--downscale", 20, "--format", "npy", "-o", tmp_path]
+    assert "swings" in splat("render", tmp_path / "run", *options).stderr
+    start, left, back, _ = (np.load(tmp_path / f"{i:04}.npy") for i in range(4))
+    assert back == pytest.approx(start, abs=1e-3)
+    assert left != pytest.approx(start, abs=1e-3)
+
+
 def test_a_camera_list_gives_the_golden_renders(splat, shared, tmp_path):
     golden = shared / "golden"
     options = ["--cameras", golden / "cameras.json", "--format", "npy", "--background", "white"]
@@ -90,6 +127,28 @@ def test_renders_do_not_replace_the_photos(splat, colmap, run, tmp_path):
     data = shutil.copytree(colmap, tmp_path / "data")
     assert "would be replaced" in splat.error("render", run, "--data", data, "-o", data / "images")
     assert len(splat.json("render", run, "--data", data, "-o", data / "renders")["files"]) == 16
+
+
+def test_a_tiff_loses_its_extension(splat, colmap, run, tmp_path):
+    data = shutil.copytree(colmap, tmp_path / "data")
+    Image.open(data / "images" / "00.png").save(data / "images" / "00.tif")
+    (data / "images" / "00.png").unlink()
+    listing = data / "sparse" / "0" / "images.txt"
+    listing.write_text(listing.read_text().replace("00.png", "00.tif"))
+    assert splat.json("render", run, "--data", data, "-o", tmp_path)["files"][0] == "00.png"
+
+
+@pytest.mark.parametrize("command", ["eval", "render"])
+def test_a_zip_is_unpacked_once(splat, colmap, run, tmp_path, command):
+    archive = shutil.make_archive(tmp_path / "data", "zip", colmap)
+    (tmp_path / "scratch").mkdir()
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        created = 0x100
+        libc.inotify_add_watch(events.fileno(), bytes(tmp_path / "scratch"), created)
+        words = [archive] if command == "eval" else ["--data", archive, "-o", tmp_path]
+        splat(command, run, *words, env=os.environ | {"TMPDIR": tmp_path / "scratch"})
+        assert events.read(4096).count(b"splat") == 1
 
 
 def test_info(splat, sample, colmap, run):

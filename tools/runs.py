@@ -9,7 +9,7 @@ from typing import Any
 
 def splat(program: Path, *arguments: object) -> dict[str, Any]:
     """Runs one command and gives its JSON result."""
-    command = [str(program), *map(str, arguments), "--json"]
+    command = [str(program.absolute()), *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr[-1000:]}")

@@ -6,6 +6,7 @@ orthogonal set of combinations, so that every run informs the estimate of every 
 factor with a clear effect moves toward its better level.
 
 Runs are scored on views withheld from the training split. Held-out views are never read.
+A COLMAP dataset given as FOLDER:N is thinned to N photos, which shows whether a recipe overfits.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import time
 import tomllib
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from runs import protocol_flags, splat
 
@@ -25,6 +26,11 @@ Factors = dict[str, list[Any]]
 
 # A run starts this long after the last should have stopped training, so that loading overlaps.
 GAP_SECONDS = 0.12
+
+
+class Dataset(NamedTuple):
+    path: Path
+    flags: list[str]
 
 
 def level(run: int, column: int) -> int:
@@ -45,12 +51,26 @@ def settings_of(factors: Factors, levels: list[int]) -> Settings:
     return settings
 
 
-def train(options: argparse.Namespace, dataset: Path, settings: Settings) -> dict[str, Any]:
+def prepared(name: str, scratch: Path) -> Dataset:
+    folder, _, count = name.rpartition(":")
+    if not folder or not count.isdigit():
+        return Dataset(Path(name), ["--set", "data.withhold=8", *protocol_flags(Path(name))])
+    source = Path(folder).resolve()
+    photos = [photo for i, photo in enumerate(sorted((source / "images").iterdir())) if i % 8 != 0]
+    thinned = scratch / f"{source.name}-{count}"
+    (thinned / "images").mkdir(parents=True)
+    (thinned / "sparse").symlink_to(source / "sparse")
+    for photo in {photos[i * len(photos) // int(count)] for i in range(int(count))}:
+        (thinned / "images" / photo.name).symlink_to(photo)
+    return Dataset(thinned, ["--set", "data.withhold=4"])
+
+
+def train(options: argparse.Namespace, dataset: Dataset, settings: Settings) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.toml")
         config.write_text("".join(f"{key} = {json.dumps(v)}\n" for key, v in settings.items()))
-        flags = ["--config", config, "--set", "data.withhold=8", *protocol_flags(dataset)]
-        return splat(options.splat, "train", dataset, "-o", Path(folder, "run"), *flags)
+        flags = ["--config", config, *dataset.flags]
+        return splat(options.splat, "train", dataset.path, "-o", Path(folder, "run"), *flags)
 
 
 def run_round(options: argparse.Namespace, candidates: list[Settings]) -> list[list[float]]:
@@ -63,12 +83,14 @@ def run_round(options: argparse.Namespace, candidates: list[Settings]) -> list[l
                 timed = settings | {"seconds": seconds, "seed": seed}
                 started[-1].append(pool.submit(train, options, dataset, timed))
                 time.sleep(seconds + GAP_SECONDS)
+                for ended in filter(Future.done, started[-1]):
+                    ended.result()  # A failure ends the round now.
     results = [[run.result() for run in runs] for runs in started]
     with options.log.open("a") as log:
         for dataset, runs in zip(options.datasets, results, strict=True):
             for settings, run in zip(candidates, runs, strict=True):
                 figures = {key: run[key] for key in ("psnr", "ssim", "steps", "splats")}
-                print(json.dumps({"data": dataset.name, **figures, **settings}), file=log)
+                print(json.dumps({"data": dataset.path.name, **figures, **settings}), file=log)
     return [[run["psnr"] for run in runs] for runs in results]
 
 
@@ -86,17 +108,7 @@ def moved(values: list[Any], gain: float, noise: float) -> list[Any]:
     return [float(f"{better * half_step**side:.3g}") for side in (-1, 1)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("space", type=Path)
-    parser.add_argument("datasets", type=Path, nargs="+")
-    parser.add_argument("--seconds", type=float, nargs="+", required=True, help="for each dataset")
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--splat", type=Path, default=Path("build/splat"))
-    parser.add_argument("--log", type=Path, default=Path("search.jsonl"))
-    options = parser.parse_args()
-    if len(options.seconds) != len(options.datasets):
-        parser.error("--seconds needs one value for each dataset")
+def search(options: argparse.Namespace) -> None:
     space = tomllib.loads(options.space.read_text(encoding="utf-8-sig"))
     factors: Factors = space["factors"]
     runs = 1 << (len(factors) + 1).bit_length()  # At least one column is left to show the noise.
@@ -112,6 +124,22 @@ def main() -> None:
         for (name, values), gain in zip(list(factors.items()), gains, strict=False):
             print(*(f"{each:+.3f}" for each in gain), name, values)
             factors[name] = moved(values, statistics.fmean(gain), noise)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("space", type=Path)
+    parser.add_argument("datasets", nargs="+")
+    parser.add_argument("--seconds", type=float, nargs="+", required=True, help="for each dataset")
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--splat", type=Path, default=Path("build/splat"))
+    parser.add_argument("--log", type=Path, default=Path("search.jsonl"))
+    options = parser.parse_args()
+    if len(options.seconds) != len(options.datasets):
+        parser.error("--seconds needs one value for each dataset")
+    with tempfile.TemporaryDirectory() as scratch:
+        options.datasets = [prepared(name, Path(scratch)) for name in options.datasets]
+        search(options)
 
 
 if __name__ == "__main__":

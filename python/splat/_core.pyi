@@ -1,0 +1,58 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Floats, Options
+from ._dataset import Camera, View
+from ._model import Model
+
+FlatModel: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats, int, bool, str]
+FlatScores: TypeAlias = tuple[float, float, list[tuple[str, float, float]]]
+_Lens: TypeAlias = tuple[int, int, float, float, float, float]
+_Bytes: TypeAlias = NDArray[np.uint8]
+
+@final
+class Dataset:
+    def views(
+        self, split: int, /
+    ) -> list[tuple[str, _Lens, list[float], _Bytes, _Bytes | None]]: ...
+    def points(self) -> Floats: ...
+
+@final
+class Renderer:
+    def render(self, camera: Camera, /) -> Floats: ...
+    def depth(self, camera: Camera, /) -> tuple[Floats, Floats]: ...
+
+@final
+class Rasteriser:
+    """Arrays are contiguous float32: DLPack capsules, or objects with __dlpack__."""
+
+    def __init__(self, card: int, /) -> None: ...
+    def forward(
+        self, splats: Sequence[object], picture: object, image: object, stream: int, /
+    ) -> int: ...
+    def backward(
+        self,
+        ticket: int,
+        splats: Sequence[object],
+        picture: object,
+        grad_image: object,
+        gradients: Sequence[object],
+        stream: int,
+        /,
+    ) -> None: ...
+
+def check_camera(camera: Camera, /) -> None: ...
+def make_dataset(train: list[View], test: list[View], points: Floats, /) -> Dataset: ...
+def load_dataset(path: str, options: Options, /) -> Dataset: ...
+def write_sample(folder: str, /) -> None: ...
+def load_model(path: str, options: Options, /) -> FlatModel: ...
+def save_model(path: str, model: Model, options: Options, /) -> None: ...
+def make_renderer(model: Model, options: Options, /) -> Renderer: ...
+def train(
+    dataset: Dataset, options: Options, callback: Callable[..., bool], /
+) -> tuple[FlatModel, FlatScores | None, bool, int, float, str, str]: ...
+def evaluate(model: Model, dataset: Dataset, options: Options, split: int, /) -> FlatScores: ...
+def bench(model: Model, dataset: Dataset, options: Options, against: str, /) -> str: ...

@@ -1,0 +1,90 @@
+"""What cmake --install and the bundle leave, used from outside the checkout."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from manual import ROOT, examples
+
+
+def call(*words, **options):
+    result = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def build(splat):
+    if not (splat.path.parent / "CMakeCache.txt").exists():
+        pytest.skip(f"{splat.path} is not in a build folder")
+    return splat.path.parent
+
+
+def test_the_manuals_program_builds_against_a_moved_installation(build, colmap, splat, tmp_path):
+    call("cmake", "--install", build, "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved")
+    assert call(prefix / "bin" / "splat", "--version") == splat("--version").stdout
+    assert "_splat" in (prefix / "share/bash-completion/completions/splat").read_text()
+    exported, library = ("-g", "dylib") if sys.platform == "darwin" else ("-D", "so")
+    symbols = call(
+        "nm", exported, "-Cj", "--defined-only", *prefix.glob(f"lib*/libsplat.{library}")
+    )
+    ours = ("splat::v1::", "typeinfo for splat::", "typeinfo name for splat::")
+    assert all(name.startswith(ours) for name in symbols.splitlines())
+
+    (program,) = examples("docs/install.md", "cpp")
+    assert len(program.splitlines()) <= 10
+    (tmp_path / "main.cpp").write_text(program)
+    (tmp_path / "CMakeLists.txt").write_text(*examples("docs/install.md", "cmake"))
+    flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+    call("cmake", "-GNinja", "-Bout", f"-DCMAKE_PREFIX_PATH={prefix}", flags, cwd=tmp_path)
+    call("cmake", "--build", "out", cwd=tmp_path)
+    splats = int(call(tmp_path / "out" / "example", colmap, cwd=tmp_path).split()[0])
+    assert splat.json("info", tmp_path / "scene.spz")["splats"] == splats > 100
+
+
+def unpacked_bundle(build, folder):
+    if not shutil.which("dpkg-query"):
+        pytest.skip("bundles are made on Debian or Ubuntu")
+    archive = call(ROOT / "tools" / "bundle.sh", build, folder).strip()
+    call("tar", "-xf", archive, "--one-top-level=else where", "--strip-components=1", cwd=folder)
+    return folder / "else where"
+
+
+def test_the_bundle_has_cudas_licence_when_nvcc_is_a_wrapper(build, tmp_path):
+    cache = (build / "CMakeCache.txt").read_text()
+    if not (nvcc := re.search(r"^CMAKE_CUDA_COMPILER:\w+=(/.*)", cache, re.MULTILINE)):
+        pytest.skip("this build has no CUDA engine")
+    wrapper = tmp_path / "bin" / "nvcc"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.quote(nvcc[1])} "$@"\n')
+    wrapper.chmod(0o755)
+    wrapped = tmp_path / "build"
+    call("cmake", "-GNinja", "-S", ROOT, "-B", wrapped, f"-DCMAKE_CUDA_COMPILER={wrapper}")
+    # The program would come out the same, so it is borrowed.
+    for name in ["splat", "cmake_install.cmake"]:
+        shutil.copy(build / name, wrapped)
+
+    licences = unpacked_bundle(wrapped, tmp_path) / "share/doc/splat/licences"
+    assert "NVIDIA" in (licences / "cuda-runtime.txt").read_text(errors="replace")
+
+
+def test_the_bundle_trains_with_its_own_libraries(build, sample, tiny, tmp_path):
+    bundle = unpacked_bundle(build, tmp_path)
+    program = bundle / "bin" / "splat"
+
+    loaded = [line.split(" => ") for line in call("ldd", program).splitlines() if "=>" in line]
+    outside = {name.split(".")[0].strip() for name, path in loaded if str(bundle) not in path}
+    assert outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libgcc_s"}
+    licences = bundle / "share/doc/splat/licences"
+    packages = [line.split(":")[0] for line in (licences / "SOURCES").read_text().splitlines()]
+    assert any(package.startswith("libtbb") for package in packages)
+    assert all((licences / f"{package}.txt").stat().st_size for package in packages)
+
+    (tmp_path / "link").symlink_to(program)
+    words = ["train", sample, "-o", "run", *map(str, tiny), "--steps", "200", "--json"]
+    assert json.loads(call(tmp_path / "link", *words, cwd=tmp_path, env={}))["psnr"] > 20

@@ -1,0 +1,169 @@
+"""splat.torch on CPU and CUDA tensors."""
+
+import importlib.util
+import json
+
+import numpy as np
+import pytest
+from manual import examples
+from PIL import Image
+
+for package in ("splat", "torch"):
+    if importlib.util.find_spec(package) is None:
+        pytest.skip(f"the package {package} is not installed", allow_module_level=True)
+
+import splat.torch  # noqa: E402
+import torch  # noqa: E402
+
+NAMES = ("means", "log_scales", "rotations", "opacity_logits", "sh")
+WHITE = (1, 1, 1)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no CUDA card")
+    return request.param
+
+
+@pytest.fixture
+def scene():
+    """A model, and cameras of different sizes."""
+    random = np.random.default_rng(0)
+    shapes = [(500, 3), (500, 3), (500, 4), (500,), (500, 9, 3)]
+    model = splat.Model(*(random.normal(0, 0.5, shape) for shape in shapes))
+    model.log_scales -= 3
+    pose = np.eye(4)
+    pose[2, 3] = 4
+    sizes = [(70, 50), (33, 90), (120, 100)]
+    return model, [splat.Camera(w, h, 2 * w, 2 * w, w / 2, h / 2, pose) for w, h in sizes]
+
+
+def leaves(model, device):
+    return [torch.tensor(array, device=device, requires_grad=True) for array in model.arrays]
+
+
+def error(got, wanted):
+    """Relative, in the L2 norm."""
+    got, wanted = (torch.as_tensor(each).detach().cpu().double() for each in (got, wanted))
+    return float((got - wanted).norm() / wanted.norm())
+
+
+def standard_loss(image, photo):
+    """In double precision, since a GPU may convolve floats at less than single."""
+    x, y = (each.double().permute(2, 0, 1)[:, None] for each in (image, photo))
+    bell = torch.exp(-((torch.arange(11.0).to(x) - 5) ** 2) / (2 * 1.5**2))
+    bell = bell / bell.sum()
+
+    def blur(planes):
+        padded = torch.nn.functional.pad(planes, (5, 5, 5, 5))
+        across = (padded.unfold(3, 11, 1) * bell).sum(-1)
+        return (across.unfold(2, 11, 1) * bell).sum(-1)
+
+    mx, my = blur(x), blur(y)
+    variances, covariance = blur(x * x + y * y) - mx**2 - my**2, blur(x * y) - mx * my
+    ssim = (2 * mx * my + 1e-4) * (2 * covariance + 9e-4)
+    ssim = ssim / ((mx**2 + my**2 + 1e-4) * (variances + 9e-4))
+    return 0.8 * (x - y).abs().mean() + 0.2 * (1 - ssim.mean())
+
+
+def check_golden(folder, device, prepare=lambda tensor: tensor):
+    tensors = leaves(splat.load_model(folder / "model.ply"), device)
+    photo = np.asarray(Image.open(folder / "target.png").convert("RGBA")) / 255
+    photo = torch.tensor(photo[..., :3] * photo[..., 3:] + 1 - photo[..., 3:], device=device)
+    images = {}
+    for camera in json.loads((folder / "cameras.json").read_text()):
+        name = camera.pop("name")
+        inputs = map(prepare, tensors)
+        images[name] = splat.torch.render(*inputs, splat.Camera(**camera), background=WHITE)
+    loss = standard_loss(prepare(images["a"]), photo)
+    loss.backward()
+
+    errors = {n: error(image, np.load(folder / f"render_{n}.npy")) for n, image in images.items()}
+    for name, tensor in zip(NAMES, tensors, strict=True):
+        errors[name] = error(tensor.grad, np.load(folder / f"grad_{name}.npy"))
+    print(f"golden, {device}:", ", ".join(f"{name} {value:.1e}" for name, value in errors.items()))
+    wanted = json.loads((folder / "loss.json").read_text())["loss"]
+    assert loss.item() == pytest.approx(wanted, abs=1e-4)
+    assert all(value < 1e-3 for value in errors.values())
+
+
+def test_renders_and_gradients_match_the_golden_set(shared, device):
+    check_golden(shared / "golden", device)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA card")
+@pytest.mark.parametrize("side", [False, True])
+def test_work_that_is_still_queued_on_the_callers_stream_comes_first(shared, side):
+    def late(tensor):
+        copy = torch.full_like(tensor, torch.nan)
+        torch.cuda._sleep(20_000_000)
+        return copy.copy_(tensor)
+
+    class Late(torch.autograd.Function):
+        """Both ways, its result is NaN for several milliseconds after it returns."""
+
+        forward = backward = staticmethod(lambda ctx, tensor: late(tensor))
+
+    with torch.cuda.stream(torch.cuda.Stream() if side else torch.cuda.default_stream()):
+        check_golden(shared / "golden", "cuda", Late.apply)
+
+
+def test_several_forwards_may_come_before_their_backwards(scene, device):
+    model, cameras = scene
+    tensors = leaves(model, device)
+
+    def loss(i):
+        """Each has its own camera, splat count and SH degree, and tensors with gaps."""
+        *geometry, sh = (tensor[:: i + 1] for tensor in tensors)
+        image = splat.torch.render(*geometry, sh[:, : (i + 1) ** 2], cameras[i], antialiased=i == 1)
+        return image.permute(2, 0, 1).square().sum() if i else image.sum()
+
+    each = [torch.autograd.grad(loss(i), tensors) for i in range(3)]
+    total = loss(0) + loss(1) + loss(2)
+    for _ in range(2):
+        together = torch.autograd.grad(total, tensors, retain_graph=True)
+        assert all(
+            error(got, sum(parts)) < 1e-4 for got, *parts in zip(together, *each, strict=True)
+        )
+        splat.torch.release()
+
+
+def test_the_picture_is_the_standard_render(scene, device):
+    model, cameras = scene
+    for model.antialiased in (False, True):
+        tensors = leaves(model, device)
+        image = splat.torch.render(*tensors, cameras[0], antialiased=model.antialiased)
+        assert image.device.type == device
+        assert error(image, splat.render(model, cameras[0], device="cpu")) < 1e-3
+    empty = splat.torch.render(*(t[:0] for t in tensors), cameras[0], background=(0, 0.5, 1))
+    assert (empty.cpu() == torch.tensor([0, 0.5, 1])).all()
+    empty.sum().backward()
+
+
+def test_spoilt_tensors_are_refused(scene, device):
+    model, cameras = scene
+    for i, spoil, said in [
+        (0, lambda t: t.double(), "means must be float32, not torch.float64"),
+        (1, lambda t: t.to("meta"), "log_scales must be on the CPU or a CUDA card"),
+        (2, lambda t: t[:, :3], "rotations must have the shape"),
+        (4, lambda t: torch.cat([t[1:], t[:1] * torch.nan]), "sh holds a NaN"),
+    ]:
+        tensors = leaves(model, device)
+        tensors[i] = spoil(tensors[i])
+        with pytest.raises(splat.UsageError, match=said):
+            splat.torch.render(*tensors, cameras[0])
+    tensors = leaves(model, device)
+    image = splat.torch.render(*tensors, cameras[0])
+    with torch.no_grad():
+        tensors[0] += 1
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        image.sum().backward()
+
+
+def test_the_manuals_loop_improves_a_model(sample):
+    data = splat.load_dataset(sample, downscale=5)
+    model = splat.train(data, steps=30, max_splats=400).model
+    names = {"data": data, "model": model}
+    exec(examples("docs/python.md", "python")[-1], names)
+    assert splat.evaluate(names["tuned"], data).psnr > splat.evaluate(model, data).psnr + 0.2
