@@ -39,9 +39,7 @@ Trained train_on(const splat::Dataset& loaded, const Settings& asked, const Opti
   Settings settings = asked;
   const splat::Dataset contents = sized_for_training(loaded, settings, engine->kind());
   const auto note = [&](const std::string& text) { warn_of(options.warn, {&text, 1}); };
-  if (settings.device == DeviceChoice::automatic && engine->kind() == EngineKind::cpu) {
-    note("Using the CPU: " + why_no_gpu());
-  }
+  if (const auto text = cpu_fallback_note(settings, engine->kind())) note(*text);
   const auto announce = [&](const Settings& planned) {
     const Plan plan{asked, planned, contents.train, engine->kind()};
     if (plan.is_cut_down()) note("Training with " + plan.summary() + ".");

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "train/clock.h"
+#include "platform/clock.h"
 
 namespace splat::bench {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "platform/clock.h"
 #include "splat/error.h"
-#include "train/clock.h"
 
 namespace splat::bench {
 

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "capture/colmap.h"
 #include "io/files.h"
+#include "platform/clock.h"
 
 namespace splat::capture {
 namespace {
@@ -125,8 +125,7 @@ class Stopwatch {
 
  private:
   static StageTime now() {
-    const std::chrono::duration<double> wall = std::chrono::steady_clock::now().time_since_epoch();
-    StageTime time{.seconds = wall.count()};
+    StageTime time{.seconds = monotonic_seconds()};
     for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
       rusage usage{};
       getrusage(who, &usage);

@@ -21,8 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr int kRecordVersion = 1;
 
-std::string name_of(const fs::path& path) { return lower_case(path.filename().string()); }
-
 // FNV-1a. Stored keys depend on all of this.
 class Key {
  public:
@@ -51,11 +49,11 @@ class Key {
   uint64_t value_ = 0xcbf29ce484222325;
 };
 
-bool is_hidden(const fs::path& path) { return name_of(path).starts_with('.'); }
+bool is_hidden(const fs::path& path) { return lower_name(path).starts_with('.'); }
 
 // Folders of pictures that are not photos of the scene, or are copies of them.
 bool is_derived(const fs::path& folder) {
-  const std::string name = name_of(folder);
+  const std::string name = lower_name(folder);
   return name == "masks" || name == "mask" || name == "runs" || name.starts_with("images_") ||
          name.starts_with("masks_") || name.ends_with(".poses") || name.ends_with(".poses.partial");
 }
@@ -118,12 +116,12 @@ Record read_record(const fs::path& path) {
 bool has_video_extension(const fs::path& path) {
   constexpr std::array kExtensions{".mp4", ".mov",  ".m4v", ".3gp", ".mkv",  ".webm", ".avi",
                                    ".mts", ".m2ts", ".ts",  ".mpg", ".mpeg", ".wmv"};
-  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+  return std::ranges::count(kExtensions, lower_extension(path)) > 0;
 }
 
 bool holds_poses(const fs::path& folder) {
   return std::ranges::any_of(list_folder(folder), [](const fs::path& path) {
-    const std::string name = name_of(path);
+    const std::string name = lower_name(path);
     if (name == "sparse" || name == "colmap" || name == "distorted" ||
         parse_number<unsigned>(name)) {
       return holds_poses(path);

@@ -7,11 +7,9 @@ namespace splat::cli {
 namespace {
 
 int run_gate(const Arguments& arguments) {
-  for (const auto* typed : {&arguments.sources.sets, &arguments.sources.flags}) {
-    for (const Assignment& assignment : *typed) {
-      if (!assignment.key.starts_with("checkpoint")) continue;
-      throw UsageError(assignment.origin + ": the gate writes no checkpoints");
-    }
+  for (const Assignment& typed : arguments.sources.typed()) {
+    if (!typed.key.starts_with("checkpoint")) continue;
+    throw UsageError(typed.origin + ": the gate writes no checkpoints");
   }
   const Settings a = load_settings(arguments.sources, Purpose::train);
   const Settings b =

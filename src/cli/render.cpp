@@ -41,28 +41,20 @@ void check_render_usage(const Arguments& arguments) {
   need("--format", !video, "on a video");
   need("--fps", video, "unless -o ends in .mp4");
   need("--downscale", !arguments.has("--size"), "with --size");
-  for (const auto* layer : {&arguments.sources.sets, &arguments.sources.flags}) {
-    for (const Assignment& typed : *layer) {
-      if (typed.key.starts_with("data.") && typed.key != "data.downscale" &&
-          !arguments.has("--data")) {
-        throw UsageError(
-            fmt::format("{}: {} would have no effect without --data", typed.origin, typed.key));
-      }
-    }
-  }
+  if (!arguments.has("--data")) refuse_data_settings(arguments.sources, "data.downscale");
 }
 
 // The folder that holds a dataset's photos, at some depth. A COLMAP model lies beside them.
 fs::path root_of(const fs::path& data) {
-  const auto name_of = [](const fs::path& path) { return lower_case(path.filename().string()); };
   fs::path root = fs::absolute(capture::has_video_extension(data) ? capture::posed(data) : data)
                       .lexically_normal();
-  if (name_of(root).ends_with(".zip")) return root;
+  if (lower_name(root).ends_with(".zip")) return root;
   if (!fs::is_directory(root) || !root.has_filename()) root = root.parent_path();
-  if (name_of(root.parent_path()) == "sparse") root = root.parent_path();
-  if (name_of(root) != "sparse") return root;
+  if (lower_name(root.parent_path()) == "sparse") root = root.parent_path();
+  if (lower_name(root) != "sparse") return root;
   root = root.parent_path();
-  return name_of(root) == "colmap" || name_of(root) == "distorted" ? root.parent_path() : root;
+  return lower_name(root) == "colmap" || lower_name(root) == "distorted" ? root.parent_path()
+                                                                         : root;
 }
 
 // Renders take the names of the photos, so they could replace them.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/results.h"
-#include "train/run_folder.h"
 #include "train/run_frame.h"
 
 namespace splat::cli {
@@ -13,9 +12,8 @@ namespace fs = std::filesystem;
 
 // A run's own files go by the run's name.
 std::string title_of(const fs::path& model) {
-  fs::path path = fs::absolute(model).lexically_normal();
-  const fs::path name = path.filename();
-  if (name.empty() || name == kModelFile || name == kCheckpointFile) path = path.parent_path();
+  fs::path path = run_of(fs::absolute(model).lexically_normal());
+  if (!path.has_filename()) path = path.parent_path();
   return fs::is_directory(path) ? path.filename() : path.stem();
 }
 

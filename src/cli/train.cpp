@@ -78,9 +78,7 @@ std::optional<Checkpoint> reopen(const RunFolder& run, SettingSources& sources) 
 }
 
 void announce(const Plan& plan, const Device& device) {
-  if (device.kind == EngineKind::cpu && plan.asked.device == DeviceChoice::automatic) {
-    note("Using the CPU: " + why_no_gpu());
-  }
+  if (const auto text = cpu_fallback_note(plan.asked, device.kind)) note(*text);
   note(fmt::format("Training on {} photos with {} ({}): {}.", plan.views.size(),
                    name_of(device.kind), device.name, plan.summary()));
   for (const std::string& text : plan.notes()) note(text);

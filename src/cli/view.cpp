@@ -7,6 +7,7 @@
 #include "cli/showing.h"
 #include "cli/viewing.h"
 #include "splat/error.h"
+#include "train/cpu_plan.h"
 #include "train/run_frame.h"
 #include "viewer/viewer.h"
 
@@ -21,16 +22,6 @@ void open_photos(viewer::Scene& scene, const Arguments& arguments,
   warn_all(dataset.warnings);
   scene.dataset = std::move(dataset);
   scene.decode = [=] { return open_dataset_for(model, data, settings, Decode::both); };
-}
-
-void refuse_data_settings(const SettingSources& sources) {
-  for (const auto* layer : {&sources.sets, &sources.flags}) {
-    for (const Assignment& typed : *layer) {
-      if (!typed.key.starts_with("data.")) continue;
-      throw UsageError(
-          fmt::format("{}: {} would have no effect without --data", typed.origin, typed.key));
-    }
-  }
 }
 
 viewer::Scene scene_of(const Arguments& arguments, const Subject& subject,
@@ -66,9 +57,7 @@ int run_view(const Arguments& arguments) {
   const std::unique_ptr<Engine> engine = viewing_engine(subject);
   subject.model.state = {};
   scene.device = describe(engine->kind(), subject.settings.device_index).name;
-  if (engine->kind() == EngineKind::cpu && subject.settings.device == DeviceChoice::automatic) {
-    note("Using the CPU: " + why_no_gpu());
-  }
+  if (const auto text = cpu_fallback_note(subject.settings, engine->kind())) note(*text);
   viewer::Status status{.latest = {.splats = engine->count()}};
   if (run && run->scores) status.held_out_psnr = run->scores->psnr;
 

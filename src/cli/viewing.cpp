@@ -25,6 +25,14 @@ Vec3d axis_named(std::string_view name) {
           name.back() == 'z' ? sign : 0};
 }
 
+void refuse_data_settings(const SettingSources& sources, std::string_view except) {
+  for (const Assignment& typed : sources.typed()) {
+    if (!typed.key.starts_with("data.") || typed.key == except) continue;
+    throw UsageError(
+        fmt::format("{}: {} would have no effect without --data", typed.origin, typed.key));
+  }
+}
+
 Subject open_subject(const Arguments& arguments, Purpose purpose) {
   SettingSources sources = arguments.sources;
   load_settings(sources, purpose);  // A mistake in them is reported before a large model is read.
@@ -48,12 +56,11 @@ SplitViews open_split(const std::filesystem::path& data, const Arguments& argume
     settings.data.eval = true;
   }
   const Decode photos = name == "train" ? Decode::training : Decode::held_out;
-  bool made_split = false;
-  const Dataset dataset = open_dataset_for(arguments.text("MODEL"), data, settings,
-                                           scoring ? photos : Decode::nothing, &made_split);
+  const Dataset dataset =
+      open_dataset_for(arguments.text("MODEL"), data, settings, scoring ? photos : Decode::nothing);
   warn_all(dataset.warnings);
   check_effects(arguments.sources, dataset);
-  const bool has_own = !made_split || settings.data.withhold > 0;
+  const bool has_own = !dataset.made_split || settings.data.withhold > 0;
   const std::optional<Settings>& run = subject.model.settings;
   if (scoring && !has_own && name != "train" && run && !run->data.eval) {
     warn("the run was trained without --eval, so it has seen the photos that are scored");

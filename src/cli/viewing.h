@@ -15,6 +15,9 @@ Parameter split_parameter();
 // One of x, y, z, -x, -y and -z.
 Vec3d axis_named(std::string_view name);
 
+// For a command that has no dataset: throws UsageError for a typed key under `data.`.
+void refuse_data_settings(const SettingSources& sources, std::string_view except = {});
+
 struct Subject {
   OpenedModel model;
   Settings settings;  // The run's own, where nothing else was asked for.

@@ -12,6 +12,12 @@ namespace splat {
 
 // Changes ASCII letters only.
 std::string lower_case(std::string_view text);
+inline std::string lower_name(const std::filesystem::path& path) {
+  return lower_case(path.filename().string());
+}
+inline std::string lower_extension(const std::filesystem::path& path) {
+  return lower_case(path.extension().string());
+}
 
 // A short, printable form of a file's text, in quotes, for a message.
 std::string excerpt(std::string_view text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct View {
   bool shares_photo = false;         // With the view before it: both are faces of a wide photo.
 };
 
+inline size_t photo_bytes(std::span<const View> views) {
+  size_t pixels = 0;
+  for (const View& view : views) pixels += view.photo->pixels.size();
+  return pixels * sizeof(Rgba8);
+}
+
 struct Point {
   Vec3f position;
   Vec3f colour;  // From 0 to 1.
@@ -30,8 +37,9 @@ struct Dataset {
   std::vector<View> test;
   std::vector<Point> points;
   std::vector<std::string> warnings;
-  Vec3d origin{};    // Zero unless single precision could not hold the coordinates.
-  size_t masks = 0;  // The photos that have one, whatever it means.
+  Vec3d origin{};           // Zero unless single precision could not hold the coordinates.
+  size_t masks = 0;         // The photos that have one, whatever it means.
+  bool made_split = false;  // Whether `test` was held out of the training photos.
 };
 
 }  // namespace splat

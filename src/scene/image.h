@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -52,6 +53,12 @@ struct Raster {
 using Photo = Raster<Rgba8>;
 using Image = Raster<Vec3f>;   // A render: RGB, not clamped.
 using Mask = Raster<uint8_t>;  // 1 where a pixel counts, 0 where it is ignored.
+
+inline Photo to_photo(const Image& image) {
+  Photo photo(image.width, image.height);
+  std::ranges::transform(image.pixels, photo.pixels.begin(), to_rgba8);
+  return photo;
+}
 
 // What lies along each pixel's ray.
 struct DepthMap {

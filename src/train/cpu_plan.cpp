@@ -43,7 +43,7 @@ Dataset open_for_training(const std::filesystem::path& path, Settings& settings)
     if (factor > 1 && engine_request(settings).kind == EngineKind::cpu) picked = factor;
     return picked;
   };
-  Dataset dataset = open_dataset(path, settings, Decode::both, nullptr, pick);
+  Dataset dataset = open_dataset(path, settings, Decode::both, pick);
   settings.data.downscale = picked;
   return dataset;
 }
@@ -64,6 +64,11 @@ Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engin
     });
   }
   return dataset;
+}
+
+std::optional<std::string> cpu_fallback_note(const Settings& settings, EngineKind engine) {
+  if (settings.device != DeviceChoice::automatic || engine != EngineKind::cpu) return std::nullopt;
+  return "Using the CPU: " + why_no_gpu();
 }
 
 bool Plan::is_cut_down() const {

@@ -2,6 +2,7 @@
 // its steps and splats down. None of this depends on the machine's cores or speed.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ int cpu_downscale(const Settings& settings, std::span<const Camera> cameras);
 Dataset open_for_training(const std::filesystem::path& path, Settings& settings);
 // The same, for a dataset that was opened with `settings.data`.
 Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
+
+// What to tell the user if the device was on `auto` and came to the CPU.
+std::optional<std::string> cpu_fallback_note(const Settings& settings, EngineKind engine);
 
 // A run's settings as they were given, and with nothing left on `auto`.
 struct Plan {

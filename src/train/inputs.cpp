@@ -69,7 +69,7 @@ OpenedModel open_model(const std::filesystem::path& path) {
 }
 
 Dataset open_dataset(const std::filesystem::path& path, const Settings& settings, Decode decode,
-                     bool* made_split, const PickDownscale& pick_downscale) {
+                     const PickDownscale& pick_downscale) {
   const bool withheld = settings.data.withhold > 0;
   const bool training = decode == Decode::training || decode == Decode::both;
   const bool scored = decode == Decode::held_out || decode == Decode::both;
@@ -80,7 +80,6 @@ Dataset open_dataset(const std::filesystem::path& path, const Settings& settings
                                                      .val = scored && !withheld,
                                                      .test = scored && !withheld},
                                           .masks = settings.data.masks,
-                                          .made_split = made_split,
                                           .pick_downscale = pick_downscale});
   if (withheld) withhold(dataset, settings.data.withhold);
   return dataset;
@@ -97,12 +96,10 @@ void check_effects(const SettingSources& sources, const Dataset& dataset) {
                ? "no points"
                : "";
   };
-  for (const auto* layer : {&sources.sets, &sources.flags}) {
-    for (const Assignment& typed : *layer) {
-      if (reason(typed).empty()) continue;
-      throw UsageError(fmt::format("{}: {} would have no effect: the dataset has {}", typed.origin,
-                                   typed.key, reason(typed)));
-    }
+  for (const Assignment& typed : sources.typed()) {
+    if (reason(typed).empty()) continue;
+    throw UsageError(fmt::format("{}: {} would have no effect: the dataset has {}", typed.origin,
+                                 typed.key, reason(typed)));
   }
 }
 

@@ -28,10 +28,9 @@ enum class Decode : uint8_t { nothing, training, held_out, both };
 
 // Splits and scales the dataset as `settings.data` says. Views that are not asked for keep a null
 // photo. A video or bare photos stand for their kept poses. An `auto` downscale is 1.
-// For the last two arguments, see DatasetOptions.
+// For the last argument, see DatasetOptions.
 Dataset open_dataset(const std::filesystem::path& path, const Settings& settings,
-                     Decode decode = Decode::both, bool* made_split = nullptr,
-                     const PickDownscale& pick_downscale = {});
+                     Decode decode = Decode::both, const PickDownscale& pick_downscale = {});
 
 // The views that a run is scored on: the test split if there is one, else val. May be empty.
 std::span<const View> held_out(const Dataset& dataset);

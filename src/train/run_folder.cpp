@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 fs::path fresh_run_path(const fs::path& data) {
   fs::path source = fs::weakly_canonical(fs::absolute(data));
-  if (capture::has_video_extension(source) || lower_case(source.extension().string()) == ".zip") {
+  if (capture::has_video_extension(source) || lower_extension(source) == ".zip") {
     source.replace_extension();
   } else if (fs::is_regular_file(source) || !source.has_filename()) {
     source = source.parent_path();

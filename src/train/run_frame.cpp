@@ -22,8 +22,8 @@ Vec3d shift_into(const Dataset& dataset, const fs::path& model) {
 }
 
 Dataset open_dataset_for(const fs::path& model, const fs::path& data, const Settings& settings,
-                         Decode decode, bool* made_split) {
-  Dataset dataset = open_dataset(data, settings, decode, made_split);
+                         Decode decode) {
+  Dataset dataset = open_dataset(data, settings, decode);
   const Vec3d shift = shift_into(dataset, model);
   for (auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
     for (View& view : *split) view.camera.translation += view.camera.rotation * shift;

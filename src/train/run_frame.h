@@ -16,6 +16,6 @@ Vec3d shift_into(const Dataset& dataset, const std::filesystem::path& model);
 
 // As open_dataset(), but in the model's frame.
 Dataset open_dataset_for(const std::filesystem::path& model, const std::filesystem::path& data,
-                         const Settings& settings, Decode decode, bool* made_split = nullptr);
+                         const Settings& settings, Decode decode);
 
 }  // namespace splat

@@ -198,11 +198,15 @@ Settings default_settings() {
   return settings;
 }
 
+std::vector<Assignment> SettingSources::typed() const {
+  Layer all = sets;
+  all.insert(all.end(), flags.begin(), flags.end());
+  return all;
+}
+
 Settings load_settings(const SettingSources& sources, Purpose purpose) {
   const Layer file = in_lower_case(config_layer(sources));
-  Layer typed = sources.sets;
-  typed.insert(typed.end(), sources.flags.begin(), sources.flags.end());
-  typed = in_lower_case(typed);
+  const Layer typed = in_lower_case(sources.typed());
 
   Settings settings = starting_point(sources, file, typed);
   overlay(settings, file);
@@ -235,7 +239,7 @@ void read_config(SettingSources& sources) {
 
 int threads_of(const SettingSources& sources) {
   Settings settings;
-  for (const Layer& layer : {config_layer(sources), sources.sets, sources.flags}) {
+  for (const Layer& layer : {config_layer(sources), sources.typed()}) {
     for (const Assignment& assignment : in_lower_case(layer)) {
       if (assignment.key == "threads") assign(settings, assignment);
     }

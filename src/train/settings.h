@@ -117,6 +117,9 @@ struct SettingSources {
   std::vector<Assignment> sets;
   std::vector<Assignment> flags;           // --preset is the key `preset`.
   std::optional<std::string> config_text;  // If `config` has been read, which a pipe allows once.
+
+  // `sets`, and then `flags`.
+  [[nodiscard]] std::vector<Assignment> typed() const;
 };
 
 // Splits KEY=VALUE.

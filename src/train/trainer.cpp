@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "platform/clock.h"
 #include "splat/error.h"
 #include "train/average.h"
-#include "train/clock.h"
 #include "train/corrections.h"
 #include "train/density/policy.h"
 #include "train/run_frame.h"

@@ -112,9 +112,7 @@ Encoded encode(Splats splats, std::string_view format, const Staging& staging) {
                           : encode_plain(splats, format, {});
 }
 
-bool is_html(const std::filesystem::path& path) {
-  return lower_case(path.filename().string()).ends_with(".html");
-}
+bool is_html(const std::filesystem::path& path) { return lower_name(path).ends_with(".html"); }
 
 std::vector<std::string> write_html(const std::filesystem::path& path, const Splats& splats,
                                     const Staging& staging) {

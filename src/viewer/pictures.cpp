@@ -6,7 +6,7 @@
 
 #include "io/images/codecs.h"
 #include "io/text_reader.h"
-#include "train/clock.h"
+#include "platform/clock.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"
 

@@ -1,6 +1,6 @@
 #include "viewer/watch.h"
 
-#include "train/clock.h"
+#include "platform/clock.h"
 
 namespace splat::viewer {
 namespace {

@@ -41,9 +41,7 @@ std::map<fs::path, Finding> read_findings(const fs::path& folder) {
   if (error) throw FileError(folder, error.message());
   std::map<fs::path, Finding> findings;
   for (const fs::path& path : entries) {
-    if (lower_case(path.extension().string()) != ".toml" ||
-        path.filename().string().starts_with('.'))
-      continue;
+    if (lower_extension(path) != ".toml" || path.filename().string().starts_with('.')) continue;
     Finding finding = read_finding(path);
     if (const auto twin = find_id(findings, finding.id); twin != findings.end()) {
       throw FileError(path,

@@ -1,6 +1,7 @@
 // The per-splat ends of a step, as ViewPass has them, a vector of splats at a time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -68,6 +69,7 @@ class SplatPass {
   void set_arithmetic(Arithmetic arithmetic) { arithmetic_ = arithmetic; }
 
   [[nodiscard]] const Projection& projection() const { return projection_; }
+  [[nodiscard]] size_t visible_count() const { return std::ranges::count(projection_.visible, 1); }
   // The raster fills them before any call below.
   PairSums& sums() { return sums_; }
 

@@ -71,9 +71,8 @@ class CudaEngine final : public DevicePopulation {
   void set_views(std::span<const View> views) override {
     splat::check(views);
     if (cache_is_open_) {
-      options_.choose("target_cache", Photos::bytes_of_all(views) <= pipeline_.memory.limit() / 2
-                                          ? "true"
-                                          : "false");
+      options_.choose("target_cache",
+                      photo_bytes(views) <= pipeline_.memory.limit() / 2 ? "true" : "false");
     }
     cameras_.clear();
     photos_ = {};

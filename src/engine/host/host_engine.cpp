@@ -20,21 +20,6 @@ size_t state_bytes(int sh_degree) {
          sizeof(SplatStatistics);
 }
 
-template <class Pass>
-constexpr size_t kPassBytes = Pass::kBytesPerSplat;
-template <>
-constexpr size_t kPassBytes<ViewPass<double>> =
-    sizeof(Projected<double>) + sizeof(BlendSums<double>);
-
-size_t count_visible(const ViewPass<double>& pass) {
-  return std::ranges::count_if(pass.projected(),
-                               [](const auto& splat) { return splat.footprint.visible; });
-}
-
-size_t count_visible(const cpu::SplatPass& pass) {
-  return std::ranges::count(pass.projection().visible, 1);
-}
-
 }  // namespace
 
 template <class T, class Pass>
@@ -52,13 +37,11 @@ void HostEngine<T, Pass>::set_views(std::span<const View> views) {
   check(views);
   views_ = with_marks(views);
   masked_ = any_masked(views);
-  size_t all_pixels = 0;
   size_t most_pixels = 0;
   for (const View& view : views) {
-    all_pixels += view.photo->pixels.size();
     most_pixels = std::max(most_pixels, view.photo->pixels.size());
   }
-  view_bytes_ = all_pixels * sizeof(Rgba8) + most_pixels * kScalarsPerPixel * sizeof(T);
+  view_bytes_ = photo_bytes(views) + most_pixels * kScalarsPerPixel * sizeof(T);
 }
 
 template <class T, class Pass>
@@ -104,7 +87,7 @@ std::vector<LossValue> HostEngine<T, Pass>::run_steps(std::span<const Step> step
     project_view(step);
     if (profile != nullptr) {
       ++profile->steps;
-      profile->visible += count_visible(pass_);
+      profile->visible += pass_.visible_count();
     }
     clock.lap(Stage::project);
     losses.push_back(differentiate_view(step, objective_, clock));
@@ -136,10 +119,7 @@ Image HostEngine<T, Pass>::render(const Camera& camera, Vec3f background) {
 
 template <class T, class Pass>
 Photo HostEngine<T, Pass>::render_photo(const Camera& camera, Vec3f background) {
-  const Image image = render(camera, background);
-  Photo photo(image.width, image.height);
-  std::ranges::transform(image.pixels, photo.pixels.begin(), to_rgba8);
-  return photo;
+  return to_photo(render(camera, background));
 }
 
 template <class T, class Pass>
@@ -173,7 +153,7 @@ TileLists HostEngine<T, Pass>::tile_lists(int view) {
 
 template <class T, class Pass>
 size_t HostEngine<T, Pass>::peak_device_bytes() const {
-  const size_t splat_bytes = count() * (state_bytes(model_degree()) + kPassBytes<Pass>);
+  const size_t splat_bytes = count() * (state_bytes(model_degree()) + Pass::kBytesPerSplat);
   return std::max(peak_bytes_, view_bytes_ + splat_bytes + pair_bytes());
 }
 
@@ -182,7 +162,7 @@ size_t HostEngine<T, Pass>::splat_limit(int sh_degree) const {
   if (view_bytes_ >= memory_limit_) return 0;
   // An edit holds the old state and the new one at once.
   return (memory_limit_ - view_bytes_) /
-         (2 * state_bytes(sh_degree) + kPassBytes<Pass> + kExpectedPairBytes);
+         (2 * state_bytes(sh_degree) + Pass::kBytesPerSplat + kExpectedPairBytes);
 }
 
 template class HostEngine<float, cpu::SplatPass>;

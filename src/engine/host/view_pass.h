@@ -1,6 +1,7 @@
 // The per-splat ends of a step: projection before the raster, gradients and Adam after it.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/step.h"
@@ -20,11 +21,17 @@ struct Projected {
 template <class T>
 class ViewPass {
  public:
+  static constexpr size_t kBytesPerSplat = sizeof(Projected<T>) + sizeof(BlendSums<T>);
+
   void project(const Splats& splats, const Camera& camera, int sh_degree);
   void colour_by_depth();
 
   [[nodiscard]] const Pinhole<T>& camera() const { return camera_; }
   [[nodiscard]] const std::vector<Projected<T>>& projected() const { return projected_; }
+  [[nodiscard]] size_t visible_count() const {
+    return std::ranges::count_if(projected_,
+                                 [](const auto& splat) { return splat.footprint.visible; });
+  }
   // One for each splat. The raster fills them before any call below.
   std::vector<BlendSums<T>>& sums() { return sums_; }
 

@@ -4,24 +4,18 @@
 
 namespace splat::vulkan {
 
-size_t Photos::bytes_of_all(std::span<const View> views) {
-  size_t bytes = 0;
-  for (const View& view : views) bytes += std::span(view.photo->pixels).size_bytes();
-  return bytes;
-}
-
 Photos::Photos(Workspace& workspace, std::span<const View> views, bool cached) {
   workspace.release(kPhotoSlot, kPhotoSlot + 1);
   if (!cached) {
     size_t largest = 0;
     for (const View& view : views) {
-      largest = std::max(largest, bytes_of_all({&view, 1}));
+      largest = std::max(largest, photo_bytes({&view, 1}));
       streamed_.push_back(view.photo);
     }
     workspace.hold(kPhotoSlot, largest);
     return;
   }
-  const Buffer all = workspace.hold(kPhotoSlot, bytes_of_all(views));
+  const Buffer all = workspace.hold(kPhotoSlot, photo_bytes(views));
   uint32_t start = 0;
   for (const View& view : views) {
     starts_.push_back(start);

@@ -8,8 +8,6 @@ namespace splat::vulkan {
 
 class Photos {
  public:
-  static size_t bytes_of_all(std::span<const View> views);
-
   Photos() = default;
   Photos(Workspace& workspace, std::span<const View> views, bool cached);
 

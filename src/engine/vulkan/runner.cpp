@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "platform/clock.h"
 #include "splat/error.h"
 
 namespace splat::vulkan {
@@ -122,11 +122,11 @@ std::vector<Outcome> Runner::run(std::span<const Frame> frames, const Job& job) 
     queue.now().zero(workspace_[kControlSlot]);
     queue.now().zero(workspace_[kOutcomeSlot]);
 
-    const auto start = std::chrono::steady_clock::now();
+    const double start = monotonic_seconds();
     auto steps = submit(job, done.size(), count);
     std::vector<Outcome> outcomes(count);
     queue.download<Outcome>(outcomes, workspace_[kOutcomeSlot]);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double elapsed = monotonic_seconds() - start;
 
     // A step with too many pairs did nothing, and nor did those after it.
     const auto stalled = std::ranges::find_if(
@@ -134,7 +134,7 @@ std::vector<Outcome> Runner::run(std::span<const Frame> frames, const Job& job) 
     const size_t finished = stalled - outcomes.begin();
     done.insert(done.end(), outcomes.begin(), stalled);
     step_seconds_[static_cast<size_t>(job.recipe.work)] =
-        finished == count ? elapsed.count() / static_cast<double>(count) : 0;
+        finished == count ? elapsed / static_cast<double>(count) : 0;
     if (job.profile != nullptr) {
       add_times(*job.profile, std::span(steps).first(finished), workspace_.adapter());
     }

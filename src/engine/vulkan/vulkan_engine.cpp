@@ -58,7 +58,7 @@ class VulkanEngine final : public DevicePopulation {
     if (cache_is_open_) {
       const size_t room =
           std::min(workspace_.memory.limit() / 2, workspace_.memory.largest_buffer());
-      options_.choose("target_cache", Photos::bytes_of_all(views) <= room ? "true" : "false");
+      options_.choose("target_cache", photo_bytes(views) <= room ? "true" : "false");
     }
     cameras_.clear();
     photos_ = Photos(workspace_, with_marks(views), options_.is("target_cache", "true"));

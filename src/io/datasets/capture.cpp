@@ -141,7 +141,7 @@ std::vector<Point> recentre_and_read_points(Capture& capture) {
   }
   const fs::path& path = capture.points_file;
   if (path.empty()) return {};
-  std::vector<Point> points = lower_case(path.extension().string()) == ".ply"
+  std::vector<Point> points = lower_extension(path) == ".ply"
                                   ? read_cloud(path, origin)
                                   : colmap::read_points_from(path, origin);
   if (points.empty()) capture.warnings.push_back(path.string() + " holds no points to start from");

@@ -16,10 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string name_of(const fs::path& path) { return lower_case(path.filename().string()); }
-
 bool is_numbered(const fs::path& folder) {
-  return parse_number<unsigned>(name_of(folder)).has_value();
+  return parse_number<unsigned>(lower_name(folder)).has_value();
 }
 
 void add_shots(Capture& capture, const fs::path& cameras, const fs::path& images) {
@@ -54,7 +52,7 @@ void find_points(FileFinder& finder, Capture& capture, const std::string& extens
   const std::optional<fs::path> table = finder.find(capture.source, "points3D" + extension);
   const std::optional<fs::path> cloud = finder.find(capture.source, "points3D.ply");
   std::vector<fs::path> clouds = cloud ? std::vector{*cloud} : list_folder(capture.source);
-  std::erase_if(clouds, [](const fs::path& path) { return !name_of(path).ends_with(".ply"); });
+  std::erase_if(clouds, [](const fs::path& path) { return !lower_name(path).ends_with(".ply"); });
   if (table && (clouds.empty() || lists_points(*table))) {
     capture.points_file = *table;
   } else if (clouds.size() == 1) {
@@ -99,10 +97,11 @@ Project project_of(const fs::path& model, const fs::path& top) {
     return true;
   };
   climb(is_numbered(root));
-  climb(name_of(root) == "sparse");
+  climb(lower_name(root) == "sparse");
   // The original trainer's converter poses input/ into distorted/, and undistorts it into images/.
-  if (climb(name_of(root) == "distorted" && !fs::exists(root / "images"))) return {root, {"input"}};
-  climb(name_of(root) == "colmap" && !fs::exists(root / "images"));
+  if (climb(lower_name(root) == "distorted" && !fs::exists(root / "images")))
+    return {root, {"input"}};
+  climb(lower_name(root) == "colmap" && !fs::exists(root / "images"));
   if (!fs::exists(root / "distorted")) project.places.push_back("input");
   project.places.push_back(".");
   return project;

@@ -126,7 +126,7 @@ void for_each_record(const fs::path& path, uint64_t most, const Read& read) {
     if (count > most) throw FileError(path, fmt::format("has over {} records", most));
   };
   check_file_size(path, kMaxTableBytes);
-  if (lower_case(path.extension().string()) == ".bin") {
+  if (lower_extension(path) == ".bin") {
     const MappedFile file(path);
     ByteReader reader(path, file.bytes());
     const auto count = reader.read<uint64_t>();

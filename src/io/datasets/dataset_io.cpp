@@ -17,11 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
-
 bool is_colmap_file(const fs::path& path) {
   const std::string stem = lower_case(path.stem().string());
-  return (extension_of(path) == ".bin" || extension_of(path) == ".txt") &&
+  return (lower_extension(path) == ".bin" || lower_extension(path) == ".txt") &&
          (stem == "cameras" || stem == "images" || stem == "points3d");
 }
 
@@ -55,7 +53,7 @@ Capture read_capture(const fs::path& given, const fs::path& fence) {
   if (path.filename() == "..") path = fs::canonical(path);
   if (is_folder) return read_folder(path, fence);
   FileFinder finder(fence);
-  if (extension_of(path) == ".json") return read_transforms(finder, path);
+  if (lower_extension(path) == ".json") return read_transforms(finder, path);
   if (is_colmap_file(path)) {
     if (auto capture = read_colmap(finder, path.parent_path(), "", fence))
       return std::move(*capture);
@@ -85,7 +83,7 @@ Survey load(Capture capture, const DatasetOptions& options, bool photos_optional
 // The zip that a path names or leads into. Empty if there is none.
 fs::path archive_of(fs::path path) {
   for (std::error_code error; path.has_relative_path(); path = path.parent_path()) {
-    if (extension_of(path) == ".zip" && fs::is_regular_file(path, error)) return path;
+    if (lower_extension(path) == ".zip" && fs::is_regular_file(path, error)) return path;
   }
   return {};
 }
@@ -131,8 +129,8 @@ Survey survey_dataset(const fs::path& path) {
 
 bool is_dataset_file(const fs::path& path) {
   // meta.json is the heart of a SOG model.
-  if (extension_of(path) == ".zip") return !fs::exists(path) || !zip_holds(path, "meta.json");
-  if (extension_of(path) == ".json") return lower_case(path.filename().string()) != "meta.json";
+  if (lower_extension(path) == ".zip") return !fs::exists(path) || !zip_holds(path, "meta.json");
+  if (lower_extension(path) == ".json") return lower_name(path) != "meta.json";
   return is_colmap_file(path) || !archive_of(path).empty();
 }
 

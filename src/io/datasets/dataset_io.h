@@ -36,7 +36,6 @@ struct DatasetOptions {
   // The splits whose photos are decoded. The others get the same cameras and null photos and masks.
   Splits decode{.train = true, .val = true, .test = true};
   MaskMeaning masks = MaskMeaning::ignore;
-  bool* made_split = nullptr;  // Set to true if `hold_out` moved photos.
   PickDownscale
       pick_downscale{};  // If set, it replaces `downscale`. No photo is decoded before it.
 };

@@ -33,11 +33,11 @@ bool is_litter(const fs::path& relative) {
 }
 
 bool has_photo_extension(const fs::path& path) {
-  return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
+  return std::ranges::count(kExtensions, lower_extension(path)) > 0;
 }
 
 bool has_unreadable_extension(const fs::path& path) {
-  return std::ranges::count(kUnreadable, lower_case(path.extension().string())) > 0;
+  return std::ranges::count(kUnreadable, lower_extension(path)) > 0;
 }
 
 fs::path inner_path(const fs::path& recorded) {

@@ -49,9 +49,7 @@ void find_beside(FileFinder& finder, Shot& shot, const std::set<fs::path>& photo
   }
 }
 
-bool is_dynamic(const fs::path& path) {
-  return lower_case(path.filename().string()).starts_with(kDynamicPrefix);
-}
+bool is_dynamic(const fs::path& path) { return lower_name(path).starts_with(kDynamicPrefix); }
 
 // From 0, for a pixel that is masked out, to 255.
 Mask read_levels(const fs::path& path) {
@@ -127,8 +125,7 @@ void find_masks(FileFinder& finder, Capture& capture, const fs::path& root) {
 }
 
 bool is_named_as_mask(const fs::path& path) {
-  return is_dynamic(path) ||
-         (lower_case(path.extension().string()) == ".png" && has_photo_extension(path.stem()));
+  return is_dynamic(path) || (lower_extension(path) == ".png" && has_photo_extension(path.stem()));
 }
 
 FittedMask read_mask(const Shot& shot, Turn turn, MaskMeaning meaning) {

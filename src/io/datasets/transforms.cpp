@@ -218,7 +218,7 @@ class TransformsReader {
 Capture read_transforms(FileFinder& finder, const fs::path& path) {
   TransformsReader reader(finder, path);
   reader.add_file(path, Split::kTrain);
-  if (lower_case(path.filename().string()) == "transforms_train.json") {
+  if (lower_name(path) == "transforms_train.json") {
     for (const auto& [name, split] : {std::pair{"transforms_val.json", Split::kVal},
                                       std::pair{"transforms_test.json", Split::kTest}}) {
       if (const auto other = finder.find(path.parent_path(), name)) reader.add_file(*other, split);

@@ -141,15 +141,16 @@ int asked_factor(const std::vector<Entry>& entries, const DatasetOptions& option
   return options.pick_downscale(cameras);
 }
 
-void hold_out(std::vector<Entry>& entries, bool* made_split) {
+// False if the dataset has held-out photos of its own.
+bool hold_out(std::vector<Entry>& entries) {
   if (std::ranges::any_of(entries, [](const Entry& e) { return e.shot.split != Split::kTrain; })) {
-    return;
+    return false;
   }
   if (entries.size() < 2) throw UsageError("holding photos out needs at least two of them");
-  if (made_split != nullptr) *made_split = true;
   for (size_t i = 0; i < entries.size(); i += kHoldOutInterval) {
     entries[i].shot.split = Split::kTest;
   }
+  return true;
 }
 
 // The member of a Dataset or of Splits that stands for `split`.
@@ -262,7 +263,7 @@ Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_
                [](const Entry& entry) { return entry.facets->empty(); });
   std::ranges::stable_sort(entries, {}, &Entry::name);
   // By photo, so that no part of a held-out photo is trained on.
-  if (options.hold_out) hold_out(entries, options.made_split);
+  const bool made_split = options.hold_out && hold_out(entries);
 
   const int factor = choose_factor(entries, capture, asked_factor(entries, options));
   for (Entry& entry : entries) {
@@ -272,7 +273,7 @@ Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_
   reduced.downscale = factor;
   decode_entries(entries, reduced);
 
-  Dataset dataset;
+  Dataset dataset{.made_split = made_split};
   dataset.masks = report_masks(entries, capture, options.masks);
   skip_entries(entries, capture, "are hidden whole by their masks",
                [](const Entry& entry) { return entry.views.empty(); });

@@ -104,7 +104,7 @@ ImageSize read_photo_size(const fs::path& path) {
 }
 
 void write_photo(const fs::path& path, const Photo& photo) {
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = lower_extension(path);
   const bool is_jpeg = extension == ".jpg" || extension == ".jpeg";
   if (!is_jpeg && extension != ".png") {
     throw FileError(path, "the name of a picture must end in .png or .jpg");
@@ -113,17 +113,11 @@ void write_photo(const fs::path& path, const Photo& photo) {
 }
 
 void write_image(const fs::path& path, const Image& image) {
-  if (lower_case(path.extension().string()) == ".npy") {
+  if (lower_extension(path) == ".npy") {
     write_npy(path, image);
   } else {
     write_photo(path, to_photo(image));
   }
-}
-
-Photo to_photo(const Image& image) {
-  Photo photo(image.width, image.height);
-  std::ranges::transform(image.pixels, photo.pixels.begin(), to_rgba8);
-  return photo;
 }
 
 }  // namespace splat

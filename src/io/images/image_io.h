@@ -30,7 +30,4 @@ void write_photo(const std::filesystem::path& path, const Photo& photo);
 // Writes a .png or .jpg, clamped to 8 bits, or an .npy of float32, height × width × 3, not clamped.
 void write_image(const std::filesystem::path& path, const Image& image);
 
-// Clamps and rounds to opaque 8-bit pixels. A NaN becomes 0.
-Photo to_photo(const Image& image);
-
 }  // namespace splat

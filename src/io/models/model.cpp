@@ -40,7 +40,7 @@ constexpr std::array kWriters{
     Writer{ModelFormat::glb, ".glb", write_glb, false}};
 
 const Writer& writer_for(const fs::path& path, std::optional<int> version) {
-  const std::string name = lower_case(path.filename().string());
+  const std::string name = lower_name(path);
   const auto* writer =
       std::ranges::find_if(kWriters, [&](const Writer& w) { return name.ends_with(w.ending); });
   if (writer == kWriters.end()) {
@@ -66,7 +66,7 @@ Reader reader_for(const ModelSource& source) {
   if (starts("PK\x03\x04")) return read_zipped_sog;
   if (starts("glTF")) return read_glb;
   if (source.bytes.empty()) source.fail("is empty");
-  const std::string extension = lower_case(source.path.extension().string());
+  const std::string extension = lower_extension(source.path);
   if (extension == ".splat") return read_dot_splat;
   if (extension == ".json") return read_loose_sog;
   if (extension == ".gltf") source.fail("is glTF text; only the binary form, .glb, is read");

@@ -1,4 +1,4 @@
-// The exported page, which draws the scene that viewer/html.cpp put inside it.
+// The exported page, which draws the scene that viewer/export.cpp put inside it.
 import { Controls } from "./controls.js";
 import { element, find, messageOf, pixelsOf } from "./dom.js";
 import { axesOf } from "./pose.js";

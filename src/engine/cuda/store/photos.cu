@@ -2,12 +2,6 @@
 
 namespace splat::cuda {
 
-size_t Photos::bytes_of_all(std::span<const View> views) {
-  size_t pixels = 0;
-  for (const View& view : views) pixels += view.photo->pixels.size();
-  return pixels * sizeof(Rgba8);
-}
-
 Photos::Photos(Memory& memory, Queue& queue, std::span<const View> views, bool cached) {
   for (const View& view : views) {
     starts_.push_back(starts_.back() + view.photo->pixels.size());

@@ -15,8 +15,6 @@ inline constexpr size_t kStepsPerBatch = 5;
 
 class Photos {
  public:
-  static size_t bytes_of_all(std::span<const View> views);
-
   Photos() = default;
   Photos(Memory& memory, Queue& queue, std::span<const View> views, bool cached);
 
