@@ -40,6 +40,28 @@ function(splat_module name)
   endif()
 endfunction()
 
+# splat_batch_cuda(<variable>)
+#
+# Replaces a list of CUDA sources by batches that include them, which CMake does only from 3.31.
+function(splat_batch_cuda variable)
+  if(NOT SPLAT_UNITY)
+    return()
+  endif()
+  set(sources ${${variable}})
+  set(batches "")
+  list(LENGTH sources count)
+  math(EXPR last "${count} - 1")
+  foreach(first RANGE 0 ${last} 12)
+    list(SUBLIST sources ${first} 12 lines)
+    list(TRANSFORM lines REPLACE "(.+)" "#include \"\\1\"\n")
+    list(JOIN lines "" text)
+    set(batch ${CMAKE_CURRENT_BINARY_DIR}/Unity/unity_${first}.cu)
+    file(CONFIGURE OUTPUT ${batch} CONTENT "${text}" @ONLY)
+    list(APPEND batches ${batch})
+  endforeach()
+  set(${variable} ${batches} PARENT_SCOPE)
+endfunction()
+
 # splat_generated(<name> <file>)
 #
 # Adds a generated source to splat_<name>. It is in no batch, as batches are linted before a build.

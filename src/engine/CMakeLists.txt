@@ -20,6 +20,7 @@ endif()
 if(SPLAT_HAS_CUDA OR SPLAT_EMULATE_CUDA)
   # Variants register themselves, so they are linked as objects: an archive would drop them.
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cuda/*.cu)
+  splat_batch_cuda(kernels)
   add_library(splat_cuda OBJECT ${kernels})
   target_link_libraries(splat_cuda PRIVATE splat_flags)
   target_link_libraries(splat_engine INTERFACE $<TARGET_OBJECTS:splat_cuda> ${CMAKE_DL_LIBS})

@@ -31,7 +31,8 @@ class PixelReducer {
   Reduction reduction_;
 };
 
-const Registration<StageCode> kVariant{"backward", "original", launch_blend_backward<PixelReducer>};
+const Registration<StageCode> kBackwardOriginal{"backward", "original",
+                                                launch_blend_backward<PixelReducer>};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -14,7 +14,7 @@ struct SimdReducer : WarpReducer {
   }
 };
 
-const Registration<StageCode> kVariant{"backward", "simd", launch_blend_backward<SimdReducer>};
+const Registration<StageCode> kBackwardSimd{"backward", "simd", launch_blend_backward<SimdReducer>};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -103,7 +103,8 @@ class TensorReducer {
   std::array<uint2, kProducts> pixel_columns_{};
 };
 
-const Registration<StageCode> kVariant{"backward", "tensor", launch_blend_backward<TensorReducer>};
+const Registration<StageCode> kBackwardTensor{"backward", "tensor",
+                                              launch_blend_backward<TensorReducer>};
 
 }  // namespace
 }  // namespace splat::cuda

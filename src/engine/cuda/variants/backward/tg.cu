@@ -26,7 +26,7 @@ struct BlockReducer : WarpReducer {
   }
 };
 
-const Registration<StageCode> kVariant{"backward", "tg", launch_blend_backward<BlockReducer>};
+const Registration<StageCode> kBackwardTg{"backward", "tg", launch_blend_backward<BlockReducer>};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -13,7 +13,7 @@ void allocate_pairs(Pipeline& pipeline) {
   pipeline.tiles();
 }
 
-const Registration<StageCode> kVariant{"binning", "per_iter_alloc", allocate_pairs};
+const Registration<StageCode> kBinningPerIterAlloc{"binning", "per_iter_alloc", allocate_pairs};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -9,7 +9,7 @@ void keep_buffers(Pipeline& pipeline) {
   pipeline.tiles();
 }
 
-const Registration<StageCode> kVariant{"binning", "resident", keep_buffers};
+const Registration<StageCode> kBinningResident{"binning", "resident", keep_buffers};
 
 }  // namespace
 }  // namespace splat::cuda

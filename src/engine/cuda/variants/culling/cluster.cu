@@ -53,7 +53,7 @@ void project_clusters(Pipeline& pipeline) {
   launch_projection(pipeline, ClusterCuller{clusters_of(pipeline)});
 }
 
-const Registration<StageCode> kVariant{"culling", "cluster", project_clusters};
+const Registration<StageCode> kCullingCluster{"culling", "cluster", project_clusters};
 
 }  // namespace
 

@@ -10,7 +10,7 @@ struct NoCuller {
 
 void project_all(Pipeline& pipeline) { launch_projection(pipeline, NoCuller{}); }
 
-const Registration<StageCode> kVariant{"culling", "splat", project_all};
+const Registration<StageCode> kCullingSplat{"culling", "splat", project_all};
 
 }  // namespace
 }  // namespace splat::cuda

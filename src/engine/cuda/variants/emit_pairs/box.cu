@@ -10,8 +10,8 @@ struct WholeBox {
   }
 };
 
-const Registration<EmitterCode> kVariant{"emit_pairs", "box",
-                                         Emitter<ThreadWalker<WholeBox>>::code()};
+const Registration<EmitterCode> kEmitPairsBox{"emit_pairs", "box",
+                                              Emitter<ThreadWalker<WholeBox>>::code()};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -49,7 +49,7 @@ struct SharedWalker {
   }
 };
 
-const Registration<EmitterCode> kVariant{"emit_pairs", "simd", Emitter<SharedWalker>::code()};
+const Registration<EmitterCode> kEmitPairsSimd{"emit_pairs", "simd", Emitter<SharedWalker>::code()};
 
 }  // namespace
 }  // namespace splat::cuda

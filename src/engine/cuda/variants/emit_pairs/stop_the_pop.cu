@@ -10,8 +10,8 @@ struct ExactTest {
   }
 };
 
-const Registration<EmitterCode> kVariant{"emit_pairs", "stop_the_pop",
-                                         Emitter<ThreadWalker<ExactTest>>::code()};
+const Registration<EmitterCode> kEmitPairsStopThePop{"emit_pairs", "stop_the_pop",
+                                                     Emitter<ThreadWalker<ExactTest>>::code()};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -27,7 +27,7 @@ struct HalfAccumulator {
   }
 };
 
-const Registration<StageCode> kVariant{"forward", "f16", launch_blend<HalfAccumulator>};
+const Registration<StageCode> kForwardF16{"forward", "f16", launch_blend<HalfAccumulator>};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -16,7 +16,7 @@ struct SingleAccumulator {
   [[nodiscard]] __device__ Vec3f get(int pixel) const { return sums[pixel]; }
 };
 
-const Registration<StageCode> kVariant{"forward", "f32", launch_blend<SingleAccumulator>};
+const Registration<StageCode> kForwardF32{"forward", "f32", launch_blend<SingleAccumulator>};
 
 }  // namespace
 }  // namespace splat::cuda

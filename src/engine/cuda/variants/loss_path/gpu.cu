@@ -21,7 +21,7 @@ void loss_on_gpu(Pipeline& pipeline) {
   }
 }
 
-const Registration<StageCode> kVariant{"loss_path", "gpu", loss_on_gpu};
+const Registration<StageCode> kLossPathGpu{"loss_path", "gpu", loss_on_gpu};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -39,7 +39,7 @@ void loss_on_host(Pipeline& pipeline) {
   queue.upload(&pipeline.control->outcome, &control.outcome, 1);
 }
 
-const Registration<StageCode> kVariant{"loss_path", "host", loss_on_host};
+const Registration<StageCode> kLossPathHost{"loss_path", "host", loss_on_host};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -20,7 +20,7 @@ void update_fused(Pipeline& pipeline) {
   });
 }
 
-const Registration<StageCode> kVariant{"optimizer", "fused", update_fused};
+const Registration<StageCode> kOptimizerFused{"optimizer", "fused", update_fused};
 
 }  // namespace
 }  // namespace splat::cuda

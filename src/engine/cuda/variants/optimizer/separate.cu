@@ -61,7 +61,7 @@ void update_separately(Pipeline& pipeline) {
   });
 }
 
-const Registration<StageCode> kVariant{"optimizer", "separate", update_separately};
+const Registration<StageCode> kOptimizerSeparate{"optimizer", "separate", update_separately};
 
 }  // namespace
 

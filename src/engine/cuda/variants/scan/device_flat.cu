@@ -12,7 +12,7 @@ void scan_flat(Pipeline& pipeline, const Scan<uint32_t>& scan) {
   pipeline.queue.launch(scan_in_one_block, {1, 1024}, scan);
 }
 
-const Registration<ScanCode> kVariant{"scan", "device_flat", scan_flat};
+const Registration<ScanCode> kScanDeviceFlat{"scan", "device_flat", scan_flat};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -16,7 +16,7 @@ void scan_on_host(Pipeline& pipeline, const Scan<uint32_t>& scan) {
   queue.upload(scan.total, &running, 1);
 }
 
-const Registration<ScanCode> kVariant{"scan", "host", scan_on_host};
+const Registration<ScanCode> kScanHost{"scan", "host", scan_on_host};
 
 }  // namespace
 }  // namespace splat::cuda

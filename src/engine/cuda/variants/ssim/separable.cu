@@ -4,7 +4,7 @@
 namespace splat::cuda {
 namespace {
 
-struct Pass {
+struct BlurPass {
   Canvas canvas;
   Window window;
   int taps;
@@ -16,7 +16,7 @@ enum class Blur : uint8_t { means_across, means_down, derivatives_across, deriva
 
 template <Blur kBlur>
 __device__ __forceinline__ float4 blurred(const Frame& frame, const Channel& channel,
-                                          const Pass& pass) {
+                                          const BlurPass& pass) {
   constexpr bool kAcross = kBlur == Blur::means_across || kBlur == Blur::derivatives_across;
   float4 sum{};
 #pragma unroll
@@ -38,7 +38,7 @@ __device__ __forceinline__ float4 blurred(const Frame& frame, const Channel& cha
 }
 
 template <Blur kBlur>
-__global__ void blur_pass(Context context, Pass pass) {
+__global__ void blur_pass(Context context, BlurPass pass) {
   const Frame& frame = context.frame();
   const Channel channel(frame, pass.canvas);
   const auto [x, y] = own_pixel();
@@ -67,8 +67,8 @@ void loss_in_passes(Pipeline& pipeline) {
   auto* first = pipeline.workspace.get<float4>("ssim_maps", 6 * canvas.plane);
   float4* second = first + 3 * canvas.plane;
   const int taps = pipeline.objective.loss.window;
-  const Pass across{canvas, ssim_window<float>(taps), taps, second, first};
-  const Pass down{canvas, across.window, taps, first, second};
+  const BlurPass across{canvas, ssim_window<float>(taps), taps, second, first};
+  const BlurPass down{canvas, across.window, taps, first, second};
   const Grid grid = pixel_grid(pipeline.limits);
   pipeline.launch(blur_pass<Blur::means_across>, grid, across);
   pipeline.launch(blur_pass<Blur::means_down>, grid, down);
@@ -76,7 +76,7 @@ void loss_in_passes(Pipeline& pipeline) {
   pipeline.launch(blur_pass<Blur::derivatives_down>, grid, down);
 }
 
-const Registration<StageCode> kVariant{"ssim", "separable", loss_in_passes};
+const Registration<StageCode> kSsimSeparable{"ssim", "separable", loss_in_passes};
 
 }  // namespace
 }  // namespace splat::cuda

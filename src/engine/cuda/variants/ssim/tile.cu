@@ -6,7 +6,7 @@
 namespace splat::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kLossThreads = 256;
 constexpr int kSide = 32;
 
 // Output i of a strip of kLength is the weighted sum of inputs i to i + kTaps - 1.
@@ -32,10 +32,10 @@ class TileLoss {
   static constexpr int kRadius = kTaps / 2;
   static constexpr int kInner = kSide + 2 * kRadius;  // Where SSIM is needed.
   static constexpr int kOuter = kSide + 4 * kRadius;  // What is read.
-  static constexpr int kDownLength = divide_up(kInner, kThreads / kOuter);
-  static constexpr int kAcrossLength = divide_up(kInner, kThreads / kInner);
+  static constexpr int kDownLength = divide_up(kInner, kLossThreads / kOuter);
+  static constexpr int kAcrossLength = divide_up(kInner, kLossThreads / kInner);
   static constexpr int kBackLength = 8;
-  static constexpr int kLastLength = kSide * kSide / kThreads;
+  static constexpr int kLastLength = kSide * kSide / kLossThreads;
 
  public:
   // Rows have an odd length, so that threads on neighbouring rows use different banks.
@@ -159,7 +159,7 @@ class TileLoss {
 };
 
 template <int kTaps>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kLossThreads, 3)
     tile_loss(Context context, Canvas canvas, Window window) {
   __shared__ typename TileLoss<kTaps>::Shared shared;
   const Channel channel(context.frame(), canvas);
@@ -181,13 +181,13 @@ __global__ void __launch_bounds__(kThreads, 3)
 void loss_in_tiles(Pipeline& pipeline) {
   const Grid grid{
       dim3(divide_up(pipeline.limits.width, kSide), divide_up(pipeline.limits.height, kSide), 3),
-      kThreads};
+      kLossThreads};
   const int taps = pipeline.objective.loss.window;
   pipeline.launch(taps == 7 ? tile_loss<7> : tile_loss<kMaxSsimWindow>, grid, pipeline.canvas(),
                   ssim_window<float>(taps));
 }
 
-const Registration<StageCode> kVariant{"ssim", "tile", loss_in_tiles};
+const Registration<StageCode> kSsimTile{"ssim", "tile", loss_in_tiles};
 
 }  // namespace
 }  // namespace splat::cuda

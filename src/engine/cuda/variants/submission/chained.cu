@@ -4,11 +4,11 @@
 namespace splat::cuda {
 namespace {
 
-void submit(Pipeline& pipeline, StageCode step, size_t times) {
+void submit_chained(Pipeline& pipeline, StageCode step, size_t times) {
   launch_at_pace(pipeline, step, times, Pace::free_running);
 }
 
-const Registration<SubmissionCode> kVariant{"submission", "chained", submit};
+const Registration<SubmissionCode> kSubmissionChained{"submission", "chained", submit_chained};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -19,7 +19,7 @@ Graph record(Pipeline& pipeline, StageCode step, size_t times) {
   return Graph(graph);
 }
 
-void submit(Pipeline& pipeline, StageCode step, size_t times) {
+void submit_graph(Pipeline& pipeline, StageCode step, size_t times) {
   Recordings& recordings = pipeline.recordings;
   const std::tuple key{reinterpret_cast<uintptr_t>(step), times, pipeline.queue.timed(),
                        pipeline.limits};
@@ -37,7 +37,7 @@ void submit(Pipeline& pipeline, StageCode step, size_t times) {
         "replaying steps");
 }
 
-const Registration<SubmissionCode> kVariant{"submission", "graph", submit};
+const Registration<SubmissionCode> kSubmissionGraph{"submission", "graph", submit_graph};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -4,11 +4,12 @@
 namespace splat::cuda {
 namespace {
 
-void submit(Pipeline& pipeline, StageCode step, size_t times) {
+void submit_per_kernel(Pipeline& pipeline, StageCode step, size_t times) {
   launch_at_pace(pipeline, step, times, Pace::wait_per_kernel);
 }
 
-const Registration<SubmissionCode> kVariant{"submission", "per_kernel", submit};
+const Registration<SubmissionCode> kSubmissionPerKernel{"submission", "per_kernel",
+                                                        submit_per_kernel};
 
 }  // namespace
 }  // namespace splat::cuda

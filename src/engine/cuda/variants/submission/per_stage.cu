@@ -4,11 +4,11 @@
 namespace splat::cuda {
 namespace {
 
-void submit(Pipeline& pipeline, StageCode step, size_t times) {
+void submit_per_stage(Pipeline& pipeline, StageCode step, size_t times) {
   launch_at_pace(pipeline, step, times, Pace::wait_per_phase);
 }
 
-const Registration<SubmissionCode> kVariant{"submission", "per_stage", submit};
+const Registration<SubmissionCode> kSubmissionPerStage{"submission", "per_stage", submit_per_stage};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -5,7 +5,7 @@
 namespace splat::cuda {
 namespace {
 
-constexpr uint32_t kThreads = 1024;
+constexpr uint32_t kQueueThreads = 1024;
 constexpr uint32_t kClasses = 256;
 
 // Eight classes to each doubling of the length, read from its bits as a float.
@@ -16,26 +16,26 @@ __device__ __forceinline__ uint32_t class_of(const uint32_t* offsets, uint32_t t
 
 // One block makes a counting sort by class.
 __global__ void order_tiles(Context context, const uint32_t* offsets, uint32_t* order) {
-  __shared__ uint32_t cursors[kThreads];
+  __shared__ uint32_t cursors[kQueueThreads];
   const uint32_t tiles = context.frame().tiles;
   cursors[threadIdx.x] = 0;
   __syncthreads();
-  for (uint32_t tile = threadIdx.x; tile < tiles; tile += kThreads)
+  for (uint32_t tile = threadIdx.x; tile < tiles; tile += kQueueThreads)
     atomicAdd(&cursors[class_of(offsets, tile)], 1U);
   __syncthreads();
   cursors[threadIdx.x] = block_prefix(cursors[threadIdx.x]).before;
   __syncthreads();
-  for (uint32_t tile = threadIdx.x; tile < tiles; tile += kThreads)
+  for (uint32_t tile = threadIdx.x; tile < tiles; tile += kQueueThreads)
     order[atomicAdd(&cursors[class_of(offsets, tile)], 1U)] = tile;
 }
 
 void queue_tiles(Pipeline& pipeline) {
   auto* order = pipeline.workspace.get<uint32_t>("tile_order", pipeline.limits.tiles);
-  pipeline.launch(order_tiles, {1, kThreads}, pipeline.tile_offsets(), order);
+  pipeline.launch(order_tiles, {1, kQueueThreads}, pipeline.tile_offsets(), order);
   pipeline.tile_order = order;
 }
 
-const Registration<StageCode> kVariant{"tile_order", "longest_first", queue_tiles};
+const Registration<StageCode> kTileOrderLongestFirst{"tile_order", "longest_first", queue_tiles};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -6,7 +6,7 @@ namespace {
 
 void keep_order(Pipeline& pipeline) { pipeline.tile_order = nullptr; }
 
-const Registration<StageCode> kVariant{"tile_order", "row_major", keep_order};
+const Registration<StageCode> kTileOrderRowMajor{"tile_order", "row_major", keep_order};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -26,7 +26,7 @@ void sort_twice(Pipeline& pipeline) {
   emit_and_sort<uint32_t>(pipeline, result.values, tile_bits(pipeline));
 }
 
-const Registration<StageCode> kVariant{"tile_sort", "depth_then_tile", sort_twice};
+const Registration<StageCode> kTileSortDepthThenTile{"tile_sort", "depth_then_tile", sort_twice};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -8,7 +8,7 @@ void sort_globally(Pipeline& pipeline) {
   emit_and_sort<Word64>(pipeline, nullptr, 32 + tile_bits(pipeline));
 }
 
-const Registration<StageCode> kVariant{"tile_sort", "global_radix", sort_globally};
+const Registration<StageCode> kTileSortGlobalRadix{"tile_sort", "global_radix", sort_globally};
 
 }  // namespace
 }  // namespace splat::cuda

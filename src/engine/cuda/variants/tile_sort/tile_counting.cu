@@ -8,9 +8,9 @@
 namespace splat::cuda {
 namespace {
 
-constexpr uint32_t kThreads = 512;
+constexpr uint32_t kSortThreads = 512;
 constexpr uint32_t kKeysPerThread = 8;
-constexpr uint32_t kOnChipKeys = kThreads * kKeysPerThread;
+constexpr uint32_t kOnChipKeys = kSortThreads * kKeysPerThread;
 constexpr uint32_t kMaxSamples = 256;
 constexpr uint32_t kFewKeys = 64;  // Up to this many are ranked directly.
 
@@ -35,10 +35,10 @@ class Distribution {
       : splitters_(splitters), starts_(starts) {
     if (threadIdx.x < kSamples)
       sample[threadIdx.x] = keys[static_cast<Word64>(threadIdx.x) * count / kSamples];
-    for (uint32_t i = threadIdx.x; i < kBuckets; i += kThreads) starts[i] = 0;
+    for (uint32_t i = threadIdx.x; i < kBuckets; i += kSortThreads) starts[i] = 0;
     __syncthreads();
 
-    constexpr uint32_t kHelpers = kThreads / kSamples;
+    constexpr uint32_t kHelpers = kSortThreads / kSamples;
     const Word64 key = sample[threadIdx.x / kHelpers];
     uint32_t rank = 0;
 #pragma unroll 8
@@ -74,14 +74,14 @@ class Distribution {
 
   // Turns the buckets' counts into their starts.
   __device__ void scan() const {
-    constexpr uint32_t kEach = kBuckets / kThreads;
+    constexpr uint32_t kEach = kBuckets / kSortThreads;
     __syncthreads();
     uint32_t* own = starts_ + static_cast<size_t>(threadIdx.x) * kEach;
     uint32_t sum = 0;
     for (uint32_t i = 0; i < kEach; ++i) sum += own[i];
     uint32_t running = block_prefix(sum).before;
     for (uint32_t i = 0; i < kEach; ++i) running += std::exchange(own[i], running);
-    if (threadIdx.x == kThreads - 1) starts_[kBuckets] = running;
+    if (threadIdx.x == kSortThreads - 1) starts_[kBuckets] = running;
     __syncthreads();
   }
 
@@ -117,27 +117,27 @@ __device__ __forceinline__ void sort_on_chip(Shared& shared, const Word64* keys,
   std::array<Word64, kEach> own{};
 #pragma unroll
   for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kThreads + threadIdx.x < count) own[i] = keys[i * kThreads + threadIdx.x];
+    if (i * kSortThreads + threadIdx.x < count) own[i] = keys[i * kSortThreads + threadIdx.x];
   }
   const Distribution<kSamples, kOnChipBuckets> distribution(keys, count, staged, shared.splitters,
                                                             starts);
   std::array<uint32_t, kEach> tickets{};  // The bucket, and the key's turn in it.
 #pragma unroll
   for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kThreads + threadIdx.x >= count) break;
+    if (i * kSortThreads + threadIdx.x >= count) break;
     const uint32_t bucket = distribution.bucket(own[i]);
     tickets[i] = bucket << 16 | atomicAdd(&starts[bucket], 1U);
   }
   distribution.scan();
 #pragma unroll
   for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kThreads + threadIdx.x >= count) break;
+    if (i * kSortThreads + threadIdx.x >= count) break;
     const uint32_t slot = starts[tickets[i] >> 16] + (tickets[i] & 0xffff);
     staged[slot] = own[i];
     buckets[slot] = static_cast<uint16_t>(tickets[i] >> 16);
   }
   __syncthreads();
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
+  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
     const Range bucket{starts[buckets[i]], starts[buckets[i] + 1]};
     out[bucket.begin + count_below(staged, bucket, staged[i])] = static_cast<uint32_t>(staged[i]);
   }
@@ -150,15 +150,15 @@ __device__ __forceinline__ void sort_long_list(Shared& shared, const Word64* key
   const Distribution<kMaxSamples, kLongBuckets> distribution(keys, count, sample, shared.splitters,
                                                              starts);
 #pragma unroll 4
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads)
+  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads)
     atomicAdd(&starts[distribution.bucket(keys[i])], 1U);
   distribution.scan();
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
+  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
     const Word64 key = keys[i];
     staged[atomicAdd(&starts[distribution.bucket(key)], 1U)] = key;
   }
   __syncthreads();  // Each start has moved to its bucket's end.
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
+  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
     const Word64 key = staged[i];
     const uint32_t index = distribution.bucket(key);
     const Range bucket{index > 0 ? starts[index - 1] : 0, starts[index]};
@@ -166,7 +166,7 @@ __device__ __forceinline__ void sort_long_list(Shared& shared, const Word64* key
   }
 }
 
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kSortThreads, 2)
     sort_tiles(Context context, Tiles tiles, Word64* scratch) {
   __shared__ Shared shared;
   if (blockIdx.x >= context.frame().tiles || context.overflowed()) return;
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(kThreads, 2)
     if (threadIdx.x >= count) return;
     const Word64 key = keys[threadIdx.x];
     out[count_below(keys, {0, count}, key)] = static_cast<uint32_t>(key);
-  } else if (count <= 2 * kThreads) {
+  } else if (count <= 2 * kSortThreads) {
     sort_on_chip<32, 2>(shared, keys, count, out);
   } else if (count <= kOnChipKeys) {
     sort_on_chip<128, kKeysPerThread>(shared, keys, count, out);
@@ -196,11 +196,11 @@ void count_and_sort(Pipeline& pipeline) {
   pipeline.run("tile_order");
   emitter.scatter_to_tiles(pipeline, counts, pipeline.pair_scratch());
   pipeline.queue.enter(Stage::sort);
-  pipeline.launch(sort_tiles, {pipeline.limits.tiles, kThreads}, pipeline.tiles(),
+  pipeline.launch(sort_tiles, {pipeline.limits.tiles, kSortThreads}, pipeline.tiles(),
                   pipeline.pair_scratch());
 }
 
-const Registration<StageCode> kVariant{"tile_sort", "tile_counting", count_and_sort};
+const Registration<StageCode> kTileSortTileCounting{"tile_sort", "tile_counting", count_and_sort};
 
 }  // namespace
 }  // namespace splat::cuda
