@@ -25,6 +25,7 @@ cmake --install "$build" --component program --prefix "$root" --strip >/dev/null
 mkdir -p "$root/lib/splat" "$licences"
 
 packages=("${HEADER_PACKAGES[@]}")
+if grep -qF vkGetInstanceProcAddr "$build/splat"; then packages+=(libvulkan-volk-dev libvulkan-dev); fi
 loaded=$(ldd "$build/splat")
 while read -r library _ path _; do
   [[ $library =~ $SYSTEM_LIBRARIES ]] && continue
