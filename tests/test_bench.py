@@ -93,6 +93,8 @@ def test_sweep_and_gate_share_a_finding(splat, run, sample, tmp_path):
     assert len({pair["a"]["psnr"] for pair in gate["pairs"]}) == 3
 
     finding = tomllib.loads((findings / "fast_math.toml").read_text())
+    assert all(" with cpu" in r["name"] for r in finding["runs"])
+    assert {arm["settings"]["device"] for arm in finding["configurations"]} == {"cpu"}
     assert [(r["kind"], r["label"]) for r in finding["runs"]] == [
         ("sweep", "おもちゃ"),
         ("gate", "おもちゃ"),

@@ -44,6 +44,11 @@ std::string range_of(const std::vector<Reading>& readings) {
                             : fmt::format("{:+.1f}% to {:+.1f}%", low, high);
 }
 
+Verdict overall(const std::set<Verdict>& verdicts) {
+  if (verdicts.contains(Verdict::flip)) return Verdict::flip;
+  return verdicts == std::set{Verdict::keep} ? Verdict::keep : Verdict::undecidable;
+}
+
 void conclude_sweeps(Finding& finding, const Run& newest) {
   std::vector<std::string> labels;
   std::string gates;
@@ -70,14 +75,45 @@ void conclude_sweeps(Finding& finding, const Run& newest) {
     verdicts.insert(verdict);
     parts.push_back(fmt::format("{} {} ({})", variant, range_of(readings), name_of(verdict)));
   }
-  if (verdicts.contains(Verdict::flip) || gate_of(finding, newest.variant) == Verdict::failed) {
-    finding.verdict = Verdict::flip;
-  } else {
-    finding.verdict = verdicts == std::set{Verdict::keep} ? Verdict::keep : Verdict::undecidable;
-  }
+  if (gate_of(finding, newest.variant) == Verdict::failed) verdicts.insert(Verdict::flip);
+  finding.verdict = overall(verdicts);
   finding.summary =
       fmt::format("Time per step against {}={}, on {}: {}.{}", finding.id, newest.variant,
                   fmt::join(labels, ", "), fmt::join(parts, "; "), gates);
+}
+
+// Arm A's. Empty for a run that was written by hand.
+std::string engine_of(const Finding& finding, const Run& run) {
+  const auto arm = std::ranges::find(finding.configurations, run.name, &Configuration::run);
+  if (arm == finding.configurations.end() || !arm->settings.contains("device")) return {};
+  const std::string& device = arm->settings.at("device");
+  return device.substr(0, device.find(':'));
+}
+
+// Engines have kernels of their own, so each is judged alone. Gives false if none has a sweep.
+bool conclude_engines(Finding& finding) {
+  std::map<std::string, Finding> engines;
+  for (const Run& run : finding.runs) {
+    if (run.kind == "sweep") engines.try_emplace(engine_of(finding, run), finding);
+  }
+  if (engines.empty()) return false;
+  std::set<Verdict> verdicts;
+  std::vector<std::string> parts;
+  for (auto& entry : engines) {
+    Finding& own = entry.second;
+    std::erase_if(own.runs, [&](const Run& run) {
+      const std::string engine = engine_of(finding, run);
+      return !engine.empty() && engine != entry.first;
+    });
+    conclude_sweeps(own,
+                    *std::ranges::find(own.runs.rbegin(), own.runs.rend(), "sweep", &Run::kind));
+    verdicts.insert(own.verdict);
+    const bool named = engines.size() > 1 && !entry.first.empty();
+    parts.push_back(named ? fmt::format("{}: {}", entry.first, own.summary) : own.summary);
+  }
+  finding.verdict = overall(verdicts);
+  finding.summary = fmt::format("{}", fmt::join(parts, " "));
+  return true;
 }
 
 // From the runs of the newest one's kind.
@@ -102,13 +138,7 @@ void conclude_others(Finding& finding) {
 void conclude(Finding& finding) {
   if (finding.runs.empty()) return;
   finding.machine = finding.runs.back().machine;
-  const auto sweep =
-      std::ranges::find(finding.runs.rbegin(), finding.runs.rend(), "sweep", &Run::kind);
-  if (sweep != finding.runs.rend()) {
-    conclude_sweeps(finding, *sweep);
-  } else {
-    conclude_others(finding);
-  }
+  if (!conclude_engines(finding)) conclude_others(finding);
 }
 
 }  // namespace splat::bench

@@ -95,6 +95,28 @@ TEST(Finding, DrawsOneVerdictFromAllWorkloads) {
   EXPECT_EQ(stored({elsewhere, swept("b", keep)}).verdict, keep);
 }
 
+Finding with_engine(Finding finding, const std::string& engine) {
+  std::string& run = finding.runs.front().name;
+  run += " with " + engine;
+  for (Figure& figure : finding.figures) figure.run = run;
+  finding.configurations = {{run, "A", {{"device", engine}}}};
+  return finding;
+}
+
+TEST(Finding, JudgesEachEngineOnACardAlone) {
+  const Finding cuda = with_engine(swept("a", keep), "cuda");
+  const Finding both = stored({cuda, with_engine(swept("a", flip), "vulkan")});
+  EXPECT_EQ(both.verdict, flip);
+  EXPECT_EQ(both.summary,
+            "cuda: Time per step against dtype=fp32, on a: packed -2.5% (keep). "
+            "vulkan: Time per step against dtype=fp32, on a: packed -2.5% (flip).");
+
+  const Finding waiting = with_engine(swept("a", undecidable, true), "vulkan");
+  const Finding gate = with_run("gate", "a", "packed", passed);
+  EXPECT_EQ(stored({cuda, waiting, with_engine(gate, "cuda")}).verdict, undecidable);
+  EXPECT_EQ(stored({cuda, waiting, with_engine(gate, "vulkan:1")}).verdict, flip);
+}
+
 TEST(Finding, LetsAGateSettleASweep) {
   const Finding waiting = swept("a", undecidable, true);
   EXPECT_EQ(stored({waiting, with_run("gate", "a", "packed", passed)}).verdict, flip);

@@ -46,7 +46,10 @@ Finding about(const Option& option) {
 
 Run run_of(const Context& context, const std::string& kind, const Judgement& judgement) {
   const Device& device = context.arms.front().device;
-  return {.name = fmt::format("{} on {}", kind, context.label),
+  std::string name = fmt::format("{} on {}", kind, context.label);
+  // So that it does not replace another engine's run on the same workload.
+  if (device.kind != EngineKind::cuda) name += fmt::format(" with {}", name_of(device.kind));
+  return {.name = std::move(name),
           .kind = kind,
           .label = context.label,
           .date = context.date,
