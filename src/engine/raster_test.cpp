@@ -73,6 +73,13 @@ Scene mostly_background() {
   return with_spots(blank(150, 100), {{{70, 40}}, {{95.5F, 63.5F}, 3.5F}, {{149, 99}, 3}});
 }
 
+// Neighbouring splats lie sixteen tiles apart, so their tiles agree in the low bits.
+Scene far_apart() {
+  Scene scene = blank(300, 20);
+  for (int i = 0; i < 12; ++i) scene.add({{i % 2 == 0 ? 8.0F : 264.0F, 8}, 3 + 0.1F * i});
+  return finished(std::move(scene));
+}
+
 Scene with_loss(const Loss& loss) {
   Scene scene = mixed_scene(1);
   scene.objective.loss = loss;
@@ -99,6 +106,8 @@ std::vector<NamedScene> scenes() {
       {"broken_geometry", broken_geometry},
       {"nan_colour", nan_colour},
       {"mostly_background", mostly_background},
+      {"far_apart", far_apart},
+      {"many_tiles", [] { return finished(sprinkled(600, 560)); }},
       {"one_pixel", [] { return finished(sprinkled(1, 1)); }},
       {"narrow_image", [] { return finished(sprinkled(3, 35)); }},
       {"whole_tiles", [] { return finished(sprinkled(64, 32)); }},

@@ -1,6 +1,6 @@
 // From a name in the option table to its code. A CUDA variant's file registers itself:
 //
-//   const Registration<StageCode> kVariant{"tile_sort", "global_radix", sort_globally};
+//   const Registration<StageCode> kGlobalRadix{"tile_sort", "global_radix", sort_globally};
 #pragma once
 
 #include <map>

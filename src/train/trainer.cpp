@@ -39,10 +39,10 @@ class Trainer {
         corrections_(settings_, dataset, layout_,
                      resume != nullptr ? resume->views : std::vector<ViewFit>()) {
     if (resume != nullptr) check_same_run(*resume);
-    engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
     Objective objective = objective_of(settings_);
     objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
-    engine_.set_objective(objective);
+    engine_.set_objective(objective);  // First, so that an engine can compile for it meanwhile.
+    engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
     Splats first;
     if (resume == nullptr && !settings_.seeding.model.empty()) {
       first = given_splats(settings_, [&](const std::string& text) { note(text); });

@@ -1,52 +1,69 @@
 #include "engine/vulkan/pipeline.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace splat::vulkan {
 namespace {
 
-class StepRecorder {
+// One kernel of a step.
+struct Launch {
+  Stage stage;
+  Kernel kernel;
+  std::optional<uint32_t> grid;  // One of Control's. Without it, one workgroup writes Control.
+  Arguments arguments{};
+};
+
+class StepLister {
  public:
-  StepRecorder(Recording& commands, const Store& store, Selection& options, const Recipe& recipe)
-      : commands_(commands),
-        store_(store),
+  StepLister(const Store& store, Selection& options, const Recipe& recipe)
+      : store_(store),
         options_(options),
         recipe_(recipe),
         packed_(recipe.work != Work::render && options.is("dtype", "packed")) {}
 
+  std::vector<Launch> list() && {
+    draw();
+    if (recipe_.work != Work::render) {
+      differentiate();
+      update();
+    }
+    return std::move(launches_);
+  }
+
+ private:
   void draw() {
-    commands_.enter(Stage::project);
-    commands_.dispatch({"begin_step"}, {}, 1);
+    stage_ = Stage::project;
+    run({"begin_step"}, std::nullopt);
     run(with_sprites(store_.kernel("project")), kSplatGrid);
-    commands_.enter(Stage::bin);
-    run(with_sprites({"emit_pairs"}), kSplatGrid);
-    commands_.dispatch({"lay_out_tiles"}, {}, 1);
-    run(with_sprites({"emit_pairs"}), kSplatGrid, {.code = 1});
-    commands_.enter(Stage::sort);
+    stage_ = Stage::bin;
+    run(with_sprites({"emit_pairs"}), kEmitGrid);
+    run({"lay_out_tiles"}, std::nullopt);
+    run(with_sprites({"emit_pairs"}), kEmitGrid, {.code = 1});
+    stage_ = Stage::sort;
     run({"sort_tiles"}, kTileGrid);
-    commands_.enter(Stage::blend);
+    stage_ = Stage::blend;
     run(with_sprites(recipe_.work == Work::render ? Kernel{"forward_f32"}
                                                   : pass_of(shader_for("forward"), 1)),
         kPatchGrid);
   }
 
   void differentiate() {
-    commands_.enter(Stage::loss);
+    stage_ = Stage::loss;
     if (recipe_.compares) run(pass_of("compare", 0), kPixelGrid);
     find_loss();
     if (recipe_.compares) run(pass_of("compare", 1), kPixelGrid);
-    commands_.enter(Stage::blend_backward);
+    stage_ = Stage::blend_backward;
     run(with_sprites({shader_for("backward") + (fixed_point() ? "" : "_float")}), kPatchGrid);
   }
 
   void update() {
-    commands_.enter(Stage::update);
+    stage_ = Stage::update;
     options_.use("state");
     if (recipe_.poses) run(with_sums("sum_poses"), kSplatGrid);
     run(with_sums(recipe_.work == Work::training ? "update" : "write_gradients"), kSplatGrid);
   }
 
- private:
   void find_loss() {
     if (recipe_.ssim_taps == 0) {
       run({"pointwise_loss"}, kPixelGrid);
@@ -75,15 +92,16 @@ class StepRecorder {
     kernel.constants[kFixedPointId] = fixed_point() ? 1 : 0;
     return kernel;
   }
-  void run(const Kernel& kernel, uint32_t grid, const Arguments& arguments = {}) {
-    commands_.dispatch_indirect(kernel, store_.arguments(arguments), grid);
+  void run(const Kernel& kernel, std::optional<uint32_t> grid, const Arguments& arguments = {}) {
+    launches_.push_back({stage_, kernel, grid, store_.arguments(arguments)});
   }
 
-  Recording& commands_;
   const Store& store_;
   Selection& options_;
   Recipe recipe_;
   bool packed_;
+  Stage stage_ = Stage::project;
+  std::vector<Launch> launches_;
 };
 
 }  // namespace
@@ -116,14 +134,29 @@ void hold_buffers(Workspace& workspace, const Store& store, const Backend& backe
 
 void record_step(Recording& commands, const Store& store, Selection& options,
                  const Recipe& recipe) {
-  StepRecorder step(commands, store, options, recipe);
-  step.draw();
+  std::optional<Stage> stage;
+  for (const Launch& launch : StepLister(store, options, recipe).list()) {
+    if (launch.stage != stage) {
+      stage = launch.stage;
+      if (stage == Stage::loss || stage == Stage::update) commands.cut();
+      commands.enter(launch.stage);
+    }
+    if (launch.grid) {
+      commands.dispatch_indirect(launch.kernel, launch.arguments, *launch.grid);
+    } else {
+      commands.dispatch(launch.kernel, launch.arguments, 1);
+    }
+  }
+  commands.barrier();
   commands.cut();
-  if (recipe.work == Work::render) return;
-  step.differentiate();
-  commands.cut();
-  step.update();
-  commands.cut();
+}
+
+std::vector<Kernel> step_kernels(const Store& store, Selection options, const Recipe& recipe) {
+  std::vector<Kernel> kernels;
+  for (Launch& launch : StepLister(store, options, recipe).list()) {
+    kernels.push_back(std::move(launch.kernel));
+  }
+  return kernels;
 }
 
 }  // namespace splat::vulkan

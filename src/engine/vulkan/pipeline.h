@@ -36,4 +36,7 @@ void hold_buffers(Workspace& workspace, const Store& store, const Backend& backe
 // In three pieces: forward, backward and the update.
 void record_step(Recording& commands, const Store& store, Selection& options, const Recipe& recipe);
 
+// Those that the recording would run. They do not count as having run.
+std::vector<Kernel> step_kernels(const Store& store, Selection options, const Recipe& recipe);
+
 }  // namespace splat::vulkan

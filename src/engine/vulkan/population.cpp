@@ -30,6 +30,15 @@ Buffer buffer_of(const Array& array) {
 
 }  // namespace
 
+std::vector<Kernel> DevicePopulation::edit_kernels() const {
+  return {store_.kernel("transfer"),    store_.kernel("morton_keys"), pass_of("radix_pass", 0),
+          pass_of("radix_pass", 1),     Kernel{"scan_items"},         Kernel{"scan_groups"},
+          store_.kernel("gather"),      store_.kernel("measure"),     Kernel{"combine"},
+          Kernel{"sum_values"},         pass_of("top_k", 0),          pass_of("top_k", 1),
+          store_.kernel("families", 0), store_.kernel("families", 1), store_.kernel("families", 2),
+          store_.kernel("fade"),        store_.kernel("transfer", 1)};
+}
+
 Array DevicePopulation::new_array() {
   const size_t bytes = store_.capacity() * sizeof(float);
   std::erase_if(idle_arrays_, [&](const Buffer& array) { return array->bytes < bytes; });

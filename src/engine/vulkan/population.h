@@ -24,6 +24,9 @@ class DevicePopulation : public Engine {
   void clear_statistics() final;
 
  protected:
+  // Those that a training is likely to need, about in order.
+  [[nodiscard]] std::vector<Kernel> edit_kernels() const;
+
   Workspace workspace_;
   Store store_;
 

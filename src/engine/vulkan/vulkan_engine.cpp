@@ -12,6 +12,7 @@
 #include "engine/vulkan/population.h"
 #include "engine/vulkan/runner.h"
 #include "engine/vulkan/runtime/instance.h"
+#include "engine/vulkan/runtime/precompiler.h"
 #include "splat/error.h"
 
 namespace splat::vulkan {
@@ -69,6 +70,11 @@ class VulkanEngine final : public DevicePopulation {
   void set_objective(const Objective& objective) override {
     splat::check(objective);
     objective_ = objective;
+    // The last kernels of a step are the slowest to compile.
+    std::vector<Kernel> kernels = step_kernels(store_, options_, recipe(Work::training, objective));
+    std::ranges::reverse(kernels);
+    std::ranges::copy(edit_kernels(), std::back_inserter(kernels));
+    precompiler_.emplace(workspace_.gpu(), std::move(kernels));
   }
 
   std::vector<LossValue> train(std::span<const Step> steps) override {
@@ -116,11 +122,16 @@ class VulkanEngine final : public DevicePopulation {
   TileLists tile_lists(int view) override {
     const auto [frame, outcome] = inspect(view);
     std::vector<Tile> tiles(frame.tiles);
-    TileLists lists{{0}, std::vector<uint32_t>(outcome.pairs)};
+    std::vector<uint32_t> listings(outcome.pairs);
     workspace_.queue.download<Tile>(tiles, workspace_[kTileSlot]);
-    workspace_.queue.download<uint32_t>(lists.splats, workspace_[kListingSlot]);
-    for (const Tile& tile : tiles) lists.offsets.push_back(tile.begin + tile.size);
-    for (uint32_t& listing : lists.splats) listing >>= kPatchesPerTile;
+    workspace_.queue.download<uint32_t>(listings, workspace_[kListingSlot]);
+    TileLists lists{{0}, {}};
+    for (const Tile& tile : tiles) {
+      for (const uint32_t listing : std::span(listings).subspan(tile.begin, tile.size)) {
+        lists.splats.push_back(listing >> kPatchesPerTile);
+      }
+      lists.offsets.push_back(lists.splats.size());
+    }
     return lists;
   }
 
@@ -158,6 +169,11 @@ class VulkanEngine final : public DevicePopulation {
     return frame_of(camera, objective, step, store_.count(), store_.antialiased());
   }
 
+  [[nodiscard]] Recipe recipe(Work work, const Objective& objective) const {
+    const uint32_t taps = objective.loss.ssim != 0 ? objective.loss.window : 0;
+    return {work, taps, masked_ || objective.exposure, objective.poses};
+  }
+
   struct Result {
     Frame frame;
     Outcome outcome;
@@ -171,9 +187,7 @@ class VulkanEngine final : public DevicePopulation {
       frames.back().photo = photos_.locate(step.view);
       frames.back().masked = masked_ ? 1 : 0;
     }
-    const uint32_t taps = objective.loss.ssim != 0 ? objective.loss.window : 0;
-    Runner::Job job{.recipe = {work, taps, masked_ || objective.exposure, objective.poses},
-                    .profile = profile};
+    Runner::Job job{.recipe = recipe(work, objective), .profile = profile};
     if (photos_.are_streamed()) {
       job.prepare = [&](size_t i) { photos_.deliver(workspace_, steps[i].view); };
     }
@@ -225,6 +239,7 @@ class VulkanEngine final : public DevicePopulation {
   Photos photos_;
   bool masked_ = false;
   Profile training_profile_;
+  std::optional<Precompiler> precompiler_;
 };
 
 }  // namespace

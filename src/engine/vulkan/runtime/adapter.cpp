@@ -13,9 +13,9 @@ namespace {
 
 constexpr uint32_t kSharedBytes = 32768;
 constexpr uint32_t kSmallestSubgroup = 4;
-constexpr VkSubgroupFeatureFlags kSubgroupOperations = VK_SUBGROUP_FEATURE_BASIC_BIT |
-                                                       VK_SUBGROUP_FEATURE_VOTE_BIT |
-                                                       VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
+constexpr VkSubgroupFeatureFlags kSubgroupOperations =
+    VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+    VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
 
 // What the device lacks, or nothing.
 std::string_view shortfall(const VkPhysicalDeviceLimits& limits,
@@ -26,7 +26,7 @@ std::string_view shortfall(const VkPhysicalDeviceLimits& limits,
   if (limits.maxPerStageDescriptorStorageBuffers < kSlotCount) return "18 storage buffers";
   if (more.subgroupSize < kSmallestSubgroup ||
       (more.subgroupSupportedOperations & kSubgroupOperations) != kSubgroupOperations) {
-    return "subgroup votes and arithmetic";
+    return "subgroup votes, ballots, shuffles and arithmetic";
   }
   return {};
 }

@@ -68,9 +68,15 @@ Gpu::Gpu(const Adapter& adapter) : adapter_(adapter), device_(open_device(adapte
 }
 
 VkPipeline Gpu::pipeline(const Kernel& kernel) {
-  const std::scoped_lock lock(pipelines_mutex_);
-  VkPipeline& pipeline = pipelines_[kernel];
-  if (pipeline != nullptr) return pipeline;
+  std::unique_lock lock(pipelines_mutex_);
+  Compiled& compiled = pipelines_[kernel];
+  lock.unlock();
+  const std::scoped_lock compiling(compiled.mutex);
+  if (compiled.pipeline == nullptr) compiled.pipeline = compile(kernel);
+  return compiled.pipeline;
+}
+
+VkPipeline Gpu::compile(const Kernel& kernel) const {
   const auto code = embedded_shaders().find(kernel.shader);
   if (code == embedded_shaders().end()) throw std::logic_error("no shader is " + kernel.shader);
   const std::string action = "compiling the shader " + kernel.shader;
@@ -91,6 +97,7 @@ VkPipeline Gpu::pipeline(const Kernel& kernel) {
                 .pName = "main",
                 .pSpecializationInfo = &constants},
       .layout = layout()};
+  VkPipeline pipeline = nullptr;
   check(vkCreateComputePipelines(device_, nullptr, 1, &info, nullptr, &pipeline), action);
   return pipeline;
 }

@@ -38,12 +38,19 @@ class Gpu {
   [[nodiscard]] VkDescriptorSetLayout set_layout() const { return set_layout_.get(); }
   [[nodiscard]] VkPipelineLayout layout() const { return layout_.get(); }
 
+  // Compiles it, or waits for the thread that is doing so.
   VkPipeline pipeline(const Kernel& kernel);
   // The fence may be null. It is signalled when these and all earlier commands are done.
   VkResult submit(std::span<const VkCommandBuffer> commands, VkFence fence);
 
  private:
+  struct Compiled {
+    std::mutex mutex;
+    VkPipeline pipeline = nullptr;
+  };
+
   explicit Gpu(const Adapter& adapter);
+  [[nodiscard]] VkPipeline compile(const Kernel& kernel) const;
 
   Adapter adapter_;
   VkDevice device_;
@@ -51,7 +58,7 @@ class Gpu {
   Owned<VkDescriptorSetLayout> set_layout_;
   Owned<VkPipelineLayout> layout_;
   std::mutex queue_mutex_, pipelines_mutex_;
-  std::map<Kernel, VkPipeline> pipelines_;
+  std::map<Kernel, Compiled> pipelines_;
 };
 
 inline VkDescriptorType type_of_slot(uint32_t slot) {

@@ -119,17 +119,18 @@ void Recording::dispatch(const Kernel& kernel, const Arguments& arguments, size_
   if (workgroups == 0) return;
   const size_t rows = divide_up(workgroups, kLongestRow);
   vkCmdDispatch(prepare(kernel, arguments), divide_up(workgroups, rows), rows, 1);
-  end_kernel();
+  barrier();
+  if (manner_.piece_per_kernel) cut();
 }
 
 void Recording::dispatch_indirect(const Kernel& kernel, const Arguments& arguments, uint32_t grid) {
   vkCmdDispatchIndirect(prepare(kernel, arguments), control_,
                         offsetof(Control, grids) + grid * sizeof(uvec4));
-  end_kernel();
-}
-
-void Recording::end_kernel() {
-  barrier();
+  constexpr VkPipelineStageFlags kKernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+  const VkMemoryBarrier written{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
+                                VK_ACCESS_SHADER_WRITE_BIT,
+                                VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+  vkCmdPipelineBarrier(open(), kKernels, kKernels, 0, 1, &written, 0, nullptr, 0, nullptr);
   if (manner_.piece_per_kernel) cut();
 }
 

@@ -1,4 +1,5 @@
-// Commands, recorded to be submitted once or many times. Each sees all that earlier ones wrote.
+// Commands, recorded to be submitted once or many times. Each sees all that earlier ones wrote,
+// except as dispatch_indirect says.
 #pragma once
 
 #include "engine/stage.h"
@@ -41,11 +42,13 @@ class Recording {
   // For the kernels that follow. Slots may be empty if those do not use them.
   void bind(const Bindings& bindings);
   void dispatch(const Kernel& kernel, const Arguments& arguments, size_t workgroups);
-  // With one of Control's grids.
+  // With one of Control's grids. Until the next barrier(), only the buffers of kernels show what it
+  // wrote, which saves each of a step's kernels some microseconds.
   void dispatch_indirect(const Kernel& kernel, const Arguments& arguments, uint32_t grid);
   void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset,
             size_t bytes);
   void zero(const Buffer& buffer);
+  void barrier(bool for_host = false);
 
   void enter(Stage stage);
   // The next command starts a new piece. Pieces can be submitted apart.
@@ -59,9 +62,7 @@ class Recording {
  private:
   VkCommandBuffer open();
   VkCommandBuffer prepare(const Kernel& kernel, const Arguments& arguments);
-  void end_kernel();
   void end_span();
-  void barrier(bool for_host = false);
 
   Pools& pools_;
   Manner manner_;

@@ -16,6 +16,7 @@ class Workspace {
   // Emptied whenever a slot gets another buffer. The keys are their user's.
   std::map<std::array<uint32_t, 5>, std::shared_ptr<Recording>> recordings;
 
+  [[nodiscard]] Gpu& gpu() const { return gpu_; }
   [[nodiscard]] const Adapter& adapter() const { return gpu_.adapter(); }
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
   [[nodiscard]] const Buffer& operator[](uint32_t slot) const { return bindings_[slot]; }

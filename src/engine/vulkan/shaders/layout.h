@@ -71,7 +71,8 @@ const uint kTileGrid = 1;
 const uint kPatchGrid = 2;
 const uint kPixelGrid = 3;
 const uint kLossGrid = 4;
-const uint kGridCount = 5;
+const uint kEmitGrid = 5;
+const uint kGridCount = 6;
 
 // A step's camera, counts and settings. Flags are 0 or 1.
 struct Frame {

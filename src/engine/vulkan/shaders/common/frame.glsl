@@ -5,9 +5,7 @@
 layout(std140, binding = kFrameSlot) uniform Current { Frame frame; };
 BUFFER(kOutcomeSlot) Outcomes { Outcome outcomes[]; };
 
-bool contains(ivec2 pixel) {
-  return uint(pixel.x) < uint(frame.width) && uint(pixel.y) < uint(frame.height);
-}
+bool contains(ivec2 pixel) { return all(lessThan(uvec2(pixel), uvec2(frame.width, frame.height))); }
 uint pixel_count() { return uint(frame.width * frame.height); }
 
 #endif

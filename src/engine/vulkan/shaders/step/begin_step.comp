@@ -22,6 +22,7 @@ void main() {
   control.started += 1;
   uvec2 size = uvec2(frame.width, frame.height);
   control.grids[kSplatGrid] = folded(divide_up(frame.splats, kSplatThreads));
+  control.grids[kEmitGrid] = folded(divide_up(frame.splats, kThreads));
   control.grids[kTileGrid] = folded(frame.tiles);
   control.grids[kPatchGrid] = folded(frame.tiles * kPatchesPerTile);
   control.grids[kPixelGrid] = folded(divide_up(size.x * size.y, kThreads));

@@ -34,7 +34,7 @@ void store_part(uint part, uint j, Entry entry, float v[kSumCount]) {
   v[5] -= at.y * (v[2] + gy);
   v[1] = gx;
   v[2] = gy;
-  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = entry.colour[i] > 0 ? v[6 + i] : 0;
+  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = colour_of(entry)[i] > 0 ? v[6 + i] : 0;
   UNROLL for (uint i = 0; i < kSumCount; ++i) parts[part][j * kSumCount + i] = v[i];
 }
 
@@ -53,63 +53,83 @@ void add_to_sum(uint splat, uint index, float value) {
 }
 #endif
 
-// Neighbouring threads take neighbouring addresses.
+// Neighbouring threads take neighbouring addresses. All reads come first, so that they overlap.
 void commit_group(uint first, uint size, uint part_count) {
-  UNROLL for (uint turn = 0; turn < kInFlight * kSumCount / kBatch; ++turn) {
+  const uint kTurns = kInFlight * kSumCount / kBatch;
+  float values[kTurns];
+  uint splats[kTurns];
+  UNROLL for (uint turn = 0; turn < kTurns; ++turn) {
     uint i = turn * kBatch + lane();
-    float value = 0;
-    for (uint part = 0; part < part_count; ++part) value += parts[part][i];
-    uint j = first + i / kSumCount;
-    if (j < size && value != 0) add_to_sum(batch_splats[j], i % kSumCount, value);
+    values[turn] = parts[0][i];
+    for (uint part = 1; part < part_count; ++part) values[turn] += parts[part][i];
+    splats[turn] = batch_splats[first + i / kSumCount];
+  }
+  UNROLL for (uint turn = 0; turn < kTurns; ++turn) {
+    uint i = turn * kBatch + lane();
+    bool present = first + i / kSumCount < size;
+    if (present && values[turn] != 0) add_to_sum(splats[turn], i % kSumCount, values[turn]);
   }
 }
 
-vec2 transmittance = vec2(1);
+vec2 transmittance;
 vec2 behind;  // The gradient, dotted with the colour that lies behind.
 
-// `unused` is how many entries, from this one on, came after each pixel's last contributor.
-void remove_entry(uint j, Entry entry, vec2 offset, ivec2 unused) {
+// Gives the terms g and weight of the thread's pixels. `counted` says whether the entry is no later
+// than each one's last contributor.
+vec4 remove_entry(Entry entry, vec2 offset, bvec2 counted) {
   vec2 exponents = log2_alphas(entry, offset);
-  bvec2 counts = bvec2(exponents.x >= kLog2MinAlpha && unused.x <= 0,
-                       exponents.y >= kLog2MinAlpha && unused.y <= 0);
+  bvec2 reached = greaterThanEqual(exponents, vec2(kLog2MinAlpha));
   vec2 uncapped = exp2(exponents);
-  vec2 alpha = mix(vec2(0), min(uncapped, kMaxAlpha), counts);
-  vec2 contrast =
-      vec2(dot(entry.colour.rgb, own_pixels[0].rgb), dot(entry.colour.rgb, own_pixels[1].rgb)) -
-      behind;
+  vec2 alpha =
+      mix(vec2(0), min(uncapped, kMaxAlpha), bvec2(reached.x && counted.x, reached.y && counted.y));
+  vec3 colour = colour_of(entry);
+  vec2 contrast = -behind;
+  UNROLL for (uint i = 0; i < 3; ++i) {
+    contrast = fma(vec2(colour[i]), vec2(own_pixels[0][i], own_pixels[1][i]), contrast);
+  }
   transmittance /= 1 - alpha;
   behind += alpha * contrast;
   vec2 weight = alpha * transmittance;
-  add_terms(j, entry, mix(vec2(0), weight * contrast, lessThanEqual(uncapped, vec2(kMaxAlpha))),
-            weight);
+  return vec4(mix(vec2(0), weight * contrast, lessThanEqual(uncapped, vec2(kMaxAlpha))), weight);
 }
 
 // Item `item` from the end.
 uint contributor(Patch own, uint count, uint item) {
-  return item < count ? contributors[own.first_contributor + count - 1 - item] : 0;
+  return contributors[own.first_contributor + count - 1 - min(item, count - 1)];
+}
+
+shared uint most_used;
+
+// Fills in the thread's pixels, and gives how many contributors each used.
+ivec2 load_pixels(Patch own) {
+  ivec2 used;
+  UNROLL for (int i = 0; i < 2; ++i) {
+    bool inside = contains(own.pixel + ivec2(i, 0));
+    uint place = inside ? place_of(own.pixel) + i : 0;
+    used[i] = int(inside) * int(CANVAS(kUsedPlane, place));
+    transmittance[i] = CANVAS(kTransmittancePlane, place);
+    own_pixels[i] = vec4(load_rgb(kGradientPlane, place), 0);
+    if (frame.observe == 0) continue;
+    own_pixels[i].w = dot(abs(load_rgb(kColourPlane, place) - target_at(place)), vec3(1.0 / 3));
+  }
+  return used;
 }
 
 void main() {
   if (workgroup() >= frame.tiles * kPatchesPerTile) return;
   Patch own = own_patch();
   if (own.size == 0) return;
-  ivec2 used = ivec2(0);
-  UNROLL for (int i = 0; i < 2; ++i) {
-    own_pixels[i] = vec4(0);
-    if (!contains(own.pixel + ivec2(i, 0))) continue;
-    uint place = place_of(own.pixel) + i;
-    used[i] = int(CANVAS(kUsedPlane, place));
-    transmittance[i] = CANVAS(kTransmittancePlane, place);
-    own_pixels[i].rgb = load_rgb(kGradientPlane, place);
-    if (frame.observe == 0) continue;
-    own_pixels[i].w = dot(abs(load_rgb(kColourPlane, place) - target_at(place)), vec3(1.0 / 3));
-  }
-  uint count = group_max(max(used.x, used.y));
+  if (lane() == 0) most_used = 0;
+  ivec2 used = load_pixels(own);
+  barrier();
+  atomicMax(most_used, uint(max(used.x, used.y)));
+  barrier();
+  uint count = most_used;
   if (count == 0) return;
   behind = vec2(dot(frame.background.rgb, own_pixels[0].rgb),
                 dot(frame.background.rgb, own_pixels[1].rgb));
   vec2 offset = own_offset();
-  ivec2 unused = int(count) - used;
+  ivec2 unused = int(count) - used;  // Entries to come before each pixel's last contributor.
   begin_patch();
 
   // Splats are named two batches ahead and fetched one, so that neither load stalls the blending.
@@ -125,8 +145,13 @@ void main() {
     later = contributor(own, count, done + 2 * kBatch + lane());
 
     for (uint first = 0; first < size; first += kInFlight) {
+      // A write to shared memory would hold back the reads of the entries after it.
+      vec4 found[kInFlight];
       UNROLL for (uint j = 0; j < kInFlight; ++j) {
-        remove_entry(j, entries[first + j], offset, unused - int(j));
+        found[j] = remove_entry(entries[first + j], offset, lessThanEqual(unused, ivec2(j)));
+      }
+      UNROLL for (uint j = 0; j < kInFlight; ++j) {
+        add_terms(j, entries[first + j], found[j].xy, found[j].zw);
       }
       unused -= int(kInFlight);
       barrier();

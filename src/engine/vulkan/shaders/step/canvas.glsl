@@ -20,15 +20,23 @@ vec3 load_rgb(uint plane, uint place) {
 }
 
 void store_rgb(uint plane, uint place, vec3 value) {
-  UNROLL for (uint i = 0; i < 3; ++i) CANVAS(plane + i, place) = value[i];
+  CANVAS(plane, place) = value.r;
+  CANVAS(plane + 1, place) = value.g;
+  CANVAS(plane + 2, place) = value.b;
 }
 
 vec4 photo_at(uint place) { return unpackUnorm4x8(photos[frame.photo + place]); }
 
 // Exact where the pixel is transparent, so that plain background equals an empty render.
+float target_at(uint place, uint channel) {
+  uint photo = photos[frame.photo + place];
+  // 2²³ + byte is exact, which avoids a slow conversion.
+  vec2 bytes = uintBitsToFloat(uvec2(photo >> 8 * channel & 0xff, photo >> 24) | 0x4b000000u);
+  precise vec2 values = (bytes - 8388608.0) * (1.0 / 255);
+  return values.y * values.x + (1 - values.y) * frame.background[channel];
+}
 vec3 target_at(uint place) {
-  vec4 photo = photo_at(place);
-  return photo.a * photo.rgb + (1 - photo.a) * frame.background.rgb;
+  return vec3(target_at(place, 0), target_at(place, 1), target_at(place, 2));
 }
 
 #endif

@@ -11,7 +11,7 @@
 #include "step/projected.glsl"
 #include "step/tiles.glsl"
 
-layout(local_size_x = kSplatThreads) in;
+layout(local_size_x = kThreads) in;
 #include "common/prefix.glsl"
 
 BUFFER(kScratchSlot) writeonly Keys { uvec2 keys[]; };
@@ -21,16 +21,42 @@ struct Candidate {
   uvec2 box;
   uint splat, depth;
 };
-shared Candidate candidates[kSplatThreads];
-shared uint starts[kSplatThreads];
+shared Candidate candidates[kThreads];
+shared uint starts[kThreads];
 
-void scatter(Candidate candidate, uvec2 at, uint tile) {
-  uint slot = atomicAdd(tiles[tile].pending, ~0u) - 1;
+// Neighbouring splats share tiles, so one thread makes the atomic addition for those of its
+// subgroup that have the same. That halves the kernel's time.
+struct Peers {
+  uint leader, rank, count;
+};
+
+// Every thread of the subgroup calls it.
+Peers peers_of(bool kept, uvec2 at, uint tile) {
+  uvec4 mask = subgroupBallot(kept);
+  UNROLL for (uint bit = 0; bit < 8; ++bit) {
+    bool set = (at[bit % 2] >> bit / 2 & 1) != 0;
+    mask &= subgroupBallot(set) ^ (set ? 0u : ~0u);
+  }
+  // Tiles far apart can agree in those bits. Those that differ from the first go alone.
+  uint leader = subgroupBallotFindLSB(mask | gl_SubgroupEqMask);
+  bool same = subgroupShuffle(tile, leader) == tile;
+  mask &= subgroupBallot(same);
+  if (!same) return Peers(gl_SubgroupInvocationID, 0, 1);
+  return Peers(leader, subgroupBallotExclusiveBitCount(mask), subgroupBallotBitCount(mask));
+}
+
+// Every thread of the subgroup calls it.
+void scatter(Candidate candidate, bool kept, uvec2 at, uint tile, Peers peers) {
+  uint begin = tiles[tile].begin;
+  uint size = tiles[tile].size;
+  uint pending = 0;
+  if (kept && peers.rank == 0) pending = atomicAdd(tiles[tile].pending, -peers.count);
   uint listing = candidate.splat << kPatchesPerTile;
   UNROLL for (uint which = 0; which < kPatchesPerTile; ++which) {
-    if (touches(candidate.ellipse, patch_corner(at, which), kPatchSize)) listing |= 1u << which;
+    listing |= uint(touches(candidate.ellipse, patch_corner(at, which), kPatchSize)) << which;
   }
-  if (slot < tiles[tile].size) keys[tiles[tile].begin + slot] = uvec2(listing, candidate.depth);
+  uint slot = subgroupShuffle(pending, peers.leader) - 1 - peers.rank;
+  if (kept && slot < size) keys[begin + slot] = uvec2(listing, candidate.depth);
 }
 
 void main() {
@@ -46,21 +72,25 @@ void main() {
   starts[lane()] = prefix.before;
   barrier();
 
-  for (uint index = lane(); index < prefix.total; index += kSplatThreads) {
+  for (uint first = 0; first < prefix.total; first += kThreads) {
+    bool present = first + lane() < prefix.total;
+    if (!subgroupAny(present)) break;
+    uint index = min(first + lane(), prefix.total - 1);
     uint owner = 0;
-    UNROLL for (uint stride = kSplatThreads / 2; stride > 0; stride >>= 1) {
+    UNROLL for (uint stride = kThreads / 2; stride > 0; stride >>= 1) {
       owner += starts[owner + stride] <= index ? stride : 0;
     }
     Candidate candidate = candidates[owner];
     uint within = index - starts[owner];
     uint width = halves_of(candidate.box.y).x;
     uvec2 at = halves_of(candidate.box.x) + uvec2(within % width, within / width);
-    if (!touches(candidate.ellipse, at * kTileSize, kTileSize)) continue;
+    bool kept = touches(candidate.ellipse, at * kTileSize, kTileSize) && present;
     uint tile = at.y * frame.tiles_across + at.x;
-    if (arguments.code == 0) {
-      atomicAdd(tiles[tile].pending, 1);
-    } else {
-      scatter(candidate, at, tile);
+    Peers peers = peers_of(kept, at, tile);
+    if (arguments.code != 0) {
+      scatter(candidate, kept, at, tile, peers);
+    } else if (kept && peers.rank == 0) {
+      atomicAdd(tiles[tile].pending, peers.count);
     }
   }
 }

@@ -14,24 +14,36 @@ BUFFER(kControlSlot) Controls { Control control; };
 
 shared uint cursors[kThreads];
 
-// Eight classes to each doubling of the length, read from its bits as a float.
+// Eight classes to each doubling of the length, read from its bits as a float. The many empty
+// tiles are spread over the last 32, so that their atomic additions do not wait for each other.
 uint class_of(uint size) {
-  return kThreads - 1 -
-         min((floatBitsToUint(float(size) + 1) - floatBitsToUint(1.0)) >> 20, kThreads - 1);
+  const uint kLast = kThreads - 33;
+  if (size == 0) return kLast + 1 + lane() % 32;
+  return kLast - min((floatBitsToUint(float(size)) - floatBitsToUint(1.0)) >> 20, kLast);
+}
+
+// A thread takes every 256th tile, so lists do not lie in the order of their tiles.
+const uint kAtOnce = 5;  // Loads that overlap.
+uint sizes[kAtOnce];
+
+void load_sizes(uint first) {
+  UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+    sizes[i] = tiles[min(first + i * kThreads, frame.tiles - 1)].pending;
+  }
 }
 
 void main() {
   if (control.stalled != 0) return;
-  uint each = divide_up(frame.tiles, kThreads);
-  uint first = lane() * each;
-  uint end = min(first + each, frame.tiles);
   cursors[lane()] = 0;
   barrier();
   uint sum = 0;
-  for (uint tile = first; tile < end; ++tile) {
-    uint size = tiles[tile].pending;
-    sum = add_counts(sum, size);
-    atomicAdd(cursors[class_of(size)], 1);
+  for (uint first = lane(); first < frame.tiles; first += kAtOnce * kThreads) {
+    load_sizes(first);
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      if (first + i * kThreads >= frame.tiles) continue;
+      sum = add_counts(sum, sizes[i]);
+      atomicAdd(cursors[class_of(sizes[i])], 1);
+    }
   }
   Prefix pairs = group_prefix(sum);
   cursors[lane()] = group_prefix(cursors[lane()]).before;
@@ -39,7 +51,7 @@ void main() {
 
   bool fits = pairs.total <= frame.pair_capacity;
   uint begin = pairs.before;
-  for (uint tile = first; tile < end; ++tile) {
+  for (uint tile = lane(); tile < frame.tiles; tile += kThreads) {
     uint size = tiles[tile].pending;
     tiles[tile].begin = begin;
     tiles[tile].size = size;

@@ -10,23 +10,22 @@ vec3 loss_share = vec3(0);  // The thread's L1, L2 and 1 - SSIM.
 
 float window_weight(int tap) { return frame.window[tap / 4][tap % 4]; }
 
-// One channel of the render and of the photo; zeros outside the image.
+// One channel of the render and of the photo; zeros outside the image. It has no branch, so that
+// the loads for many pixels can overlap.
 vec2 values_at(ivec2 pixel, uint channel) {
-  if (!contains(pixel)) return vec2(0);
-  uint place = place_of(pixel);
-  return vec2(CANVAS(kColourPlane + channel, place), target_at(place)[channel]);
+  uint place = contains(pixel) ? place_of(pixel) : 0;
+  vec2 values = vec2(CANVAS(kColourPlane + channel, place), target_at(place, channel));
+  return mix(vec2(0), values, bvec2(contains(pixel)));
 }
 
 // Adds one value's L1 and L2 terms, and writes its gradient. `blurred` is SSIM's derivatives under
 // the window.
-void write_gradient(ivec2 pixel, uint channel, vec3 blurred) {
-  if (!contains(pixel)) return;
-  vec2 values = values_at(pixel, channel);
+void write_gradient(ivec2 pixel, uint channel, vec2 values, vec3 blurred) {
   float error = values.x - values.y;
   loss_share.xy += vec2(abs(error), error * error);
-  CANVAS(kGradientPlane + channel, place_of(pixel)) =
-      2 * frame.l2 * error + frame.l1 * sign(error) -
-      frame.ssim * dot(blurred, vec3(1, 2 * values.x, values.y));
+  float gradient = 2 * frame.l2 * error + frame.l1 * sign(error) -
+                   frame.ssim * dot(blurred, vec3(1, 2 * values.x, values.y));
+  if (contains(pixel)) CANVAS(kGradientPlane + channel, place_of(pixel)) = gradient;
 }
 
 // For kernels with a thread per pixel. It may lie below the image.

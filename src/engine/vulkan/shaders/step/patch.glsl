@@ -9,7 +9,6 @@
 
 const uint kBatch = 32;
 const uint kInFlight = 8;  // Entries that are blended without a branch between them.
-const uint kMaxSubgroups = kBatch / kSmallestSubgroup;
 const float kPatchMiddle = 3.5;
 
 layout(local_size_x = kBatch) in;
@@ -41,13 +40,14 @@ vec2 own_offset() { return vec2(lane() % 4 * 2, lane() / 4) - kPatchMiddle; }
 
 // A batch of splats as the patch sees them. log2(alpha) is a quadratic in the pixel's offset.
 struct Entry {
-  vec4 linear;  // The constant and the factors of x and y, then the centre's x from the middle.
-  vec4 square;  // a, b and c, then the centre's y.
-  vec4 colour;
+  vec4 linear;  // The constant and the factors of x and y, then a.
+  vec4 square;  // b and c, then red and green.
+  vec4 rest;    // Blue, then the centre from the middle.
 };
 shared Entry entries[kBatch];
 
-vec2 centre_of(Entry entry) { return vec2(entry.linear.w, entry.square.w); }
+vec3 colour_of(Entry entry) { return vec3(entry.square.zw, entry.rest.x); }
+vec2 centre_of(Entry entry) { return entry.rest.yz; }
 
 // Every thread calls it. Those from `size` on fill out the batch with invisible entries.
 void publish_entries(RawSprite raw, vec2 middle, uint size) {
@@ -55,8 +55,8 @@ void publish_entries(RawSprite raw, vec2 middle, uint size) {
   Ellipse e = sprite.ellipse;
   vec2 at = e.centre - middle;
   Entry entry = Entry(vec4(log2_alpha(e, at.x, at.y), fma(2 * e.a, at.x, e.b * at.y),
-                           fma(2 * e.c, at.y, e.b * at.x), at.x),
-                      vec4(e.a, e.b, e.c, at.y), vec4(sprite.colour, 0));
+                           fma(2 * e.c, at.y, e.b * at.x), e.a),
+                      vec4(e.b, e.c, sprite.colour.rg), vec4(sprite.colour.b, at, 0));
   if (lane() >= size) entry = Entry(vec4(2 * kLog2MinAlpha, 0, 0, 0), vec4(0), vec4(0));
   barrier();
   entries[lane()] = entry;
@@ -65,34 +65,8 @@ void publish_entries(RawSprite raw, vec2 middle, uint size) {
 
 // At the thread's two pixels.
 vec2 log2_alphas(Entry entry, vec2 offset) {
-  float row = fma(fma(-entry.square.z, offset.y, entry.linear.z), offset.y, entry.linear.x);
-  float slope = fma(-entry.square.y, offset.y, entry.linear.y);
+  float row = fma(fma(-entry.square.y, offset.y, entry.linear.z), offset.y, entry.linear.x);
+  float slope = fma(-entry.square.x, offset.y, entry.linear.y);
   vec2 x = offset.x + vec2(0, 1);
-  return fma(fma(vec2(-entry.square.x), x, vec2(slope)), x, vec2(row));
-}
-
-shared uvec4 subgroup_words[kMaxSubgroups];
-
-// Every thread calls these.
-#define ACROSS_SUBGROUPS(words, combined)                       \
-  if (gl_NumSubgroups > 1) {                                    \
-    barrier();                                                  \
-    if (subgroupElect()) subgroup_words[gl_SubgroupID] = words; \
-    barrier();                                                  \
-    for (uint i = 0; i < gl_NumSubgroups; ++i) {                \
-      uvec4 other = subgroup_words[i];                          \
-      words = combined;                                         \
-    }                                                           \
-  }
-
-uvec4 group_or(uvec4 bits) {
-  uvec4 words = subgroupOr(bits);
-  ACROSS_SUBGROUPS(words, words | other);
-  return words;
-}
-
-uint group_max(uint value) {
-  uvec4 words = uvec4(subgroupMax(value));
-  ACROSS_SUBGROUPS(words, max(words, other));
-  return words.x;
+  return fma(fma(vec2(-entry.linear.w), x, vec2(slope)), x, vec2(row));
 }

@@ -70,7 +70,6 @@ struct RawSprite {
   uvec4 first, second;
   uint third;
 };
-const RawSprite kNoSprite = RawSprite(uvec4(0), uvec4(0), 0);
 
 RawSprite load_sprite(uint splat) {
   if (kPacked)

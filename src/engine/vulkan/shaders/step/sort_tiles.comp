@@ -2,7 +2,8 @@
 //
 // It sorts by distribution. A sorted sample of the keys, interpolated, maps a key to one of about
 // as many buckets as there are keys, however the depths cluster. A key's place is then its bucket's
-// start plus the number of smaller keys in that bucket.
+// start plus the number of smaller keys in that bucket. A list that does not fit on chip is put in
+// order of buckets in memory, and then placed a window at a time.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
@@ -17,44 +18,107 @@ layout(local_size_x = kThreads) in;
 // The keys, then as many again for lists that do not fit on chip.
 BUFFER(kScratchSlot) coherent Keys { uvec2 keys[]; };
 
-const uint kFewKeys = 96;  // Up to this many are ranked directly.
+const uint kFewKeys = 64;  // Up to this many are their own sample.
+const uint kMaxSamples = 128;
+const uint kBucketsPerSample = 16;
 const uint kOnChipKeys = 2048;
-const uint kBucketsPerSample = 8;
+const uint kAtOnce = 4;  // Keys that a thread takes together, so that their loads overlap.
 
 shared uvec2 on_chip[kOnChipKeys];
-shared uvec2 splitters[kThreads];
-shared uint starts[kThreads * kBucketsPerSample];
+shared uvec2 splitters[kMaxSamples];
+shared float slopes[kMaxSamples];
+shared uint starts[kMaxSamples * kBucketsPerSample];
 
 uint begin, size, samples;
+uvec2 own[kAtOnce];
+uint buckets[kAtOnce];
 
-uvec2 staged(uint i) {
-  if (size <= kOnChipKeys) return on_chip[i];
-  return keys[frame.pair_capacity + begin + i];
+// Never decreases as `to` grows: the low word counts half, so it cannot undo a rounding of the
+// high.
+float distance_between(uvec2 from, uvec2 to) {
+  uint borrow;
+  uint low = usubBorrow(to.x, from.x, borrow);
+  return fma(float(to.y - from.y - borrow), 8589934592.0, float(low));
 }
 
-void stage(uint i, uvec2 key) {
-  if (size <= kOnChipKeys) {
-    on_chip[i] = key;
-  } else {
-    keys[frame.pair_capacity + begin + i] = key;
+// Ranks a sample of the keys into `splitters`.
+void sort_sample() {
+  if (lane() < kMaxSamples) {
+    uint place = lane() * (size / samples) + lane() * (size % samples) / samples;
+    on_chip[lane()] = lane() < samples ? keys[begin + place] : uvec2(~0u);
   }
+  barrier();
+  if (lane() < samples) {
+    uvec2 key = on_chip[lane()];
+    uint rank = 0;
+    for (uint first = 0; first < samples; first += 16) {
+      UNROLL for (uint i = 0; i < 16; ++i) rank += uint(wide_less(on_chip[first + i], key));
+    }
+    splitters[rank] = key;
+  }
+  barrier();
 }
 
-// Never decreases as the key grows.
-uint bucket_of(uvec2 key) {
-  uint below = 0;
+// A key's bucket never decreases as it grows.
+void find_buckets() {
+  UNROLL for (uint i = 0; i < kAtOnce; ++i) buckets[i] = 0;
   for (uint stride = samples / 2; stride > 0; stride >>= 1) {
-    below += wide_less(key, splitters[below + stride]) ? 0 : stride;
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      buckets[i] += wide_less(own[i], splitters[buckets[i] + stride]) ? 0 : stride;
+    }
   }
-  uvec2 base = splitters[below];
-  if (wide_less(key, base)) return 0;
-  // The last interval takes its length from the one before. Between equal depths, listings count.
-  uint low = min(below, samples - 2);
-  uvec2 span = splitters[low + 1] - splitters[low];
-  uvec2 along = key - base;
-  uvec2 ratio = span.y != 0 ? uvec2(along.y, span.y) : uvec2(along.y != 0 ? ~0u : along.x, span.x);
-  return below * kBucketsPerSample +
-         min(ratio.x / (ratio.y / kBucketsPerSample + 1), kBucketsPerSample - 1);
+  UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+    uvec2 base = splitters[buckets[i]];
+    float along = min(distance_between(base, own[i]) * slopes[buckets[i]], kBucketsPerSample - 1);
+    buckets[i] = buckets[i] * kBucketsPerSample + (wide_less(own[i], base) ? 0 : uint(along));
+  }
+}
+
+void take_keys(uint first) {
+  UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+    own[i] = keys[begin + min(first + i * kThreads, size - 1)];
+  }
+  find_buckets();
+}
+
+void scan_buckets() {
+  const uint kEach = kMaxSamples * kBucketsPerSample / kThreads;
+  uint counts[kEach];
+  uint sum = 0;
+  UNROLL for (uint i = 0; i < kEach; ++i) {
+    counts[i] = starts[lane() * kEach + i];
+    sum += counts[i];
+  }
+  uint running = group_prefix(sum).before;
+  UNROLL for (uint i = 0; i < kEach; ++i) {
+    starts[lane() * kEach + i] = running;
+    running += counts[i];
+  }
+}
+
+#define SPILT(slot) keys[frame.pair_capacity + begin + (slot)]
+
+// Places the keys that are on chip, which are those in the slots from `window` to `end`.
+void place_keys(uint window, uint end) {
+  for (uint slot = window + lane(); slot < end; slot += kAtOnce * kThreads) {
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      own[i] = on_chip[min(slot + i * kThreads, end - 1) - window];
+    }
+    find_buckets();
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      if (slot + i * kThreads >= end) continue;
+      uint first = buckets[i] > 0 ? starts[buckets[i] - 1] : 0;
+      uint last = starts[buckets[i]];
+      uint place = first;
+      if (first >= window && last <= end) {
+        for (uint at = first; at < last; ++at)
+          place += uint(wide_less(on_chip[at - window], own[i]));
+      } else {
+        for (uint at = first; at < last; ++at) place += uint(wide_less(SPILT(at), own[i]));
+      }
+      listings[begin + place] = own[i].x;
+    }
+  }
 }
 
 void main() {
@@ -64,51 +128,53 @@ void main() {
   size = tiles[tile].size;
   if (size == 0) return;
 
-  // Few keys are their own sample.
-  samples = size <= kFewKeys ? size : size <= 512 ? 64 : size <= kOnChipKeys ? 128 : kThreads;
-  if (lane() < samples)
-    on_chip[lane()] = keys[begin + lane() * (size / samples) + lane() * (size % samples) / samples];
-  barrier();
+  samples = size <= kFewKeys ? size : size <= 512 ? 32 : size <= 1024 ? 64 : kMaxSamples;
+  sort_sample();
+  if (samples == size) {
+    if (lane() < size) listings[begin + lane()] = splitters[lane()].x;
+    return;
+  }
   if (lane() < samples) {
-    uvec2 key = on_chip[lane()];
-    uint rank = 0;
-    for (uint i = 0; i < samples; ++i) rank += uint(wide_less(on_chip[i], key));
-    splitters[rank] = key;
-    if (samples == size) listings[begin + rank] = key.x;
-    UNROLL for (uint i = 0; i < kBucketsPerSample; ++i) starts[i * samples + lane()] = 0;
+    uint low = min(lane(), samples - 2);  // The last interval is as long as the one before.
+    slopes[lane()] = kBucketsPerSample / distance_between(splitters[low], splitters[low + 1]);
   }
-  if (samples == size) return;
+  UNROLL for (uint i = 0; i < starts.length(); i += kThreads) starts[i + lane()] = 0;
   barrier();
 
-  for (uint i = lane(); i < size; i += kThreads) atomicAdd(starts[bucket_of(keys[begin + i])], 1);
-  barrier();
-  uint counts[kBucketsPerSample];
-  uint sum = 0;
-  UNROLL for (uint i = 0; i < kBucketsPerSample; ++i) {
-    counts[i] = lane() < samples ? starts[lane() * kBucketsPerSample + i] : 0;
-    sum += counts[i];
-  }
-  uint running = group_prefix(sum).before;
-  UNROLL for (uint i = 0; i < kBucketsPerSample; ++i) {
-    starts[lane() * kBucketsPerSample + i] = running;
-    running += counts[i];
+  for (uint first = lane(); first < size; first += kAtOnce * kThreads) {
+    take_keys(first);
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      if (first + i * kThreads < size) atomicAdd(starts[buckets[i]], 1);
+    }
   }
   barrier();
+  scan_buckets();
+  barrier();
 
-  for (uint i = lane(); i < size; i += kThreads) {
-    uvec2 key = keys[begin + i];
-    stage(atomicAdd(starts[bucket_of(key)], 1), key);
+  bool fits = size <= kOnChipKeys;
+  for (uint first = lane(); first < size; first += kAtOnce * kThreads) {
+    if (size > kAtOnce * kThreads) take_keys(first);
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      if (first + i * kThreads >= size) continue;
+      uint slot = atomicAdd(starts[buckets[i]], 1);
+      if (fits) {
+        on_chip[slot] = own[i];
+      } else {
+        SPILT(slot) = own[i];
+      }
+    }
   }
-  groupMemoryBarrier();
-  barrier();  // Each start has moved to its bucket's end.
+  // Each start has moved to its bucket's end.
+  if (!fits) groupMemoryBarrier();
 
-  for (uint i = lane(); i < size; i += kThreads) {
-    uvec2 key = staged(i);
-    uint bucket = bucket_of(key);
-    uint first = bucket > 0 ? starts[bucket - 1] : 0;
-    uint end = starts[bucket];
-    uint place = first;
-    for (uint other = first; other < end; ++other) place += uint(wide_less(staged(other), key));
-    listings[begin + place] = key.x;
+  for (uint window = 0; window < size; window += kOnChipKeys) {
+    if (!fits) {
+      barrier();
+      UNROLL for (uint i = 0; i < kOnChipKeys; i += kThreads) {
+        on_chip[i + lane()] = SPILT(min(window + i + lane(), size - 1));
+      }
+    }
+    barrier();
+    place_keys(window, min(window + kOnChipKeys, size));
   }
 }

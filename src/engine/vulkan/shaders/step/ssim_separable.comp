@@ -29,7 +29,7 @@ void blur(ivec2 pixel, uint channel) {
     loss_share.z += 1 - sums.w;
   }
   if (kPass == 3) {
-    write_gradient(pixel, channel, sums.xyz);
+    write_gradient(pixel, channel, values_at(pixel, channel), sums.xyz);
   } else {
     store_rgb(plane_of(channel, kPass), place_of(pixel), sums.xyz);
     if (kPass == 0) CANVAS(plane_of(channel, 0) + 3, place_of(pixel)) = sums.w;
