@@ -15,8 +15,10 @@
 layout(local_size_x = kThreads) in;
 #include "common/prefix.glsl"
 
-// The keys, then as many again for lists that do not fit on chip.
-BUFFER(kScratchSlot) coherent Keys { uvec2 keys[]; };
+// The keys, then as many again for lists that do not fit on chip. Only those are read as coherent,
+// which is slow.
+BUFFER(kScratchSlot) Keys { uvec2 keys[]; };
+layout(std430, binding = kScratchSlot) coherent buffer Spilt { uvec2 spilt[]; };
 
 const uint kFewKeys = 64;  // Up to this many are their own sample.
 const uint kMaxSamples = 128;
@@ -96,7 +98,7 @@ void scan_buckets() {
   }
 }
 
-#define SPILT(slot) keys[frame.pair_capacity + begin + (slot)]
+#define SPILT(slot) spilt[frame.pair_capacity + begin + (slot)]
 
 // Places the keys that are on chip, which are those in the slots from `window` to `end`.
 void place_keys(uint window, uint end) {
