@@ -23,7 +23,7 @@ std::vector<Parameter> with_findings(std::vector<Parameter> own) {
   own.push_back({"--findings", "Add the result to the findings in this folder.", "DIR"});
   own.push_back({"--label",
                  "Name the workload; DATA's name by default. In a finding, a run replaces "
-                 "an earlier one of the same kind and label.",
+                 "an earlier one of the same kind, engine and label.",
                  "NAME"});
   return own;
 }
