@@ -17,7 +17,7 @@ layout(local_size_x = kThreads) in;
 
 // The keys, then as many again for lists that do not fit on chip. Only those are read as coherent,
 // which is slow.
-BUFFER(kScratchSlot) Keys { uvec2 keys[]; };
+BUFFER(kScratchSlot) readonly Keys { uvec2 keys[]; };
 layout(std430, binding = kScratchSlot) coherent buffer Spilt { uvec2 spilt[]; };
 
 const uint kFewKeys = 64;  // Up to this many are their own sample.
