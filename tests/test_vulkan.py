@@ -69,6 +69,8 @@ def test_every_shader_translates_to_metal(shaders):
         assert (result.returncode, result.stderr) == (0, ""), path.name
         assert "kernel void main0(" in result.stdout, path.name
         assert "unimplemented" not in result.stdout, path.name
+        # A buffer with two declarations is written through one of them.
+        assert "const device void*" not in result.stdout, path.name
 
 
 def test_a_short_training_scores_as_on_the_cpu(splat, lavapipe, sample, run, tmp_path):

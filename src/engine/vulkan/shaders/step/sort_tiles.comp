@@ -16,7 +16,8 @@ layout(local_size_x = kThreads) in;
 #include "common/prefix.glsl"
 
 // The keys, then as many again for lists that do not fit on chip. Only those are read as coherent,
-// which is slow.
+// which is slow. `spilt` is used first in this file, since Metal's pointer to the buffer takes the
+// qualifiers of the first.
 BUFFER(kScratchSlot) readonly Keys { uvec2 keys[]; };
 layout(std430, binding = kScratchSlot) coherent buffer Spilt { uvec2 spilt[]; };
 
@@ -43,24 +44,6 @@ float distance_between(uvec2 from, uvec2 to) {
   return fma(float(to.y - from.y - borrow), 8589934592.0, float(low));
 }
 
-// Ranks a sample of the keys into `splitters`.
-void sort_sample() {
-  if (lane() < kMaxSamples) {
-    uint place = lane() * (size / samples) + lane() * (size % samples) / samples;
-    on_chip[lane()] = lane() < samples ? keys[begin + place] : uvec2(~0u);
-  }
-  barrier();
-  if (lane() < samples) {
-    uvec2 key = on_chip[lane()];
-    uint rank = 0;
-    for (uint first = 0; first < samples; first += 16) {
-      UNROLL for (uint i = 0; i < 16; ++i) rank += uint(wide_less(on_chip[first + i], key));
-    }
-    splitters[rank] = key;
-  }
-  barrier();
-}
-
 // A key's bucket never decreases as it grows.
 void find_buckets() {
   UNROLL for (uint i = 0; i < kAtOnce; ++i) buckets[i] = 0;
@@ -74,13 +57,6 @@ void find_buckets() {
     float along = min(distance_between(base, own[i]) * slopes[buckets[i]], kBucketsPerSample - 1);
     buckets[i] = buckets[i] * kBucketsPerSample + (wide_less(own[i], base) ? 0 : uint(along));
   }
-}
-
-void take_keys(uint first) {
-  UNROLL for (uint i = 0; i < kAtOnce; ++i) {
-    own[i] = keys[begin + min(first + i * kThreads, size - 1)];
-  }
-  find_buckets();
 }
 
 void scan_buckets() {
@@ -121,6 +97,31 @@ void place_keys(uint window, uint end) {
       listings[begin + place] = own[i].x;
     }
   }
+}
+
+// Ranks a sample of the keys into `splitters`.
+void sort_sample() {
+  if (lane() < kMaxSamples) {
+    uint place = lane() * (size / samples) + lane() * (size % samples) / samples;
+    on_chip[lane()] = lane() < samples ? keys[begin + place] : uvec2(~0u);
+  }
+  barrier();
+  if (lane() < samples) {
+    uvec2 key = on_chip[lane()];
+    uint rank = 0;
+    for (uint first = 0; first < samples; first += 16) {
+      UNROLL for (uint i = 0; i < 16; ++i) rank += uint(wide_less(on_chip[first + i], key));
+    }
+    splitters[rank] = key;
+  }
+  barrier();
+}
+
+void take_keys(uint first) {
+  UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+    own[i] = keys[begin + min(first + i * kThreads, size - 1)];
+  }
+  find_buckets();
 }
 
 void main() {
