@@ -24,7 +24,7 @@ def rows_of(page: str) -> list[dict[str, str]]:
 def curves_of(rows: list[dict[str, str]], scene: str) -> dict[str, list[Point]]:
     curves: dict[str, list[Point]] = defaultdict(list)
     for row in rows:
-        if row.get("Scene") != scene or "PSNR" not in row:
+        if row.get("Scene") != scene or "Seconds" not in row:
             continue
         preset = row.get("Preset", "")
         name = row.get("Trainer", "splat, original recipe" if preset == "reference" else "splat")
