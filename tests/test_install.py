@@ -83,7 +83,7 @@ def test_the_bundle_trains_with_its_own_libraries(build, sample, tiny, tmp_path)
     licences = bundle / "share/doc/splat/licences"
     packages = [line.split(":")[0] for line in (licences / "SOURCES").read_text().splitlines()]
     assert any(package.startswith("libtbb") for package in packages)
-    has_vulkan = b"vkGetInstanceProcAddr" in program.read_bytes()
+    has_vulkan = any(build.glob("spirv/*.spv"))
     assert ("libvulkan-volk-dev" in packages) == has_vulkan
     assert all((licences / f"{package}.txt").stat().st_size for package in packages)
 
