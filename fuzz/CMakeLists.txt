@@ -4,9 +4,9 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
 endif()
 
 set(checks -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_compile_options(splat_io PUBLIC ${checks} -fsanitize=fuzzer-no-link -O1 -gline-tables-only)
-target_compile_definitions(splat_io PUBLIC _GLIBCXX_ASSERTIONS)
-target_link_options(splat_io PUBLIC ${checks})
+target_compile_options(splat_base PUBLIC ${checks} -fsanitize=fuzzer-no-link -O1 -gline-tables-only)
+target_compile_definitions(splat_base PUBLIC _GLIBCXX_ASSERTIONS)
+target_link_options(splat_base PUBLIC ${checks})
 
 add_library(splat_fuzz OBJECT models.cpp datasets.cpp capture.cpp runs.cpp)
 target_link_libraries(splat_fuzz PUBLIC splat_train)

@@ -1,10 +1,10 @@
 // libFuzzer entry points for what is read while poses are found.
 #include <cstdlib>
 
-#include "capture/frame_format.h"
-#include "capture/model_files.h"
-#include "capture/not_photos.h"
-#include "capture/workspace.h"
+#include "sfm/frame_format.h"
+#include "sfm/model_files.h"
+#include "sfm/not_photos.h"
+#include "sfm/workspace.h"
 #include "survive.h"
 
 namespace splat::fuzz {

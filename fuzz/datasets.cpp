@@ -2,14 +2,14 @@
 // input must give a result or an Error.
 #include <array>
 
-#include "io/checkpoint.h"
-#include "io/datasets/camera_list.h"
-#include "io/datasets/dataset_io.h"
-#include "io/datasets/masks.h"
-#include "io/files.h"
-#include "io/images/codecs.h"
-#include "io/images/orientation.h"
-#include "io/models/compression.h"
+#include "base/files.h"
+#include "data/camera_list.h"
+#include "data/dataset_io.h"
+#include "data/masks.h"
+#include "formats/checkpoint.h"
+#include "formats/images/codecs.h"
+#include "formats/images/orientation.h"
+#include "formats/models/compression.h"
 #include "splat/error.h"
 #include "survive.h"
 

@@ -1,6 +1,6 @@
 // libFuzzer entry points; the linker picks one for each program. Any input must give a model or a
 // FileError.
-#include "io/models/formats.h"
+#include "formats/models/formats.h"
 #include "splat/error.h"
 
 namespace splat {

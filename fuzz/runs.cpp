@@ -1,5 +1,5 @@
 // libFuzzer entry points for what a run remembers.
-#include "io/datasets/reposing.h"
+#include "data/reposing.h"
 #include "survive.h"
 #include "train/history.h"
 

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "splat/error.h"
 
 namespace splat::fuzz {

@@ -13,7 +13,7 @@
 #include <mutex>
 
 #include "api/internals.h"
-#include "engine/differentiable.h"
+#include "raster/differentiable.h"
 
 namespace nb = nanobind;
 

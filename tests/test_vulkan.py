@@ -70,7 +70,7 @@ def train(sample, run, *more):
 def test_every_shader_translates_to_metal(shaders):
     if not shutil.which("spirv-cross"):
         pytest.skip("spirv-cross is not on the PATH")
-    sources = {path.stem for path in ROOT.glob("src/engine/vulkan/shaders/**/*.comp")}
+    sources = {path.stem for path in ROOT.glob("src/raster/vulkan/shaders/**/*.comp")}
     assert sources and sources <= {path.stem for path in shaders}
     for path in shaders:
         # MoltenVK reports floating-point atomics only with Metal 3.

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "api/internals.h"
-#include "engine/host/threads.h"
-#include "io/datasets/sample.h"
+#include "base/threads.h"
+#include "data/sample/sample.h"
 #include "train/inputs.h"
 
 namespace splat::v1 {

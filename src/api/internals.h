@@ -1,11 +1,11 @@
 // Between the public types and the library's own, and what only the Python package uses.
 #pragma once
 
-#include "scene/dataset.h"
-#include "scene/splats.h"
+#include "config/settings.h"
+#include "data/dataset.h"
+#include "model/splats.h"
 #include "splat/v1.h"
 #include "train/history.h"
-#include "train/settings.h"
 
 namespace splat::v1 {
 

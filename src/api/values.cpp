@@ -6,13 +6,13 @@
 #include <cstdio>
 
 #include "api/internals.h"
-#include "engine/differentiable.h"
-#include "engine/host/threads.h"
-#include "io/datasets/json_pose.h"
-#include "io/images/image_io.h"
-#include "io/models/model.h"
+#include "base/threads.h"
+#include "config/setting_table.h"
+#include "data/json_pose.h"
+#include "formats/images/image_io.h"
+#include "formats/models/model.h"
+#include "raster/differentiable.h"
 #include "train/inputs.h"
-#include "train/setting_table.h"
 
 namespace splat::v1 {
 

@@ -2,13 +2,13 @@
 #include <mutex>
 
 #include "api/internals.h"
+#include "base/threads.h"
 #include "bench/report/report.h"
-#include "engine/host/threads.h"
-#include "io/datasets/reposing.h"
+#include "data/reposing.h"
 #include "train/cpu_plan.h"
+#include "train/engines.h"
 #include "train/inputs.h"
 #include "train/trainer.h"
-#include "train/viewing_engine.h"
 
 namespace splat::v1 {
 namespace {

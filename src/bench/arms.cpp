@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/text_reader.h"
+#include "base/text_reader.h"
+#include "config/setting_table.h"
 #include "splat/error.h"
-#include "train/setting_table.h"
+#include "train/engines.h"
 
 namespace splat::bench {
 namespace {

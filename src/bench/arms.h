@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "train/settings.h"
+#include "config/settings.h"
 
 namespace splat::bench {
 

@@ -5,9 +5,9 @@
 
 #include "bench/parity.h"
 #include "bench/replay.h"
-#include "engine/testing/scenes.h"
-#include "engine/wrapped_engine.h"
+#include "raster/wrapped_engine.h"
 #include "splat/error.h"
+#include "testing/scenes.h"
 
 namespace splat::bench {
 namespace {

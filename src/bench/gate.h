@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "bench/statistics.h"
-#include "scene/dataset.h"
-#include "train/settings.h"
+#include "config/settings.h"
+#include "data/dataset.h"
 
 namespace splat::bench {
 

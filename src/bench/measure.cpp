@@ -5,6 +5,7 @@
 
 #include "bench/replay_laboratory.h"
 #include "bench/sweep_plan.h"
+#include "train/engines.h"
 
 namespace splat::bench {
 namespace {

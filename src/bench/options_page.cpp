@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "engine/options.h"
+#include "config/options.h"
 
 namespace splat::bench {
 namespace {
@@ -17,7 +17,7 @@ defaults to `auto`: the first variant listed that the engine offers and your oth
 variant that the engine does not offer is an error. [Benchmarking](benchmarking.md) says how to add
 a variant and judge it.
 
-This page comes from `src/engine/option_table.cpp`. To regenerate it, run
+This page comes from `src/config/option_table.cpp`. To regenerate it, run
 `build/splat bench --list-options > docs/options.md`.
 )";
 

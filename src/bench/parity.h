@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/engine.h"
+#include "raster/engine.h"
 
 namespace splat::bench {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "platform/clock.h"
+#include "base/clock.h"
 
 namespace splat::bench {
 namespace {

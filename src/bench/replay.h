@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "bench/statistics.h"
-#include "engine/devices.h"
+#include "raster/devices.h"
 
 namespace splat::bench {
 

@@ -2,8 +2,9 @@
 
 #include <utility>
 
-#include "platform/clock.h"
+#include "base/clock.h"
 #include "splat/error.h"
+#include "train/engines.h"
 
 namespace splat::bench {
 

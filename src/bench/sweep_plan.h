@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/options.h"
+#include "config/options.h"
 
 namespace splat::bench {
 

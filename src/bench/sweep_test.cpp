@@ -5,8 +5,8 @@
 
 #include <map>
 
+#include "base/files.h"
 #include "bench/options_page.h"
-#include "io/files.h"
 #include "splat/error.h"
 
 namespace splat::bench {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/files.h"
 #include "bench/options_page.h"
 #include "bench/replay_laboratory.h"
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/overwriting.h"
-#include "io/files.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
+#include "config/setting_types.h"
 #include "splat/error.h"
-#include "train/setting_types.h"
 
 namespace splat::cli {
 namespace {

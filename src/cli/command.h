@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "train/settings.h"
+#include "config/settings.h"
 
 namespace splat::cli {
 

@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
+#include "config/setting_table.h"
 #include "splat/error.h"
-#include "train/setting_table.h"
 
 namespace splat::cli {
 namespace {

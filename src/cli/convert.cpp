@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "base/text_reader.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/overwriting.h"
 #include "cli/results.h"
 #include "cli/showing.h"
-#include "io/models/edit.h"
-#include "io/models/model.h"
-#include "io/text_reader.h"
+#include "formats/models/model.h"
+#include "model/edit.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "viewer/export.h"

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "capture/video.h"
+#include "base/text_reader.h"
 #include "cli/console.h"
 #include "cli/interrupts.h"
-#include "io/images/npy.h"
-#include "io/text_reader.h"
+#include "formats/images/npy.h"
+#include "sfm/video.h"
 #include "train/render_each.h"
 
 namespace splat::cli {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <span>
 
-#include "engine/engine.h"
-#include "train/depth_scale.h"
+#include "camera/depth_scale.h"
+#include "raster/engine.h"
 
 namespace splat::cli {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <future>
 
+#include "base/files.h"
 #include "cli/console.h"
 #include "cli/keeping.h"
 #include "cli/results.h"
 #include "cli/showing.h"
-#include "io/files.h"
-#include "io/images/image_io.h"
-#include "io/models/model.h"
+#include "formats/images/image_io.h"
+#include "formats/models/model.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/pictures.h"

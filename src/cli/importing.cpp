@@ -6,10 +6,11 @@
 
 #include <cerrno>
 
-#include "capture/import.h"
 #include "cli/console.h"
 #include "cli/interrupts.h"
-#include "engine/engine.h"
+#include "raster/engine.h"
+#include "sfm/import.h"
+#include "train/engines.h"
 
 namespace splat::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "train/settings.h"
+#include "config/settings.h"
 
 namespace splat::cli {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <map>
 
-#include "capture/source.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/results.h"
-#include "io/datasets/dataset_io.h"
+#include "data/dataset_io.h"
+#include "sfm/source.h"
 #include "train/inputs.h"
 #include "train/run_folder.h"
 

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "io/scratch.h"
+#include "base/scratch.h"
 
 namespace splat::cli {
 namespace {

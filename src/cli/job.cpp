@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "io/files.h"
-#include "io/json_reader.h"
+#include "base/files.h"
+#include "base/json_reader.h"
 #include "train/run_folder.h"
 #include "viewer/export.h"
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/files.h"
+#include "base/temporary_folder.h"
 #include "cli/console.h"
 #include "cli/interrupts.h"
-#include "io/files.h"
-#include "io/models/model.h"
-#include "io/temporary_folder.h"
+#include "formats/models/model.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/pictures.h"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "io/models/model.h"
+#include "formats/models/model.h"
 #include "train/run_folder.h"
 #include "train/trainer.h"
 

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "splat/error.h"
 
 namespace splat::cli {

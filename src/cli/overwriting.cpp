@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-#include "capture/source.h"
-#include "io/datasets/file_finder.h"
-#include "io/datasets/find_capture.h"
-#include "io/images/image_io.h"
+#include "data/file_finder.h"
+#include "data/find_capture.h"
+#include "formats/images/image_io.h"
+#include "sfm/source.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/run_folder.h"

@@ -5,11 +5,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/text_reader.h"
 #include "cli/console.h"
 #include "cli/threads.h"
-#include "io/text_reader.h"
+#include "config/setting_types.h"
 #include "splat/error.h"
-#include "train/setting_types.h"
 
 namespace splat::cli {
 namespace {

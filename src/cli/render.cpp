@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "capture/process.h"
-#include "capture/source.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text_reader.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/drawing.h"
 #include "cli/overwriting.h"
 #include "cli/render_views.h"
 #include "cli/results.h"
-#include "io/files.h"
-#include "io/text_reader.h"
+#include "sfm/source.h"
 #include "splat/error.h"
 
 namespace splat::cli {

@@ -6,13 +6,13 @@
 #include <set>
 #include <sstream>
 
+#include "base/text_reader.h"
 #include "cli/console.h"
 #include "cli/showing.h"
-#include "io/datasets/camera_list.h"
-#include "io/datasets/downscale.h"
-#include "io/datasets/file_finder.h"
-#include "io/images/image_io.h"
-#include "io/text_reader.h"
+#include "data/camera_list.h"
+#include "data/downscale.h"
+#include "data/file_finder.h"
+#include "formats/images/image_io.h"
 #include "splat/error.h"
 #include "train/camera_path.h"
 

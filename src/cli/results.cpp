@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/files.h"
 #include "cli/console.h"
-#include "io/files.h"
 #include "splat/error.h"
 #include "train/run_folder.h"
 

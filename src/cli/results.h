@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "engine/devices.h"
+#include "raster/devices.h"
 #include "train/orbit.h"
 #include "train/trainer.h"
 

@@ -1,4 +1,4 @@
-#include "io/datasets/sample.h"
+#include "data/sample/sample.h"
 
 #include <algorithm>
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "capture/source.h"
+#include "base/files.h"
 #include "cli/console.h"
 #include "cli/finishing.h"
-#include "io/files.h"
+#include "sfm/source.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/trainer.h"

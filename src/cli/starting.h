@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "cli/job.h"
-#include "io/checkpoint.h"
+#include "config/settings.h"
+#include "formats/checkpoint.h"
 #include "train/history.h"
 #include "train/run_folder.h"
-#include "train/settings.h"
 
 namespace splat::cli {
 

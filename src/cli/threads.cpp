@@ -2,7 +2,7 @@
 
 #include <oneapi/tbb/global_control.h>
 
-#include "engine/host/threads.h"
+#include "base/threads.h"
 
 namespace splat::cli {
 

@@ -6,7 +6,7 @@
 
 #include "cli/console.h"
 #include "splat/error.h"
-#include "train/viewing_engine.h"
+#include "train/engines.h"
 
 namespace splat::cli {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "engine/engine.h"
+#include "raster/engine.h"
 #include "train/inputs.h"
 
 namespace splat::cli {

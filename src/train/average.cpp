@@ -1,6 +1,6 @@
 #include "train/average.h"
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 
 namespace splat {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scene/splats.h"
+#include "model/splats.h"
 
 namespace splat {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <valarray>
 
-#include "io/models/edit.h"
+#include "model/edit.h"
 #include "splat/error.h"
 #include "train/layout.h"
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "io/checkpoint.h"
+#include "formats/checkpoint.h"
 #include "train/layout.h"
 #include "train/schedule.h"
 

@@ -1,11 +1,11 @@
 #include "train/corrections.h"
 
-#include "engine/testing/scenes.h"
-#include "io/images/image_io.h"
-#include "io/models/model.h"
+#include "formats/images/image_io.h"
+#include "formats/models/model.h"
+#include "testing/scenes.h"
+#include "testing/settings.h"
 #include "train/exposures.h"
 #include "train/orbit.h"
-#include "train/test_support.h"
 #include "train/trainer.h"
 
 namespace splat {

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/datasets/downscale.h"
+#include "data/downscale.h"
+#include "train/engines.h"
 #include "train/inputs.h"
 
 namespace splat {

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "train/settings.h"
+#include "config/settings.h"
+#include "data/dataset.h"
 
 namespace splat {
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "testing/settings.h"
 #include "train/schedule.h"
-#include "train/test_support.h"
 
 namespace splat {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "engine/comparison.h"
-#include "engine/host/loss.h"
+#include "raster/comparison.h"
+#include "raster/host/loss.h"
 #include "splat/error.h"
 #include "train/render_each.h"
 

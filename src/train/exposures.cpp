@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 #include "train/sightings.h"
 
 namespace splat {

@@ -6,11 +6,11 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "io/datasets/file_finder.h"
-#include "io/datasets/json_pose.h"
-#include "io/files.h"
+#include "base/files.h"
+#include "config/settings.h"
+#include "data/file_finder.h"
+#include "data/json_pose.h"
 #include "train/run_folder.h"
-#include "train/settings.h"
 
 namespace splat {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "io/datasets/photo_record.h"
-#include "scene/splats.h"
+#include "data/photo_record.h"
+#include "model/splats.h"
 
 namespace splat {
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "capture/source.h"
-#include "io/checkpoint.h"
-#include "io/datasets/dataset_io.h"
-#include "io/datasets/reposing.h"
-#include "io/files.h"
-#include "io/models/model.h"
-#include "io/text_reader.h"
+#include "base/files.h"
+#include "base/text_reader.h"
+#include "data/dataset_io.h"
+#include "data/reposing.h"
+#include "formats/checkpoint.h"
+#include "formats/models/model.h"
+#include "sfm/source.h"
 #include "splat/error.h"
 #include "train/run_folder.h"
 

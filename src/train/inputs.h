@@ -5,9 +5,10 @@
 #include <optional>
 #include <span>
 
-#include "io/models/model.h"
+#include "config/settings.h"
+#include "data/dataset_io.h"
+#include "formats/models/model.h"
 #include "train/history.h"
-#include "train/settings.h"
 
 namespace splat {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "io/datasets/strays.h"
+#include "data/strays.h"
 #include "math/median.h"
 
 namespace splat {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/engine.h"
+#include "raster/engine.h"
 #include "train/layout.h"
 #include "train/scenery.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/engine.h"
+#include "raster/engine.h"
 #include "train/orbit.h"
 
 namespace splat {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "engine/host/parallel.h"
-#include "io/datasets/downscale.h"
-#include "io/images/image_io.h"
+#include "base/parallel.h"
+#include "data/downscale.h"
+#include "formats/images/image_io.h"
 
 namespace splat {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "engine/engine.h"
-#include "io/checkpoint.h"
+#include "formats/checkpoint.h"
+#include "raster/engine.h"
 
 namespace splat {
 

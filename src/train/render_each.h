@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "engine/engine.h"
+#include "raster/engine.h"
 
 namespace splat {
 

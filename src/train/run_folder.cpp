@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "capture/source.h"
-#include "io/files.h"
-#include "io/text_reader.h"
+#include "base/files.h"
+#include "base/text_reader.h"
 #include "math/sh.h"
+#include "sfm/source.h"
 #include "splat/error.h"
 
 namespace splat {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/scratch.h"
+#include "base/scratch.h"
 
 namespace splat {
 

@@ -1,7 +1,7 @@
 #include "train/run_folder.h"
 
-#include "io/files.h"
-#include "io/test_support.h"
+#include "base/files.h"
+#include "testing/files.h"
 
 namespace splat {
 namespace {

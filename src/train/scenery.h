@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "scene/dataset.h"
-#include "scene/splats.h"
+#include "data/dataset.h"
+#include "model/splats.h"
 
 namespace splat {
 

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "train/settings.h"
+#include "config/settings.h"
+#include "data/dataset.h"
+#include "raster/step.h"
 
 namespace splat {
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "train/test_support.h"
+#include "testing/settings.h"
 
 namespace splat {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 
 namespace splat {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "scene/dataset.h"
+#include "data/dataset.h"
 
 namespace splat {
 

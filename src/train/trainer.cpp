@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "platform/awake_clock.h"
+#include "base/awake_clock.h"
 #include "splat/error.h"
 #include "train/average.h"
 #include "train/corrections.h"
 #include "train/density/policy.h"
+#include "train/engines.h"
 #include "train/inputs.h"
 #include "train/seeding/seeding.h"
 #include "train/training_views.h"

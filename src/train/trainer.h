@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "io/checkpoint.h"
+#include "config/settings.h"
+#include "formats/checkpoint.h"
 #include "train/evaluate.h"
 #include "train/history.h"
-#include "train/settings.h"
 
 namespace splat {
 

@@ -1,9 +1,9 @@
 #include "train/trainer.h"
 
+#include "config/setting_table.h"
+#include "testing/settings.h"
 #include "train/average.h"
-#include "train/setting_table.h"
 #include "train/test_scene.h"
-#include "train/test_support.h"
 
 namespace splat {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "engine/host/parallel.h"
-#include "io/datasets/downscale.h"
+#include "base/parallel.h"
+#include "data/downscale.h"
 #include "math/random.h"
 #include "math/standard.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scene/dataset.h"
+#include "data/dataset.h"
 
 namespace splat {
 

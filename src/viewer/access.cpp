@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "io/text_reader.h"
+#include "base/text_reader.h"
 
 namespace splat::viewer {
 namespace {

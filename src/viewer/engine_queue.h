@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/engine.h"
+#include "raster/engine.h"
 #include "viewer/http.h"
 
 namespace splat::viewer {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "io/files.h"
-#include "io/models/edit.h"
-#include "io/models/model.h"
-#include "io/temporary_folder.h"
-#include "io/text_reader.h"
+#include "base/files.h"
+#include "base/temporary_folder.h"
+#include "base/text_reader.h"
+#include "formats/models/model.h"
+#include "model/edit.h"
 #include "viewer/embedded.h"
 #include "viewer/messages.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "train/depth_scale.h"
+#include "camera/depth_scale.h"
 #include "train/evaluate.h"
 
 namespace splat::viewer {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "scene/dataset.h"
+#include "data/dataset.h"
 
 namespace splat::viewer {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "io/images/codecs.h"
-#include "io/text_reader.h"
-#include "platform/clock.h"
+#include "base/clock.h"
+#include "base/text_reader.h"
+#include "formats/images/codecs.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"
 

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <future>
 
-#include "io/text_reader.h"
+#include "base/text_reader.h"
 #include "viewer/access.h"
 
 namespace splat::viewer {

@@ -1,6 +1,6 @@
 #include "viewer/watch.h"
 
-#include "platform/clock.h"
+#include "base/clock.h"
 
 namespace splat::viewer {
 namespace {

@@ -10,4 +10,4 @@ target_include_directories(splat_cuda BEFORE PRIVATE ${CMAKE_CURRENT_LIST_DIR})
 # Kernels pun types freely, and nvcc is the judge of their warnings.
 target_compile_options(splat_cuda PRIVATE -O1 -w -fno-strict-aliasing)
 target_link_libraries(splat_cuda PRIVATE Boost::context)
-target_link_libraries(splat_engine INTERFACE Boost::context)
+target_link_libraries(splat_raster INTERFACE Boost::context)

@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "splat/error.h"
 
 namespace splat::bench {

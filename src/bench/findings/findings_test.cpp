@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "base/files.h"
 #include "bench/findings/folder.h"
-#include "io/files.h"
-#include "io/test_support.h"
+#include "testing/files.h"
 
 namespace splat::bench {
 namespace {

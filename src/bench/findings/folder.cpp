@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/files.h"
+#include "base/text_reader.h"
 #include "bench/findings/conclusion.h"
-#include "io/files.h"
-#include "io/text_reader.h"
 #include "splat/error.h"
 
 namespace splat::bench {

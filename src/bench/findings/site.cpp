@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/files.h"
 #include "bench/embedded.h"
 #include "bench/findings/html.h"
-#include "io/files.h"
 
 namespace splat::bench {
 namespace {

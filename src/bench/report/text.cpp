@@ -5,7 +5,7 @@
 
 #include "bench/embedded.h"
 #include "bench/report/report.h"
-#include "train/config_file.h"
+#include "config/config_file.h"
 
 namespace splat::bench {
 namespace {

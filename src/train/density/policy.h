@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "io/checkpoint.h"
+#include "formats/checkpoint.h"
 #include "train/density/values.h"
 #include "train/layout.h"
 #include "train/schedule.h"

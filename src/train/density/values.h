@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "engine/population.h"
+#include "raster/population.h"
 
 namespace splat {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <nanoflann.hpp>
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 
 namespace splat {
 namespace {

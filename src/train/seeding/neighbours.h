@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "scene/dataset.h"
+#include "data/dataset.h"
 
 namespace splat {
 

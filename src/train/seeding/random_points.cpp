@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 
 namespace splat {
 namespace {

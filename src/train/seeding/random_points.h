@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "data/dataset.h"
 #include "math/random.h"
-#include "scene/dataset.h"
 #include "train/layout.h"
 
 namespace splat {

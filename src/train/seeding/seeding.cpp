@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "engine/host/parallel.h"
-#include "io/datasets/reposing.h"
-#include "io/models/edit.h"
+#include "base/parallel.h"
+#include "data/reposing.h"
+#include "model/edit.h"
 #include "splat/error.h"
 #include "train/inputs.h"
 #include "train/schedule.h"

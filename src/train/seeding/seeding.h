@@ -3,8 +3,9 @@
 #include <functional>
 #include <span>
 
+#include "config/settings.h"
+#include "model/splats.h"
 #include "train/layout.h"
-#include "train/settings.h"
 #include "train/sightings.h"
 
 namespace splat {

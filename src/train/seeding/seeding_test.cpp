@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "testing/settings.h"
 #include "train/seeding/neighbours.h"
 #include "train/seeding/random_points.h"
 #include "train/test_scene.h"
-#include "train/test_support.h"
 
 namespace splat {
 namespace {

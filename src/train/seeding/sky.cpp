@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "engine/host/parallel.h"
+#include "base/parallel.h"
 
 namespace splat {
 namespace {

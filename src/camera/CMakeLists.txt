@@ -1,0 +1,1 @@
+splat_module(camera DEPENDS splat_base splat_math)

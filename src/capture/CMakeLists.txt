@@ -1,1 +1,0 @@
-splat_module(capture DEPENDS splat_io)

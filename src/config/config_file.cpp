@@ -1,0 +1,94 @@
+#include "config/config_file.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <cctype>
+#include <map>
+#include <sstream>
+
+#include "splat/error.h"
+
+namespace splat {
+namespace {
+
+// The value as it would be typed after --set.
+std::string text_of(const toml::node& node) {  // NOLINT(misc-no-recursion): toml++ limits depth.
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
+  if (const auto* number = node.as_integer()) return fmt::to_string(number->get());
+  if (const auto* array = node.as_array()) {
+    std::vector<std::string> items;
+    for (const toml::node& item : *array) items.push_back(text_of(item));
+    return fmt::format("[{}]", fmt::join(items, ", "));
+  }
+  std::ostringstream out;
+  out << toml::node_view<const toml::node>(node);
+  return out.str();
+}
+
+toml::table parse(std::string_view text, const std::string& origin) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw UsageError(fmt::format("{}:{}: not valid TOML: {}", origin, error.source().begin.line,
+                                 error.description()));
+  }
+}
+
+}  // namespace
+
+std::vector<Assignment> parse_config(std::string_view text, const std::string& origin) {
+  toml::table root = parse(text, origin);
+  if (const toml::node* version = root.get("version")) {
+    const int64_t number = version->is_integer() ? version->as_integer()->get() : 0;
+    if (number < 1 || number > kConfigVersion) {
+      throw UsageError(
+          fmt::format("{}:{}: this splat reads config version {}, not '{}'{}", origin,
+                      version->source().begin.line, kConfigVersion, text_of(*version),
+                      number > kConfigVersion ? "; update splat" : "; write a bare whole number"));
+    }
+    root.erase("version");
+  }
+
+  std::multimap<size_t, Assignment> by_line;
+  std::vector<std::pair<std::string, const toml::table*>> open{{"", &root}};
+  while (!open.empty()) {
+    const auto [prefix, table] = open.back();
+    open.pop_back();
+    for (const auto& [name, node] : *table) {
+      const std::string key = prefix + std::string(name.str());
+      const size_t line = node.source().begin.line;
+      if (node.is_table()) {
+        open.emplace_back(key + ".", node.as_table());
+      } else {
+        by_line.emplace(line, Assignment{key, text_of(node), fmt::format("{}:{}", origin, line)});
+      }
+    }
+  }
+  std::vector<Assignment> assignments;
+  assignments.reserve(by_line.size());
+  for (auto& [line, assignment] : by_line) assignments.push_back(std::move(assignment));
+  return assignments;
+}
+
+std::string toml_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    const bool plain = c != '"' && c != '\\' && std::iscntrl(static_cast<unsigned char>(c)) == 0;
+    quoted += plain ? std::string(1, c) : fmt::format("\\u{:04x}", static_cast<int>(c));
+  }
+  return quoted + '"';
+}
+
+bool fits_in_toml(std::string_view text) {
+  try {
+    parse("text = " + toml_string(text), "");
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+}  // namespace splat

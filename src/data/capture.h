@@ -1,0 +1,49 @@
+// What a dataset's files say, before any photo is opened. Each format's reader gives a Capture, and
+// read_dataset() does the rest in the same way for all of them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "data/lens.h"
+
+namespace splat {
+
+enum class Split : char { kTrain, kVal, kTest };
+
+// One posed photo.
+struct Shot {
+  std::string name;            // The photo's path from `photo_folder`, as the dataset spells it.
+  std::filesystem::path file;  // Empty if the photo is missing.
+  std::filesystem::path mask;  // Empty if it has none.
+  Split split = Split::kTrain;
+  Lens lens;
+  Mat3<double> rotation{};  // With `translation`: camera from world.
+  Vec3d translation{};
+  PhotoId id{};
+  bool is_stray = false;
+  bool is_mask_suffixed = false;  // Found by a name such as a_mask.png.
+
+  [[nodiscard]] Vec3d position() const { return -1.0 * (translation * rotation); }
+};
+
+struct Capture {
+  std::filesystem::path source;  // The model's folder, or the JSON file.
+  bool is_colmap = false;
+  std::filesystem::path photo_folder;
+  std::filesystem::path points_file;  // COLMAP's, a PLY, or empty.
+  Vec3d origin{};                     // What recentring took off every position.
+  std::vector<Shot> shots;
+  std::vector<std::string> warnings;
+};
+
+// Moves cameras that are too far from the origin for single precision, and reads
+// the points into the same frame.
+std::vector<Point> recentre_and_read_points(Capture& capture);
+
+// Warns of what can be trained on but will disappoint.
+void add_doubts(Capture& capture);
+
+}  // namespace splat

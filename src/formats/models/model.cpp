@@ -1,0 +1,214 @@
+#include "formats/models/model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/json_reader.h"
+#include "base/mapped_file.h"
+#include "base/text_reader.h"
+#include "formats/models/formats.h"
+#include "model/edit.h"
+#include "model/measures.h"
+#include "splat/error.h"
+
+namespace splat {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Models of repeated values take next to no bytes, and cannot be told from hostile files, so any
+// file may expand to this much.
+constexpr uint64_t kMemoryAlwaysAllowed = 1 << 30;
+// As a share of a splat's size. SPZ's rounding of scales comes to about 0.02.
+constexpr double kMaxScaleError = 0.05;
+
+bool is_packed_too_well(uint64_t count, int sh_degree, uint64_t stored_bytes) {
+  const size_t each = sizeof(Geometry<float>) + sh_count(sh_degree) * sizeof(Vec3f);
+  return count > kMemoryAlwaysAllowed / each + kMaxSplatsPerByte * stored_bytes;
+}
+
+struct Writer {
+  ModelFormat format;
+  std::string_view ending;
+  void (*write)(ModelTarget&, const Splats&);
+  bool marks_antialiasing;
+  int oldest = 0, usual = 0, newest = 0;  // Versions, if there is a choice.
+};
+
+// The first match wins, so .compressed.ply comes before .ply.
+constexpr std::array kWriters{
+    Writer{ModelFormat::compressed_ply, ".compressed.ply", write_compressed_ply, true},
+    Writer{ModelFormat::ply, ".ply", write_ply, true},
+    Writer{ModelFormat::splat, ".splat", write_dot_splat, false},
+    Writer{ModelFormat::spz, ".spz", write_spz, true, 2, 3, 4},
+    Writer{ModelFormat::sog, ".sog", write_sog, true, 2, 2, 3},
+    Writer{ModelFormat::glb, ".glb", write_glb, false}};
+
+const Writer& writer_for(const fs::path& path, std::optional<int> version) {
+  const std::string name = lower_name(path);
+  const auto* writer =
+      std::ranges::find_if(kWriters, [&](const Writer& w) { return name.ends_with(w.ending); });
+  if (writer == kWriters.end()) {
+    throw UsageError(path.string() +
+                     ": the name must end in .ply, .compressed.ply, .splat, .spz, .sog or .glb");
+  }
+  if (version && writer->newest == 0) {
+    throw UsageError(fmt::format("a {} file has no versions to choose from", writer->ending));
+  }
+  if (version && (*version < writer->oldest || *version > writer->newest)) {
+    throw UsageError(fmt::format("a {} file has versions {} to {}, not {}", writer->ending,
+                                 writer->oldest, writer->newest, *version));
+  }
+  return *writer;
+}
+
+using Reader = ModelFile (*)(const ModelSource&);
+
+Reader reader_by_signature(std::string_view bytes) {
+  const auto starts = [&](std::string_view magic) { return bytes.starts_with(magic); };
+  if (starts("ply\n") || starts("ply\r") || starts("ply ")) return read_ply;
+  if (starts("NGSP") || starts("\x1f\x8b\x08")) return read_spz;
+  if (starts("PK\x03\x04")) return read_zipped_sog;
+  return starts("glTF") ? read_glb : nullptr;
+}
+
+Reader reader_for(const ModelSource& source) {
+  if (const Reader reader = reader_by_signature(source.bytes)) return reader;
+  if (source.bytes.empty()) source.fail("is empty");
+  const std::string extension = lower_extension(source.path);
+  if (extension == ".splat") return read_dot_splat;
+  if (extension == ".json") return read_loose_sog;
+  if (extension == ".gltf") source.fail("is glTF text; only the binary form, .glb, is read");
+  source.fail("is not a PLY, .splat, SPZ, SOG or .glb file");
+}
+
+}  // namespace
+
+bool has_signature(std::string_view bytes) { return reader_by_signature(bytes) != nullptr; }
+
+void ModelSource::fail(const std::string& cause) const { throw FileError(path, cause); }
+
+void ModelSource::warn(ModelFile& model, const std::string& cause) const {
+  const std::string warning = path.string() + ": " + cause;
+  if (std::ranges::count(model.warnings, warning) == 0) model.warnings.push_back(warning);
+}
+
+void ModelSource::check_count(uint64_t count) const {
+  if (count > kMaxModelSplats) {
+    fail(fmt::format("claims {} splats; the limit is {}", count, kMaxModelSplats));
+  }
+}
+
+void ModelSource::check_packing(uint64_t count, int sh_degree, uint64_t stored_bytes) const {
+  check_count(count);
+  if (is_packed_too_well(count, sh_degree, stored_bytes)) {
+    fail(fmt::format("claims {} splats, too many for its {} bytes", count, stored_bytes));
+  }
+}
+
+JsonReader ModelSource::parse_json(std::string_view text, size_t limit) const {
+  if (text.size() > limit) fail(fmt::format("its JSON is over the limit of {} MiB", limit >> 20));
+  return {path, text};
+}
+
+ModelFile ModelSource::blank(ModelFormat format, uint64_t count, int stored_degree) const {
+  ModelFile model{format, Splats(count, std::min(stored_degree, kMaxShDegree))};
+  if (stored_degree > kMaxShDegree) {
+    warn(model,
+         fmt::format("has SH degree {}; bands above {} are left out", stored_degree, kMaxShDegree));
+  }
+  return model;
+}
+
+void ModelTarget::fail(const std::string& cause) const {
+  throw FileError(path, "not written: " + cause);
+}
+
+void ModelTarget::warn(const std::string& cause) {
+  warnings.push_back(path.string() + ": " + cause);
+}
+
+void ModelTarget::check_packing(const Splats& splats, uint64_t stored_bytes) const {
+  if (!is_packed_too_well(splats.size(), splats.sh_degree, stored_bytes)) return;
+  fail(
+      fmt::format("its {} splats are so alike that they pack into {} bytes, and such a file is "
+                  "refused as damaged; use .ply or .compressed.ply",
+                  splats.size(), stored_bytes));
+}
+
+void ModelTarget::check_scales(const Measures& measures, float low, float high) const {
+  if (measures.scale_error(low, high) <= kMaxScaleError) return;
+  const bool small = measures.scale_error(low, INFINITY) > measures.scale_error(-INFINITY, high);
+  fail(
+      fmt::format("in this scene's units its splats are too {} for this format, which holds sizes "
+                  "from {:.2g} to {:.3g}; use .ply, .sog or .glb",
+                  small ? "small" : "large", std::exp(low), std::exp(high)));
+}
+
+ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
+  std::error_code no_size;
+  if (fs::file_size(path, no_size) > kMaxModelBytes && !no_size) {
+    throw FileError(path, fmt::format("is over the limit of {} GiB", kMaxModelBytes >> 30));
+  }
+  const MappedFile file(path, kMaxModelBytes);
+  const ModelSource source{path, file.bytes(), spz_axes};
+  ModelFile model = reader_for(source)(source);
+
+  const size_t count = model.splats.size();
+  keep_if(model.splats, [&](size_t i) { return is_finite(model.splats, i); });
+  if (model.splats.size() < count) {
+    source.warn(model, fmt::format("{} of {} splats hold a NaN or an infinity and cannot be used",
+                                   count - model.splats.size(), count));
+  }
+  return model;
+}
+
+Splats read_model(const fs::path& path, std::vector<std::string>* warnings) {
+  ModelFile model = read_model_file(path);
+  for (const std::string& warning : model.warnings) {
+    if (warnings == nullptr) throw Error(warning);
+    warnings->push_back(warning);
+  }
+  return std::move(model.splats);
+}
+
+ModelFormat format_to_write(const fs::path& path, std::optional<int> version) {
+  return writer_for(path, version).format;
+}
+
+void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version) {
+  const ModelFormat format = format_to_write(path, version);
+  const bool fits = format != ModelFormat::splat && (format != ModelFormat::spz || version != 4);
+  if (fits || origin == Vec3d{}) return;
+  throw UsageError(
+      fmt::format("{}: {} cannot hold the scene's survey origin, ({}, {}, {}); .ply, "
+                  ".compressed.ply, .sog, .glb and .spz of version 2 or 3 can",
+                  path.string(), format == ModelFormat::spz ? "SPZ 4" : "a .splat file", origin.x,
+                  origin.y, origin.z));
+}
+
+std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
+                                     const WriteOptions& options) {
+  const Writer& writer = writer_for(path, options.version);
+  require_origin_fits(path, options.origin, options.version);
+  ModelTarget target{path, options};
+  target.options.version = options.version.value_or(writer.usual);
+  if (splats.size() == 0 && writer.format != ModelFormat::ply) target.fail("there are no splats");
+  if (splats.size() > kMaxModelSplats) {
+    target.fail(
+        fmt::format("there are {} splats; the limit is {}", splats.size(), kMaxModelSplats));
+  }
+  if (0.0 * options.origin != Vec3d{}) target.fail("its origin holds a NaN or an infinity");
+  for_each_index(splats.size(), [&](size_t i) {
+    if (!is_finite(splats, i)) target.fail(fmt::format("splat {} holds a NaN or an infinity", i));
+  });
+  if (splats.antialiased && !writer.marks_antialiasing) {
+    target.warn("this format has no antialiased mark, so viewers will draw it as a plain model");
+  }
+  writer.write(target, splats);
+  return target.warnings;
+}
+
+}  // namespace splat

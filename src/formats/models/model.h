@@ -1,0 +1,56 @@
+// Splat files: PLY, compressed PLY, .splat, SPZ, SOG and glTF. In memory, a model is always in the
+// frame that its PLY would have.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/splats.h"
+
+namespace splat {
+
+inline constexpr uint64_t kMaxModelSplats = 100'000'000;  // In a file, read or written.
+
+enum class ModelFormat : uint8_t { ply, compressed_ply, splat, spz, sog, glb };
+
+// SPZ is specified as right-up-back, but most tools store a PLY's right-down-forward numbers.
+enum class SpzAxes : uint8_t { rdf, rub };
+
+struct ModelFile {
+  ModelFormat format = ModelFormat::ply;
+  Splats splats;
+  std::vector<std::string> warnings;  // What could not be kept. Each names the file.
+  Vec3d origin{};           // Added to the positions, it gives the coordinates of a survey.
+  bool over_white = false;  // The background that it was trained with.
+};
+
+// Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
+// is for an SPZ file that does not state its own.
+ModelFile read_model_file(const std::filesystem::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+
+// The splats alone, without their origin. With nowhere to report it, a warning is an error.
+Splats read_model(const std::filesystem::path& path, std::vector<std::string>* warnings = nullptr);
+
+struct WriteOptions {
+  std::optional<int> version;  // Of SPZ or SOG. The default is the one that most viewers read.
+  SpzAxes spz_axes = SpzAxes::rdf;
+  Vec3d origin{};  // As in ModelFile.
+  bool over_white = false;
+};
+
+// The format that the name ends in. Throws UsageError if there is none, or it lacks `version`.
+ModelFormat format_to_write(const std::filesystem::path& path, std::optional<int> version = {});
+
+// Throws UsageError, as write_model would, if that format cannot hold the origin.
+void require_origin_fits(const std::filesystem::path& path, Vec3d origin,
+                         std::optional<int> version = {});
+
+// Gives warnings about what the format cannot hold. Nothing is written if a value is not finite,
+// if the format would spoil the scene, or if the file could not be read back.
+std::vector<std::string> write_model(const std::filesystem::path& path, const Splats& splats,
+                                     const WriteOptions& options = {});
+
+}  // namespace splat

@@ -1,0 +1,97 @@
+#include "formats/models/notes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/json_reader.h"
+#include "base/text_reader.h"
+#include "model/packing.h"
+#include "splat/error.h"
+
+namespace splat {
+namespace {
+
+constexpr const char* kOriginKey = "survey_origin";
+constexpr const char* kWhiteComment = "background white";
+constexpr const char* kWhiteMember = R"("background":"white")";
+
+// The value of a comment "KEY VALUE" or "KEY=VALUE".
+std::optional<double> comment_value(const ModelSource& source,
+                                    std::span<const std::string_view> comments,
+                                    const std::string& key) {
+  for (const std::string_view comment : comments) {
+    const size_t end = comment.find_first_of(" \t=:");
+    if (end != key.size() || lower_case(comment.substr(0, end)) != key) continue;
+    const size_t start = std::min(comment.find_first_not_of(" \t=:", end), comment.size());
+    const std::optional<double> value = parse_number<double>(comment.substr(start));
+    if (!value || !std::isfinite(*value)) {
+      source.fail("its comment " + excerpt(comment) + " does not give a number");
+    }
+    return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string notes_comments(const WriteOptions& options) {
+  const Vec3d origin = options.origin;
+  std::string text = options.over_white ? fmt::format("comment {}\n", kWhiteComment) : "";
+  if (origin == Vec3d{}) return text;
+  return text + fmt::format("comment offsetx {}\ncomment offsety {}\ncomment offsetz {}\n",
+                            origin.x, origin.y, origin.z);
+}
+
+void read_notes_comments(const ModelSource& source, std::span<const std::string_view> comments,
+                         ModelFile& model) {
+  const auto vector = [&](const std::string& stem, double fallback) {
+    return each_of(Vec3<char>{'x', 'y', 'z'}, [&](char axis) {
+      return comment_value(source, comments, stem + axis).value_or(fallback);
+    });
+  };
+  model.over_white = std::ranges::count(comments, kWhiteComment) > 0;
+  const Vec3d offset = vector("offset", 0);
+  model.origin += offset;
+  if (offset != Vec3d{} &&
+      (vector("shift", 0) != Vec3d{} || vector("scale", 1) != Vec3d{1, 1, 1})) {
+    source.warn(model, "the shift and scale in its comments are not applied, only the offset");
+  }
+}
+
+std::string notes_members(const WriteOptions& options) {
+  const Vec3d origin = options.origin;
+  std::string text = options.over_white ? kWhiteMember : "";
+  if (origin == Vec3d{}) return text;
+  return fmt::format(R"({}{}"{}":[{},{},{}])", text, text.empty() ? "" : ",", kOriginKey, origin.x,
+                     origin.y, origin.z);
+}
+
+void read_notes_members(const std::optional<JsonReader>& extras, ModelFile& model) {
+  if (!extras) return;
+  std::optional<JsonReader> origin;
+  try {
+    origin = extras->find(kOriginKey);
+  } catch (const FileError&) {
+    return;  // It is no object.
+  }
+  const std::optional<JsonReader> background = extras->find("background");
+  model.over_white = background && background->is_text() && background->text() == "white";
+  if (!origin) return;
+  const std::vector<double> xyz = origin->numbers(3);
+  model.origin += Vec3d{xyz[0], xyz[1], xyz[2]};
+}
+
+bool is_notes_object(std::string_view text) {
+  return text.starts_with(fmt::format(R"({{"{}")", kOriginKey)) ||
+         text.starts_with(fmt::format("{{{}", kWhiteMember));
+}
+
+Vec3d origin_near(const Spread& positions) {
+  constexpr double kFarUnits = 1000;
+  constexpr double kFarRadii = 30;
+  if (length(positions.centre) <= std::max(kFarUnits, kFarRadii * positions.radius)) return {};
+  return each_of(positions.centre, [](double value) { return std::round(value); });
+}
+
+}  // namespace splat

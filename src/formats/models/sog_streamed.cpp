@@ -1,0 +1,83 @@
+// PlayCanvas's streamed SOG: a tree whose leaves name, for each level of detail, a run of splats in
+// one of many SOG models.
+#include <map>
+
+#include "base/json_reader.h"
+#include "formats/models/formats.h"
+#include "formats/models/sog.h"
+#include "model/edit.h"
+
+namespace splat {
+namespace {
+
+constexpr int kMaxTreeDepth = 64;
+
+// The runs of the finest level, by the name of their file.
+using RunsByFile = std::map<std::string, std::vector<JsonReader>>;
+
+void gather_runs(const JsonReader& node, const std::vector<JsonReader>& names, int depth,
+                 RunsByFile& runs) {
+  if (depth > kMaxTreeDepth) node.fail("is nested too deeply");
+  const std::optional<JsonReader> levels = node.find("lods");
+  if (const std::optional<JsonReader> run = levels ? levels->find("0") : std::nullopt) {
+    const int file = run->member("file").whole_number(0, static_cast<int>(names.size()) - 1);
+    runs[names[file].text()].push_back(*run);
+  }
+  if (const std::optional<JsonReader> children = node.find("children")) {
+    for (const JsonReader& child : children->items()) gather_runs(child, names, depth + 1, runs);
+  }
+}
+
+void keep_runs(Splats& splats, const std::vector<JsonReader>& runs) {
+  const int size = static_cast<int>(splats.size());
+  std::vector<bool> kept(size);
+  for (const JsonReader& run : runs) {
+    const int first = run.member("offset").whole_number(0, size);
+    const int end = first + run.member("count").whole_number(0, size - first);
+    for (int i = first; i < end; ++i) {
+      if (kept[i]) run.fail("overlaps another run");
+      kept[i] = true;
+    }
+  }
+  keep_if(splats, [&](size_t i) { return kept[i]; });
+}
+
+}  // namespace
+
+ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
+  const JsonReader index = source.parse_json(fetch(sog::kIndexName), sog::kMaxIndexBytes);
+  if (const auto version = index.find("version"); version && version->number() != 1) {
+    version->fail("must be 1");
+  }
+  RunsByFile runs;
+  gather_runs(index.member("tree"), index.member("filenames").items(), 0, runs);
+  if (runs.empty()) source.fail("is a streamed SOG with no splats at its finest level");
+
+  ModelFile model{ModelFormat::sog};
+  uint64_t decoded = 0;
+  uint64_t stored_bytes = 0;
+  const auto add = [&](const std::string& name, const std::vector<JsonReader>* wanted) {
+    const std::string folder = name.substr(0, name.rfind('/') + 1);
+    ModelFile part = read_sog(source, [&](const std::string& file) {
+      std::string bytes = fetch(file == sog::kMetaName ? name : folder + file);
+      stored_bytes += bytes.size();
+      return bytes;
+    });
+    decoded += part.splats.size();
+    source.check_packing(decoded, std::max(part.splats.sh_degree, model.splats.sh_degree),
+                         stored_bytes);
+    if (wanted != nullptr) keep_runs(part.splats, *wanted);
+    if (model.splats.size() == 0) model.origin = part.origin;
+    for (Vec3f& mean : part.splats.means) mean += (part.origin - model.origin).as<float>();
+    merge(model.splats, std::move(part.splats));
+    for (const std::string& warning : part.warnings) {
+      if (std::ranges::count(model.warnings, warning) == 0) model.warnings.push_back(warning);
+    }
+  };
+  for (const auto& [name, wanted] : runs) add(name, &wanted);
+  // The sky lies outside the tree.
+  if (const std::optional<JsonReader> sky = index.find("environment")) add(sky->text(), nullptr);
+  return model;
+}
+
+}  // namespace splat

@@ -1,0 +1,1 @@
+splat_module(model DEPENDS splat_base splat_math)

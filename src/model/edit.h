@@ -1,0 +1,52 @@
+// Changes to a whole model.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "model/splats.h"
+
+namespace splat {
+
+// Calls `work` for each of 0 to count - 1, on the worker threads.
+void for_each_index(size_t count, const std::function<void(size_t)>& work);
+
+// The unit quaternion of a matrix that is `scale` times a rotation.
+Quat<double> quaternion_of(const Mat3<double>& m, double scale);
+
+bool is_finite(const Splats& splats, size_t i);
+
+// Keeps the order. `keep` is called from several threads, before anything moves.
+void keep_if(Splats& splats, const std::function<bool(size_t)>& keep);
+
+// Drops higher bands, or adds them as zeros.
+void set_sh_degree(Splats& splats, int degree);
+
+// For colours in linear light. The mean colour is exact, and the view's effect is so to first
+// order.
+void encode_as_srgb(Splats& splats);
+
+// Both must be of one SH degree.
+void append(Splats& splats, const Splats& more);
+
+// Likewise, at the higher of their degrees. Empty `splats` take on the antialiased mark of `more`.
+void merge(Splats& splats, Splats more);
+
+// Makes 2D Gaussians, which have no third scale, into splats of no visible thickness.
+void flatten(Splats& splats);
+
+// Whether a matrix only turns, mirrors and scales evenly.
+bool is_similarity(const Mat3<double>& linear);
+
+// Moves each point p to linear · p + shift, for a similarity. Shapes and SH follow, so that a
+// camera moved in the same way sees the same picture.
+void transform(Splats& splats, const Mat3<double>& linear, Vec3d shift = {});
+
+// The shortest turn that takes `up` to -Y, which is up for viewers of a PLY.
+Mat3<double> upright_from(Vec3d up);
+
+// The splats' indices along a Morton curve, so that neighbours in the list are near in space.
+std::vector<uint32_t> spatial_order(const Splats& splats);
+
+}  // namespace splat

@@ -1,1 +1,0 @@
-splat_module(platform)

@@ -1,0 +1,38 @@
+find_package(hwy CONFIG REQUIRED)
+set(vulkan_tests *vulkan*:Vulkan*)
+splat_module(raster RECURSE DEPENDS splat_data
+  TEST_FILTER -${vulkan_tests}:AmdCompiler.*)
+target_link_libraries(splat_raster PRIVATE hwy::hwy)
+# The kernels need vectors of a known size, so Arm processors with SVE run NEON.
+set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+if(SPLAT_TESTS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # The other tests run on the widest vectors that the processor has.
+  foreach(target IN ITEMS AVX2 SSE4 portable)
+    add_test(NAME CpuEngine.On.${target} COMMAND raster_test --gtest_filter=*cpu*:Cpu*
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(CpuEngine.On.${target} PROPERTIES
+      ENVIRONMENT SPLAT_TEST_VECTORS=${target} SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
+
+if(SPLAT_HAS_CUDA OR SPLAT_EMULATE_CUDA)
+  # Variants register themselves, so they are linked as objects: an archive would drop them.
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cuda/*.cu)
+  splat_batch_cuda(kernels)
+  add_library(splat_cuda OBJECT ${kernels})
+  target_link_libraries(splat_cuda PRIVATE splat_flags)
+  target_link_libraries(splat_raster INTERFACE $<TARGET_OBJECTS:splat_cuda> ${CMAKE_DL_LIBS})
+  add_dependencies(splat_raster splat_cuda)
+  set_source_files_properties(cuda/absent.cpp PROPERTIES COMPILE_DEFINITIONS SPLAT_HAS_CUDA)
+  if(SPLAT_EMULATE_CUDA)
+    include(${PROJECT_SOURCE_DIR}/tools/emulator/emulator.cmake)
+  else()
+    # Division and roots to 2 ulp are ample for projection and SSIM, and several times cheaper.
+    target_compile_options(splat_cuda PRIVATE --prec-div=false --prec-sqrt=false)
+    target_link_libraries(splat_raster INTERFACE CUDA::cudart_static)
+  endif()
+endif()
+
+include(vulkan/vulkan.cmake)

@@ -1,0 +1,141 @@
+// What is promised of the CPU engine alone.
+#include <hwy/targets.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <cstdlib>
+
+#include "raster/cpu/kernels.h"
+#include "raster/host/loss.h"
+#include "splat/error.h"
+#include "testing/compare.h"
+
+namespace splat::test {
+namespace {
+
+// SPLAT_TEST_VECTORS holds every test in this program to one of Highway's targets.
+class ChosenVectors : public testing::Environment {
+  void SetUp() override {
+    const char* chosen = std::getenv("SPLAT_TEST_VECTORS");
+    if (chosen == nullptr) return;
+    const std::string name = chosen;
+    const int64_t fallback = HWY_SCALAR | HWY_EMU128;  // Which of them depends on the compiler.
+    int64_t targets = name == "portable" ? fallback : 0;
+    for (int64_t target = 1; target < HWY_EMU128; target *= 2) {
+      if (name == hwy::TargetName(target)) targets = target;
+    }
+    ASSERT_NE(targets, 0) << "there is no target " << name;
+    if ((hwy::SupportedTargets() & targets) == 0) {
+      fmt::print("This processor lacks {}\n", name);
+      std::exit(77);
+    }
+    hwy::DisableTargets(~(targets | fallback));
+    ASSERT_NE(cpu::kernels().target & targets, 0) << name << " was not built";
+  }
+};
+const auto* const kChosenVectors = testing::AddGlobalTestEnvironment(new ChosenVectors);
+
+TEST(CpuEngine, GivesTheSameBytesOnAnyNumberOfThreads) {
+  Scene scene({turned_camera(120, 90, 0.2)}, 1);
+  scene.scatter(5000, {.x = {0, 120}, .y = {0, 90}});
+  scene = photographed(scene);
+  const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);
+  const auto run_on = [&](int threads) {
+    return tbb::task_arena(threads).execute([&] {
+      const auto engine = loaded({.kind = EngineKind::cpu}, scene);
+      const double loss = engine->train(steps_through(scene, 4)).back().total;
+      return std::pair(loss, engine->save());
+    });
+  };
+  EXPECT_TRUE(run_on(1) == run_on(5));
+}
+
+TEST(CpuEngine, BoxListsMoreAndFastMathChangesTrainingButNotRenders) {
+  const Scene scene = mixed_scene();
+  const auto with = [&](const Backend& backend) {
+    return loaded({EngineKind::cpu, backend}, scene);
+  };
+  const auto exact = with({{"fast_math", "false"}});
+  const auto fast = with({{"fast_math", "true"}, {"emit_pairs", "box"}});
+  EXPECT_GT(fast->tile_lists(0).splats.size(), exact->tile_lists(0).splats.size());
+  EXPECT_TRUE(fast->gradients(0).splats != exact->gradients(0).splats);
+  EXPECT_TRUE(fast->render(scene.cameras[0], {}) == exact->render(scene.cameras[0], {}));
+}
+
+// Against black, the L1 loss of one pixel is in proportion to its alpha.
+TEST(CpuEngine, FastExponentialKeepsItsBound) {
+  for (int i = 0; i < 200; ++i) {
+    Scene scene({turned_camera(1, 1, 0)}, 0);
+    scene.add({{0.5F, 0.5F}, 3, {50, 50, 50}, 0.9F * std::exp2(-0.039F * static_cast<float>(i))});
+    scene.views = {{.camera = scene.cameras[0], .photo = std::make_shared<Photo>(1, 1)}};
+    scene.objective = {.loss = {.l1 = 1, .ssim = 0}};
+    scene.constant_sh(0) = {1, 1, 1};
+    const auto loss_with = [&](const char* fast_math) {
+      return loaded({EngineKind::cpu, {{"fast_math", fast_math}}}, scene)->gradients(0).loss.l1;
+    };
+    ASSERT_NEAR(loss_with("true") / loss_with("false"), 1, 1e-5) << i;
+  }
+}
+
+// Several patches, ragged at two edges, of which some have nothing to learn.
+TEST(CpuEngine, LossMatchesThePlainOneAcrossPatches) {
+  const Vec3f background{0.2F, 0.9F, 0.4F};
+  Photo photo(203, 141);
+  Image render(photo.width, photo.height, background);
+  for (int y = 0; y < photo.height; ++y) {
+    for (int x = y < 90 ? 135 : 0; x < photo.width; ++x) {
+      const Random random = Random{1}.at(x).at(y);
+      photo.at(x, y) = std::bit_cast<Rgba8>(static_cast<uint32_t>(random.bits));
+      render.at(x, y) = composite(photo.at(x, y), background) + 0.2F * random.normal3();
+    }
+  }
+  for (const Loss& loss : {Loss{}, Loss{0.2F, 0.5F, 0.7F, 7}, Loss{0.5F, 1, 0}}) {
+    Image got(photo.width, photo.height, {NAN, NAN, NAN});
+    Image wanted;
+    expect_near("loss", cpu::patchwise_loss({render, photo, background, loss}, got),
+                loss_and_gradient(render, photo, background, loss, &wanted), 1e-4);
+    expect_near("loss", {column_of("gradient", got.pixels)}, {column_of("", wanted.pixels)}, 1e-4);
+  }
+}
+
+TEST(CpuEngine, GradientsTooSmallToSquareMoveNoFurtherThanOthers) {
+  Scene scene = mixed_scene(0);
+  scene.objective.loss = {.l1 = 1e-16F, .ssim = 0};
+  scene.objective.epsilon = 1e-20;
+  const auto engine = loaded({.kind = EngineKind::cpu}, scene);
+  const std::vector<Step> steps = steps_through(scene, 1);
+  engine->train(steps);
+  const Column moved = movement(scene.splats, engine->splats())[3];
+  const float most = std::ranges::max(moved.values) / steps[0].rates.opacity_logits;
+  EXPECT_GT(most, 0.5);
+  EXPECT_LE(most, 1);
+}
+
+TEST(CpuEngine, RefusesMorePairsThanItCanNumber) {
+  Scene scene({turned_camera(4096, 4096, 0)}, 0);
+  for (int i = 0; i < 33000; ++i) scene.add({{2048, 2048}, 3, {5000, 5000, 5000}, 0.5F});
+  const auto engine = make_engine({.kind = EngineKind::cpu});
+  engine->set_splats(scene.splats);
+  EXPECT_THROW(engine->render(scene.cameras[0], {}), Error);
+}
+
+TEST(CpuEngine, RefusesMalformedArguments) {
+  Scene scene = mixed_scene(1);
+  const auto engine = loaded({.kind = EngineKind::cpu}, scene);
+  const Array outdated = engine->uniform({1});
+  engine->apply({.clone = outdated});
+  EXPECT_THROW(engine->sum(outdated), Error);
+  EXPECT_THROW(engine->set_objective({.loss = {.window = 9}}), Error);
+  EXPECT_THROW(engine->train(std::array{Step{.number = 0}}), Error);
+  EXPECT_THROW(engine->render(Camera{}, {}), Error);
+  EXPECT_THROW(engine->restore({.splats = scene.splats}), Error);
+  scene.splats.sh.pop_back();
+  EXPECT_THROW(engine->set_splats(scene.splats), Error);
+  scene.views[0].photo = scene.views[1].photo;
+  EXPECT_THROW(engine->set_views(scene.views), Error);
+  scene.views[0].photo = nullptr;
+  EXPECT_THROW(engine->set_views(scene.views), Error);
+}
+
+}  // namespace
+}  // namespace splat::test

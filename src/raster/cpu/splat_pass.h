@@ -1,0 +1,87 @@
+// The per-splat ends of a step, as ViewPass has them, a vector of splats at a time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "camera/camera.h"
+#include "model/splats.h"
+#include "raster/step.h"
+
+namespace splat::cpu {
+
+// `fast` approximates blending's exponential and Adam's root.
+enum class Arithmetic : uint8_t { exact, fast };
+
+// The floats in a cache line, and in the widest vector.
+inline constexpr int kLineFloats = 16;
+
+// A projected splat. At offset (x, y) from its centre,
+// log2 alpha = peak - across · (x + shear · y)² - down · y².
+// With the square completed no terms cancel, however thin the splat.
+template <class T>
+struct alignas(kLineFloats * sizeof(float)) Spot {
+  Vec2<T> centre;
+  T peak, across, shear, down;
+  T column_slope;  // Column x is strongest at y = column_slope · x.
+  Vec3<T> colour;  // Finite and not negative; a NaN becomes 0.
+  T depth;
+  Vec2<T> reach;
+  Conic<T> conic;
+};
+
+struct Projection {
+  Pinhole<float> camera{};
+  int sh_degree = 0;
+  std::vector<uint8_t> visible;
+  std::vector<Spot<float>> spots;  // Only those of visible splats mean anything.
+
+  [[nodiscard]] int tiles_across() const { return divide_up(camera.width, kTileSize); }
+  [[nodiscard]] int tiles_down() const { return divide_up(camera.height, kTileSize); }
+};
+
+// The floats of a BlendSums, and padding.
+struct alignas(kLineFloats * sizeof(float)) SumsLine {
+  std::array<float, kLineFloats> values;
+};
+
+// What each tile tells each splat. Pairs of a splat and a tile are numbered splat by splat. Each is
+// written by one task and added up in order, so that threads cannot change the result.
+struct PairSums {
+  static constexpr uint8_t kNobody = kLineFloats;
+
+  std::vector<uint32_t> first;  // The first pair of each splat, and then the count.
+  // The splat's index modulo kNobody, or kNobody if the pair coloured nothing and its line is
+  // stale.
+  std::vector<uint8_t> owners;
+  std::vector<SumsLine> lines;
+};
+
+class SplatPass {
+ public:
+  static constexpr size_t kBytesPerSplat = sizeof(Spot<float>) + sizeof(uint8_t) + sizeof(uint32_t);
+
+  // Throws Error if there might be more pairs than can be numbered.
+  void project(const Splats& splats, const Camera& camera, int sh_degree);
+  void colour_by_depth();
+  void set_arithmetic(Arithmetic arithmetic) { arithmetic_ = arithmetic; }
+
+  [[nodiscard]] const Projection& projection() const { return projection_; }
+  [[nodiscard]] size_t visible_count() const { return std::ranges::count(projection_.visible, 1); }
+  // The raster fills them before any call below.
+  PairSums& sums() { return sums_; }
+
+  // These take the splats that were projected.
+  [[nodiscard]] PoseGradient<double> pose_gradient(const Splats& splats) const;
+  [[nodiscard]] Splats gradients(const Splats& splats) const;
+  void update(TrainingState& state, const Step& step, const Objective& objective) const;
+
+ private:
+  Arithmetic arithmetic_ = Arithmetic::exact;
+  Projection projection_;
+  PairSums sums_;
+};
+
+}  // namespace splat::cpu

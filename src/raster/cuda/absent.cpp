@@ -1,0 +1,31 @@
+// Stands in for the CUDA engine in a build without the toolkit.
+#include "raster/cuda/cuda_engine.h"
+#include "raster/differentiable.h"
+#include "splat/error.h"
+
+#ifndef SPLAT_HAS_CUDA
+
+namespace splat::cuda {
+
+int card_count() { return 0; }
+
+Device describe(int /*card*/) {
+  return {.kind = EngineKind::cuda,
+          .unavailable =
+              "this build has no CUDA engine; install the CUDA toolkit, put nvcc on the PATH and "
+              "run ./dev build"};
+}
+
+std::optional<int> other_processes(int /*card*/) { return std::nullopt; }
+
+std::unique_ptr<Engine> make_engine(const EngineRequest& /*request*/) {
+  throw Error(describe(0).unavailable);
+}
+
+std::unique_ptr<Differentiable> make_differentiable(int /*card*/) {
+  throw Error(describe(0).unavailable);
+}
+
+}  // namespace splat::cuda
+
+#endif

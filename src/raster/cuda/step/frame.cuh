@@ -1,0 +1,89 @@
+// What a step's kernels read from device memory, so that one recording serves every step.
+#pragma once
+
+#include <array>
+
+#include "camera/image.h"
+#include "math/update.h"
+#include "raster/cuda/runtime/warp.cuh"
+#include "raster/step.h"
+
+namespace splat::cuda {
+
+struct Frame {
+  Pinhole<float> camera;
+  Vec3f eye;
+  uint32_t splats;
+  uint32_t tiles_across, tiles;
+  bool antialiased;
+  bool draws_depth;  // In place of colour.
+  const Rgba8* photo;
+  Objective objective;
+  Step step;
+  Adam<float> adam;
+
+  // Images on the device are padded to whole tiles.
+  [[nodiscard]] SPLAT_HOST_DEVICE uint32_t pixel(int x, int y) const {
+    return y * tiles_across * kTileSize + x;
+  }
+  [[nodiscard]] SPLAT_HOST_DEVICE bool contains(int x, int y) const {
+    return x >= 0 && y >= 0 && x < camera.width && y < camera.height;
+  }
+  // Kernels work with the loss summed over pixels and channels; this makes it the mean.
+  [[nodiscard]] SPLAT_HOST_DEVICE float mean_factor() const {
+    return 1 / (3 * static_cast<float>(camera.width) * static_cast<float>(camera.height));
+  }
+};
+
+// A step's totals are summed as integers, so that the order of blocks does not matter.
+inline constexpr double kLossUnit = 0x1p-24;
+
+inline double total_of(Word64 units) {
+  return static_cast<double>(static_cast<int64_t>(units)) * kLossUnit;
+}
+
+struct Outcome {
+  Word64 l1, l2, dissimilarity;
+  std::array<Word64, 6> brightness, pose;  // The members of Feedback, in order.
+  uint32_t pairs;
+  uint32_t visible;  // Counted only when profiling.
+};
+
+struct Control {
+  Frame frame;
+  Outcome outcome;
+  uint32_t steps_done;
+};
+
+// Adds the block's sum of each value to its total, in kLossUnit. Every thread calls it, once.
+template <size_t kCount>
+__device__ __forceinline__ void add_to_totals(Word64* totals,
+                                              const std::array<float, kCount>& values) {
+  __shared__ float sums[kCount][kWarp];
+#pragma unroll
+  for (size_t i = 0; i < kCount; ++i) {
+    const float sum = warp_sum(values[i]);
+    if (lane() == 0) sums[i][warp()] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x >= kCount) return;
+  float total = 0;
+  for (uint32_t i = 0; i < blockDim.x / kWarp; ++i) total += sums[threadIdx.x][i];
+  if (total == 0) return;
+  atomicAdd(totals + threadIdx.x,
+            static_cast<Word64>(__float2ll_rn(total * static_cast<float>(1 / kLossUnit))));
+}
+
+// Every kernel's first argument.
+struct Context {
+  Control* control;
+  uint32_t pair_capacity;
+
+  [[nodiscard]] __device__ const Frame& frame() const { return control->frame; }
+  // From the scan on. The rest of the step then does nothing, and is not counted as done.
+  [[nodiscard]] __device__ bool overflowed() const {
+    return control->outcome.pairs > pair_capacity;
+  }
+};
+
+}  // namespace splat::cuda

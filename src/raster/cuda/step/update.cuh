@@ -1,0 +1,223 @@
+// From a splat's sums to its parameters' gradients, and from those to its new parameters.
+// A thread per splat.
+#pragma once
+
+#include "raster/cuda/step/clusters.cuh"
+
+namespace splat::cuda {
+
+inline constexpr uint32_t kUpdateThreads = 128;
+
+struct UpdateInput {
+  Tables tables;
+  StatisticsRow* statistics;
+  const TileBox* boxes;
+  Sums sums;
+  Cluster* clusters;  // May be null.
+};
+
+inline UpdateInput update_input(Pipeline& pipeline) {
+  return {pipeline.store.tables(), pipeline.store.statistics(), pipeline.projected().boxes,
+          pipeline.sums(), clusters_of(pipeline)};
+}
+
+// Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` one ahead so
+// that its loads are in flight meanwhile.
+template <class Fetch, class Apply>
+__device__ __forceinline__ void for_each_band_group(int degree, const Fetch& fetch,
+                                                    const Apply& apply) {
+  const int groups = band_groups(degree);
+  if (groups == 0) return;
+  auto next = fetch(0);
+#pragma unroll
+  for (int group = 0; group < kMaxBandGroups; ++group) {
+    if (group >= groups) break;
+    const auto fetched = next;
+    if (group + 1 < groups) next = fetch(group + 1);
+    apply(group, fetched);
+  }
+}
+
+// Takes the splat's sums, adds to its statistics and, if the step updates it, hands its gradients
+// to `sink`: each band group, then the core. Gives whether it did.
+template <class State, class Sink>
+__device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateInput& in,
+                                              uint32_t splat, Sink& sink) {
+  const Objective& objective = frame.objective;
+  const bool visible = in.boxes[splat].width > 0;
+  if (!visible && objective.updated != Updated::all) return false;
+  const BlendSums<float> sums =
+      visible ? in.sums.take(splat, frame.mean_factor()) : BlendSums<float>{};
+  const bool painted = sums.weight > 0;
+  const bool updated = painted || objective.updated != Updated::painted;
+  const bool observed = visible && frame.step.observe;
+  if (!updated && !observed) return false;
+
+  const Row row = in.tables.parameters.row(splat);
+  const Core core = load_core(row);
+  const Geometry<float> geometry = geometry_of(core);
+  Geometry<float> grad{};
+  if (painted || observed) {
+    const Footprint<float> footprint = project(geometry, frame.camera, frame.antialiased);
+    if (painted)
+      grad = project_backward(geometry, frame.camera,
+                              fragment_alpha_backward(footprint.conic, sums), frame.antialiased);
+    if (observed) {
+      StatisticsRow statistics = in.statistics[splat];
+      observe(statistics, footprint, sums, frame.camera, frame.step.nearest);
+      in.statistics[splat] = statistics;
+    }
+  }
+  if (!updated) return false;
+
+  const int degree = frame.step.sh_degree;
+  const Vec3f offset = geometry.mean - frame.eye;
+  const ShBasis<float> basis = sh_basis(offset, painted ? degree : 0);
+  const std::array grad_colour{sums.grad_colour.x, sums.grad_colour.y, sums.grad_colour.z};
+  ShBasis<float> grad_basis{};
+  for_each_band_group(
+      degree,
+      [&](int group) {
+        return std::pair{State::Parameters::band(row, group), sink.fetch_band(group)};
+      },
+      [&](int group, const auto& fetched) {
+        const Group values = fetched.first.values();
+        Group gradients{};
+#pragma unroll
+        for (int k = 0; k < kGroupSize; ++k) {
+          const int index = group * kGroupSize + k;
+          if (index >= band_values(kMaxShDegree)) continue;
+          gradients[k] = basis[1 + index / 3] * grad_colour[index % 3];
+          grad_basis[1 + index / 3] += values[k] * grad_colour[index % 3];
+        }
+        sink.band(group, values, gradients, fetched.second);
+      });
+  if (painted) grad.mean += sh_basis_backward(offset, degree, grad_basis);
+
+  if (objective.opacity_regulariser != 0 || objective.scale_regulariser != 0) {
+    const float share = 1 / static_cast<float>(frame.splats);
+    add_regularisers(geometry, share * objective.opacity_regulariser,
+                     share * objective.scale_regulariser, grad);
+  }
+  sink.core(core, core_of(grad, basis[0] * sums.grad_colour));
+  return true;
+}
+
+// The sink that steps the parameters.
+template <class State, bool kFast>
+class AdamSink {
+  using Parameters = typename State::Parameters;
+  using Moments = typename State::Moments;
+
+ public:
+  using BandMoments = std::array<typename Moments::BandGroup, 2>;
+
+  __device__ AdamSink(const Frame& frame, const UpdateInput& in, uint32_t splat)
+      : frame_(frame),
+        adam_(frame.adam),
+        band_rate_(frame.step.rates.sh_rest),
+        clusters_(in.clusters),
+        splat_(splat),
+        parameters_(in.tables.parameters.row(splat)),
+        first_(in.tables.first_moments.row(splat)),
+        second_(in.tables.second_moments.row(splat)),
+        dither_state_(static_cast<uint32_t>(frame.step.random.at(splat).bits)) {}
+
+  [[nodiscard]] __device__ BandMoments fetch_band(int group) const {
+    return {Moments::band(first_, group), Moments::band(second_, group)};
+  }
+
+  __device__ void band(int group, Group values, const Group& gradients, const BandMoments& stored) {
+    Group first = stored[0].values();
+    Group second = stored[1].values();
+    // Only degree 1 ends within a group.
+    const bool whole = group != 1 || frame_.step.sh_degree > 1;
+#pragma unroll
+    for (int k = 0; k < kGroupSize; ++k) {
+      const int index = group * kGroupSize + k;
+      if (index < band_values(kMaxShDegree) && (whole || index < band_values(1))) {
+        values[k] -= band_rate_ * direction(gradients[k], first[k], second[k]);
+      }
+    }
+    const Dither dither = next_dither();
+    Parameters::set_band(parameters_, group, values, dither);
+    Moments::set_band(first_, group, first, dither);
+    Moments::set_band(second_, group, second, dither);
+  }
+
+  __device__ void core(Core values, const Core& gradients) {
+    const LearningRates& r = frame_.step.rates;
+    const Core rates = core_of({{r.means, r.means, r.means},
+                                {r.log_scales, r.log_scales, r.log_scales},
+                                {r.rotations, r.rotations, r.rotations, r.rotations},
+                                r.opacity_logits},
+                               {r.sh_constant, r.sh_constant, r.sh_constant});
+    Core first{Moments::core(first_, 0).values(), Moments::core(first_, 1).values()};
+    Core second{Moments::core(second_, 0).values(), Moments::core(second_, 1).values()};
+#pragma unroll
+    for (int i = 0; i < kCoreValues; ++i) {
+      const int group = i / kGroupSize;
+      const int k = i % kGroupSize;
+      values[group][k] -=
+          rates[group][k] * direction(gradients[group][k], first[group][k], second[group][k]);
+    }
+    Geometry<float> geometry = geometry_of(values);
+    if (frame_.step.noise != 0)
+      geometry.mean += position_noise(geometry, frame_.step.noise, frame_.step.random.at(splat_));
+    if (clusters_ != nullptr) widen_cluster(clusters_, splat_, geometry);
+    values = core_of(geometry, constant_band_of(values));
+#pragma unroll
+    for (int group = 0; group < kCoreGroups; ++group) {
+      const Dither dither = next_dither();
+      Parameters::set_core(parameters_, group, values[group]);
+      Moments::set_core(first_, group, first[group], dither);
+      Moments::set_core(second_, group, second[group], dither);
+    }
+  }
+
+ private:
+  __device__ float direction(float gradient, float& first, float& second) const {
+    adam_.accumulate(gradient, first, second);
+    if (!kFast) {
+      return __fdiv_rn(first * adam_.first_correction,
+                       __fsqrt_rn(second) * adam_.second_correction + adam_.epsilon);
+    }
+    return first * adam_.first_correction *
+           approximate_reciprocal(approximate_sqrt(second) * adam_.second_correction +
+                                  adam_.epsilon);
+  }
+
+  // The high bits of a linear congruential sequence are random enough for rounding.
+  __device__ Dither next_dither() {
+    Dither dither{};
+#pragma unroll
+    for (uint32_t& bits : dither) {
+      dither_state_ = dither_state_ * 747796405U + 2891336453U;
+      bits = dither_state_ >> 16;
+    }
+    return dither;
+  }
+
+  const Frame& frame_;
+  Adam<float> adam_;
+  float band_rate_;
+  Cluster* clusters_;
+  uint32_t splat_;
+  Row parameters_, first_, second_;
+  uint32_t dither_state_;
+};
+
+// Calls `action` with the State and whether to use fast math.
+template <class Action>
+void with_adam_variants(Pipeline& pipeline, const Action& action) {
+  pipeline.options->is("state", "half");
+  pipeline.store.with_state([&](auto state) {
+    with_flag(pipeline.options->is("fast_math", "true"), [&](auto fast) { action(state, fast); });
+  });
+}
+
+// Writes the step's gradients to a table in FullLayout, and gives it. Rows of splats that the step
+// does not update are left as they were.
+Table write_gradients(Pipeline& pipeline);
+
+}  // namespace splat::cuda

@@ -1,0 +1,43 @@
+// The views' photos, as RGBA8: all on the device, or streamed through a ring of slots.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/dataset.h"
+#include "raster/cuda/runtime/queue.cuh"
+#include "raster/step.h"
+
+namespace splat::cuda {
+
+// Steps are submitted this many at a time: one graph, and one delivery of streamed photos.
+inline constexpr size_t kStepsPerBatch = 5;
+
+class Photos {
+ public:
+  Photos() = default;
+  Photos(Memory& memory, Queue& queue, std::span<const View> views, bool cached);
+
+  [[nodiscard]] size_t device_bytes() const { return bytes_of(device_); }
+  // Where the step at `position` in a run will find its photo.
+  [[nodiscard]] const Rgba8* locate(int view, size_t position) const;
+  // Call before submitting the batch that starts at `position`.
+  void deliver(Queue& queue, std::span<const Step> batch, size_t position);
+
+ private:
+  static constexpr size_t kRingBatches = 3;
+
+  [[nodiscard]] Rgba8* slot(size_t position) const {
+    return device_.get() + position % (kRingBatches * kStepsPerBatch) * slot_pixels_;
+  }
+
+  std::vector<size_t> starts_{0};  // Of each photo among all pixels, then the total.
+  Buffer<Rgba8> device_;
+  Pinned<Rgba8> host_;  // Null when cached.
+  size_t slot_pixels_ = 0;
+  Stream copies_;
+  Event delivered_;
+  std::array<Event, kRingBatches> started_;  // Passed when every earlier batch is done.
+};
+
+}  // namespace splat::cuda

@@ -1,0 +1,75 @@
+// The splats, their moments and their statistics on the device.
+#pragma once
+
+#include "model/splats.h"
+#include "raster/cuda/runtime/queue.cuh"
+#include "raster/cuda/store/layout.cuh"
+
+namespace splat::cuda {
+
+// The workspace buffer that a step uses for pairs, and edits and transfers use between steps.
+inline constexpr std::string_view kScratch = "scratch";
+
+// In an index of parents, marks a child whose moments start at zero.
+inline constexpr uint32_t kFreshMoments = 0x80000000U;
+
+struct alignas(16) StatisticsRow : SplatStatistics {};
+
+class Store {
+ public:
+  Store(Memory& memory, Queue& queue, Workspace& workspace, bool half)
+      : memory_(memory), queue_(queue), workspace_(workspace), half_(half) {}
+
+  [[nodiscard]] uint32_t count() const { return count_; }
+  [[nodiscard]] uint32_t capacity() const { return capacity_; }
+  [[nodiscard]] int sh_degree() const { return sh_degree_; }
+  [[nodiscard]] bool antialiased() const { return antialiased_; }
+  [[nodiscard]] Tables tables() const { return {table(0), table(1), table(2)}; }
+  [[nodiscard]] StatisticsRow* statistics() const { return statistics_.get(); }
+  // What it keeps for a splat, plus its share of the scratch buffer during an edit.
+  [[nodiscard]] size_t bytes_per_splat(int sh_degree) const;
+
+  // Calls `action` with the State that the tables are in.
+  template <class Action>
+  void with_state(const Action& action) const {
+    if (half_) {
+      action(HalfState{});
+    } else {
+      action(Fp32State{});
+    }
+  }
+
+  // Zeroes the moments and statistics.
+  void set(const Splats& splats);
+  void restore(const TrainingState& state);
+  Splats splats();
+  TrainingState save();
+  // Reads any table in FullLayout that has a row for each splat.
+  Splats read_full(Table table);
+
+  // Makes room with some to spare, though not past `ceiling`. Growing empties the workspace.
+  void reserve(size_t count, size_t ceiling);
+  // Splat i becomes a copy of splat parents[i], for `count` splats within the capacity.
+  void gather(const uint32_t* parents, uint32_t count);
+
+ private:
+  [[nodiscard]] int columns(int which, int sh_degree) const;
+  [[nodiscard]] Table table(int which) const {
+    return {tables_[which].get(), columns(which, sh_degree_)};
+  }
+  template <class T>
+  void grow(Buffer<T>& buffer, size_t items);
+
+  Memory& memory_;
+  Queue& queue_;
+  Workspace& workspace_;
+  bool half_;
+  uint32_t count_ = 0;
+  uint32_t capacity_ = 0;
+  int sh_degree_ = 0;
+  bool antialiased_ = false;
+  std::array<Buffer<uint4>, 3> tables_;
+  Buffer<StatisticsRow> statistics_;
+};
+
+}  // namespace splat::cuda

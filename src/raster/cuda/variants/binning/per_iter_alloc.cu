@@ -1,0 +1,19 @@
+// Each step reads its pair count back and allocates exactly that.
+#include "raster/cuda/step/pipeline.cuh"
+
+namespace splat::cuda {
+namespace {
+
+void allocate_pairs(Pipeline& pipeline) {
+  pipeline.queue.download(&pipeline.limits.pairs, &pipeline.control->outcome.pairs, 1);
+  pipeline.limits.pairs = lesser(pipeline.limits.pairs, kCountCeiling - 1);
+  pipeline.workspace.release(kScratch);
+  pipeline.workspace.release("tile_splats");
+  pipeline.pair_scratch();
+  pipeline.tiles();
+}
+
+const Registration<StageCode> kBinningPerIterAlloc{"binning", "per_iter_alloc", allocate_pairs};
+
+}  // namespace
+}  // namespace splat::cuda

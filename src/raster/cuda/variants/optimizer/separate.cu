@@ -1,0 +1,81 @@
+// One kernel writes the gradients to memory, and another applies Adam.
+#include "raster/cuda/step/update.cuh"
+
+namespace splat::cuda {
+namespace {
+
+struct TableSink {
+  Row row;
+
+  static __device__ bool fetch_band(int /*group*/) { return false; }
+  __device__ void band(int group, const Group& /*values*/, const Group& gradients,
+                       bool /*fetched*/) const {
+    FullLayout::set_band(row, group, gradients);
+  }
+  __device__ void core(const Core& /*values*/, const Core& gradients) const {
+    FullLayout::set_core(row, 0, gradients[0]);
+    FullLayout::set_core(row, 1, gradients[1]);
+  }
+};
+
+template <class State>
+__global__ void __launch_bounds__(kUpdateThreads)
+    find_gradients(Context context, UpdateInput in, Table gradients, bool* updated) {
+  if (thread() >= context.frame().splats || context.overflowed()) return;
+  TableSink sink{gradients.row(thread())};
+  updated[thread()] = backpropagate<State>(context.frame(), in, thread(), sink);
+}
+
+template <class State, bool kFast>
+__global__ void __launch_bounds__(kUpdateThreads)
+    apply_gradients(Context context, UpdateInput in, Table gradients, const bool* updated) {
+  const Frame& frame = context.frame();
+  if (thread() >= frame.splats || context.overflowed() || !updated[thread()]) return;
+  const Row row = in.tables.parameters.row(thread());
+  const Row gradient_row = gradients.row(thread());
+  AdamSink<State, kFast> adam(frame, in, thread());
+  for_each_band_group(
+      frame.step.sh_degree,
+      [&](int group) {
+        return std::pair{
+            std::pair{State::Parameters::band(row, group), FullLayout::band(gradient_row, group)},
+            adam.fetch_band(group)};
+      },
+      [&](int group, const auto& fetched) {
+        adam.band(group, fetched.first.first.values(), fetched.first.second.values(),
+                  fetched.second);
+      });
+  adam.core(load_core(row), load_core(gradient_row));
+}
+
+bool* updated_flags(Pipeline& pipeline) {
+  return pipeline.workspace.get<bool>("updated", pipeline.store.capacity());
+}
+
+void update_separately(Pipeline& pipeline) {
+  const Table gradients = write_gradients(pipeline);
+  with_adam_variants(pipeline, [&]<class State, class Fast>(State, Fast) {
+    pipeline.launch(apply_gradients<State, Fast::value>,
+                    cover(pipeline.store.capacity(), kUpdateThreads), update_input(pipeline),
+                    gradients, updated_flags(pipeline));
+  });
+}
+
+const Registration<StageCode> kOptimizerSeparate{"optimizer", "separate", update_separately};
+
+}  // namespace
+
+Table write_gradients(Pipeline& pipeline) {
+  const Store& store = pipeline.store;
+  const int columns = FullLayout::columns(store.sh_degree());
+  const Table gradients{
+      pipeline.workspace.get<uint4>("gradients", static_cast<size_t>(store.capacity()) * columns),
+      columns};
+  store.with_state([&]<class State>(State) {
+    pipeline.launch(find_gradients<State>, cover(store.capacity(), kUpdateThreads),
+                    update_input(pipeline), gradients, updated_flags(pipeline));
+  });
+  return gradients;
+}
+
+}  // namespace splat::cuda

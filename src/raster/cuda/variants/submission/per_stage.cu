@@ -1,0 +1,14 @@
+// The host waits after forward, backward and the optimiser.
+#include "raster/cuda/step/pipeline.cuh"
+
+namespace splat::cuda {
+namespace {
+
+void submit_per_stage(Pipeline& pipeline, StageCode step, size_t times) {
+  launch_at_pace(pipeline, step, times, Pace::wait_per_phase);
+}
+
+const Registration<SubmissionCode> kSubmissionPerStage{"submission", "per_stage", submit_per_stage};
+
+}  // namespace
+}  // namespace splat::cuda

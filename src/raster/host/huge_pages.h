@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "base/system.h"
+
+namespace splat {
+
+// Zeros, in huge pages where the system grants them. A step strays over tens of megabytes, which
+// is more small pages than a processor keeps the addresses of.
+template <class T>
+std::vector<T> in_huge_pages(size_t count) {
+  std::vector<T> values;
+  values.reserve(count);
+  platform::ask_for_huge_pages(values.data(), count * sizeof(T));
+  values.resize(count);
+  return values;
+}
+
+// Makes room for at least `count` values. Those that were there may be lost.
+template <class T>
+void make_scratch(std::vector<T>& values, size_t count) {
+  if (values.size() >= count) return;
+  values = std::vector<T>();
+  values = in_huge_pages<T>(count + count / 4);
+}
+
+}  // namespace splat

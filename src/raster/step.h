@@ -1,0 +1,96 @@
+// What a caller tells an engine about a run and about each of its steps.
+#pragma once
+
+#include <cstdint>
+
+#include "camera/camera.h"
+#include "config/choices.h"
+#include "math/projection.h"
+#include "math/random.h"
+
+namespace splat {
+
+// loss = l1 · mean|error| + l2 · mean(error²) + ssim · (1 - SSIM), on the unclamped render.
+struct Loss {
+  float l1 = 0.8F;
+  float l2 = 0;
+  float ssim = 0.2F;  // Zero skips the SSIM work.
+  int window = 11;    // 7 or 11.
+};
+
+// What stays the same from step to step.
+struct Objective {
+  Vec3f background{0, 0, 0};
+  Loss loss;
+  Updated updated = Updated::all;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-15;
+  // Weights of the mean opacity and the mean scale over all splats. They act on updated splats,
+  // and appear neither in the reported loss nor in Engine::gradients.
+  float opacity_regulariser = 0;
+  float scale_regulariser = 0;
+  bool random_background = false;  // Each step draws its own, so that no splat can pass for it.
+  bool exposure = false;           // Whether steps apply Correction::gain and measure brightness.
+  bool poses = false;              // Whether steps give the gradient of their camera's pose.
+};
+
+// How a photo differs from the model's look, and from the pose that it came with.
+struct Correction {
+  Vec3f gain{1, 1, 1};
+  Vec3f turn{}, shift{};  // See Pinhole::moved.
+};
+
+inline Camera corrected(const Camera& camera, const Correction& correction) {
+  return camera.moved(correction.turn.as<double>(), correction.shift.as<double>());
+}
+
+struct LearningRates {
+  float means = 0;
+  float log_scales = 0;
+  float rotations = 0;
+  float opacity_logits = 0;
+  float sh_constant = 0;
+  float sh_rest = 0;
+};
+
+struct Step {
+  uint32_t number = 1;  // From 1; sets Adam's bias correction.
+  int view = 0;
+  int sh_degree = 0;  // Higher bands are neither drawn nor updated. At most the model's degree.
+  LearningRates rates;
+  float noise = 0;       // The `amount` of position_noise, drawn from random.at(splat).
+  bool observe = false;  // Whether to add to each visible splat's statistics.
+  float nearest = 0;     // The depth of the nearest things that the view is known to show.
+  Random random{};       // Differs from step to step.
+  Correction correction{};
+};
+
+inline Vec3f background_at(const Objective& objective, const Step& step) {
+  if (!objective.random_background) return objective.background;
+  const Random random = step.random.at(~uint64_t{0});  // Splats take the lower numbers.
+  return {random.at(0).uniform(), random.at(1).uniform(), random.at(2).uniform()};
+}
+
+// What a step says about its Correction. Each part is zero unless the Objective asks for it.
+struct Feedback {
+  Vec3d photo{}, render{};  // Mean colours, after the gain and without the background.
+  PoseGradient<double> pose{};
+};
+
+// `ssim` is 0 when the loss has no such term.
+struct LossValue {
+  double total = 0;
+  double l1 = 0;
+  double l2 = 0;
+  double ssim = 0;
+  Feedback feedback{};
+};
+
+// From the means over pixels and channels.
+inline LossValue weigh(const Loss& loss, double l1, double l2, double ssim) {
+  if (loss.ssim == 0) return {loss.l1 * l1 + loss.l2 * l2, l1, l2, 0};
+  return {loss.l1 * l1 + loss.l2 * l2 + loss.ssim * (1 - ssim), l1, l2, ssim};
+}
+
+}  // namespace splat

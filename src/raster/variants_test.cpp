@@ -1,0 +1,105 @@
+// Walks the option table: each variant runs its own code and agrees with the reference.
+#include <gmock/gmock.h>
+
+#include "splat/error.h"
+#include "testing/compare.h"
+
+namespace splat::test {
+namespace {
+
+struct Trial : Subject {
+  Choice choice;
+
+  friend void PrintTo(const Trial& trial, std::ostream* out) { *out << trial.name; }
+};
+
+// Of the options named, or of all.
+std::vector<Trial> trials(const std::set<std::string_view>& only = {}) {
+  std::vector<Trial> all;
+  for (const Option& option : options()) {
+    if (!only.empty() && !only.contains(option.name)) continue;
+    for (const Variant& variant : option.variants) {
+      for (const EngineKind kind : variant.engines) {
+        if (kind == EngineKind::reference) continue;
+        const Backend chosen{{std::string(option.name), std::string(variant.name)}};
+        all.push_back({{fmt::format("{}_{}_{}", name_of(kind), option.name, variant.name),
+                        {kind, at_full_precision(chosen, kind)},
+                        variant.effect == Effect::numbers ? kHalf : kSingle},
+                       {option.name, variant.name}});
+      }
+    }
+  }
+  return all;
+}
+
+const Scene& common_scene() {
+  static const Scene scene = with_gentle_adam(mixed_scene());
+  return scene;
+}
+
+// Also skips a variant that needs a feature which the card lacks.
+class EveryVariant : public SubjectTest<Trial> {
+ protected:
+  void SetUp() override {
+    SubjectTest::SetUp();
+    if (IsSkipped()) return;
+    resolve(request().backend, request().kind);  // A refusal by the table is a failure.
+    try {
+      make_engine(request());
+    } catch (const UsageError& refusal) {
+      GTEST_SKIP() << refusal.what();
+    }
+  }
+};
+
+TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {
+  const Scene& scene = common_scene();
+  const auto [option, variant] = GetParam().choice;
+  const auto engine = engine_with(scene);
+  EXPECT_EQ(engine->backend().at(std::string(option)), variant);
+  const std::vector<Step> steps = steps_through(scene, 7);
+  expect_training_matches(*engine, scene, steps, tolerance());
+
+  std::set<std::string> run = engine->variants_run();
+  const std::string prefix = fmt::format("{}=", option);
+  std::erase_if(run, [&](const std::string& name) { return !name.starts_with(prefix); });
+  EXPECT_THAT(run, testing::ElementsAre(prefix + std::string(variant)));
+  EXPECT_EQ(engine->training_profile().steps,
+            engine->backend().at("profile") == "true" ? steps.size() : 0);
+
+  engine->set_splats(scene.splats);
+  expect_sound_tile_lists(*engine, scene, 0);
+  expect_gradients_match(*engine, scene, tolerance());
+}
+
+INSTANTIATE_TEST_SUITE_P(Table, EveryVariant, testing::ValuesIn(trials()),
+                         testing::PrintToStringParamName());
+
+using ListVariant = SubjectTest<Trial>;
+
+TEST_P(ListVariant, SortsTiesAndACrowdedTile) {
+  static const std::array scenes{level_scene(), crowded_scene()};
+  for (const Scene& scene : scenes) {
+    SCOPED_TRACE(fmt::format("{} splats", scene.splats.size()));
+    const auto engine = engine_with(scene);
+    expect_sound_tile_lists(*engine, scene, 0);
+    expect_gradients_match(*engine, scene, tolerance());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Table, ListVariant,
+                         testing::ValuesIn(trials({"emit_pairs", "tile_sort", "scan",
+                                                   "raster_backward_range"})),
+                         testing::PrintToStringParamName());
+
+using BufferVariant = SubjectTest<Trial>;
+
+TEST_P(BufferVariant, SurvivesASurgeOfPairs) { expect_survives_a_surge(request(), tolerance()); }
+
+INSTANTIATE_TEST_SUITE_P(Table, BufferVariant,
+                         testing::ValuesIn(trials({"submission", "tile_sort", "binning",
+                                                   "optimizer", "target_cache", "profile"})),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace splat::test

@@ -1,1 +1,0 @@
-splat_module(scene DEPENDS splat_math fmt::fmt)

@@ -1,0 +1,1 @@
+splat_module(sfm DEPENDS splat_data)

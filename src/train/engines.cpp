@@ -1,0 +1,35 @@
+#include "train/engines.h"
+
+namespace splat {
+
+Objective objective_of(const Settings& settings) {
+  const Settings::LossTerms& loss = settings.loss;
+  return {.background = background_of(settings),
+          .loss = {static_cast<float>(loss.l1), static_cast<float>(loss.l2),
+                   static_cast<float>(loss.ssim), loss.window},
+          .updated = settings.adam.updated,
+          .beta1 = settings.adam.beta1,
+          .beta2 = settings.adam.beta2,
+          .epsilon = settings.adam.epsilon,
+          .opacity_regulariser = static_cast<float>(loss.opacity),
+          .scale_regulariser = static_cast<float>(loss.scale),
+          .exposure = settings.refine.exposure,
+          .poses = settings.refine.poses};
+}
+
+EngineRequest engine_request(const Settings& settings) {
+  const std::optional<EngineKind> chosen = kind_of(settings.device);
+  const EngineKind kind = chosen ? *chosen : best_engine();
+  resolve(settings.backend, kind);
+  return {kind, settings.backend, settings.max_memory, settings.device_index};
+}
+
+std::unique_ptr<Engine> viewing_engine(const Splats& splats, const Settings& settings) {
+  EngineRequest request = engine_request(settings);
+  request.backend = at_full_precision(request.backend, request.kind);
+  std::unique_ptr<Engine> engine = make_engine(request);
+  engine->set_splats(splats);
+  return engine;
+}
+
+}  // namespace splat
