@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.h"
+#include "train/engines.h"
 
 namespace splat::bench {
 
