@@ -9,7 +9,7 @@ target_compile_definitions(splat_base PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(splat_base PUBLIC ${checks})
 
 add_library(splat_fuzz OBJECT models.cpp datasets.cpp capture.cpp runs.cpp)
-target_link_libraries(splat_fuzz PUBLIC splat_train)
+target_link_libraries(splat_fuzz PUBLIC splat_run)
 foreach(reader IN ITEMS ply dot_splat spz zip sog glb
     colmap_binary colmap_text transforms realityscan metashape opensfm
     dataset_zip photo camera_list checkpoint

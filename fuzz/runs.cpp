@@ -1,7 +1,7 @@
 // libFuzzer entry points for what a run remembers.
 #include "data/reposing.h"
+#include "run/history.h"
 #include "survive.h"
-#include "train/history.h"
 
 namespace splat::fuzz {
 

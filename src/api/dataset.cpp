@@ -7,7 +7,7 @@
 #include "api/internals.h"
 #include "base/threads.h"
 #include "data/sample/sample.h"
-#include "train/inputs.h"
+#include "run/inputs.h"
 
 namespace splat::v1 {
 namespace {

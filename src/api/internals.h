@@ -4,8 +4,8 @@
 #include "config/settings.h"
 #include "data/dataset.h"
 #include "model/splats.h"
+#include "run/history.h"
 #include "splat/v1.h"
-#include "train/history.h"
 
 namespace splat::v1 {
 

@@ -12,7 +12,7 @@
 #include "formats/images/image_io.h"
 #include "formats/models/model.h"
 #include "raster/differentiable.h"
-#include "train/inputs.h"
+#include "run/inputs.h"
 
 namespace splat::v1 {
 

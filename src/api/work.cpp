@@ -5,9 +5,9 @@
 #include "base/threads.h"
 #include "bench/report/report.h"
 #include "data/reposing.h"
+#include "run/inputs.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
-#include "train/inputs.h"
 #include "train/trainer.h"
 
 namespace splat::v1 {
@@ -60,12 +60,11 @@ Trained train_on(const splat::Dataset& loaded, const Settings& asked, const Opti
     stopped = callback && !callback({row.step, row.splats, row.progress, row.seconds, row.loss,
                                      row.psnr, model});
   };
-  const TrainReport report = fit(*engine, contents, settings,
-                                 {.progress = progress,
-                                  .note = note,
-                                  .planned = announce,
-                                  .stop = [&] { return stopped; },
-                                  .warn = note});
+  const std::optional<Splats> given = given_splats(settings, contents, note);
+  const TrainReport report = fit(
+      *engine, contents, settings,
+      {.progress = progress, .note = note, .planned = announce, .stop = [&] { return stopped; }},
+      {.model = given ? &*given : nullptr});
   history.refined = report.refined;
   Trained trained{.model = model(),
                   .finished = report.finished,

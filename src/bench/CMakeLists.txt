@@ -2,7 +2,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 splat_module(bench RECURSE
-  DEPENDS splat_train tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+  DEPENDS splat_run tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 splat_embed(bench findings/site.css)
 

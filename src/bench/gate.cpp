@@ -1,7 +1,7 @@
 #include "bench/gate.h"
 
+#include "run/inputs.h"
 #include "splat/error.h"
-#include "train/inputs.h"
 #include "train/trainer.h"
 
 namespace splat::bench {
@@ -10,10 +10,11 @@ Training training_of(const Dataset& dataset, const Settings& settings) {
   if (held_out(dataset).empty()) {
     throw UsageError("the gate scores held-out views, and this dataset has none; add --eval");
   }
-  return [&dataset, settings](int64_t seed) {
+  const std::optional<Splats> given = given_splats(settings, dataset, [](const std::string&) {});
+  return [&dataset, settings, given](int64_t seed) {
     Settings seeded = settings;
     seeded.seed = seed;
-    const Trained trained = train(dataset, seeded);
+    const Trained trained = train(dataset, seeded, given ? &*given : nullptr);
     return Outcome{trained.scores.value().psnr, trained.report.train_seconds,
                    trained.report.splats};
   };

@@ -10,8 +10,8 @@
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/overwriting.h"
+#include "run/inputs.h"
 #include "splat/error.h"
-#include "train/inputs.h"
 
 namespace splat::cli {
 namespace {

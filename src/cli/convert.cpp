@@ -10,8 +10,8 @@
 #include "cli/showing.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
+#include "run/inputs.h"
 #include "splat/error.h"
-#include "train/inputs.h"
 #include "viewer/export.h"
 
 namespace splat::cli {

@@ -12,9 +12,9 @@
 #include "cli/showing.h"
 #include "formats/images/image_io.h"
 #include "formats/models/model.h"
+#include "run/inputs.h"
+#include "run/pictures.h"
 #include "splat/error.h"
-#include "train/inputs.h"
-#include "train/pictures.h"
 #include "viewer/export.h"
 
 namespace splat::cli {

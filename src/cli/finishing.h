@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/job.h"
-#include "train/run_folder.h"
+#include "run/run_folder.h"
 #include "train/trainer.h"
 
 namespace splat::cli {

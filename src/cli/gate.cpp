@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/measuring.h"
+#include "run/inputs.h"
 #include "splat/error.h"
-#include "train/inputs.h"
 
 namespace splat::cli {
 namespace {

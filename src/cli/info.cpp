@@ -8,9 +8,9 @@
 #include "cli/console.h"
 #include "cli/results.h"
 #include "data/dataset_io.h"
+#include "run/inputs.h"
+#include "run/run_folder.h"
 #include "sfm/source.h"
-#include "train/inputs.h"
-#include "train/run_folder.h"
 
 namespace splat::cli {
 namespace {

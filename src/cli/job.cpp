@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/json_reader.h"
-#include "train/run_folder.h"
+#include "run/run_folder.h"
 #include "viewer/export.h"
 
 namespace splat::cli {

@@ -9,9 +9,9 @@
 #include "cli/console.h"
 #include "cli/interrupts.h"
 #include "formats/models/model.h"
+#include "run/inputs.h"
+#include "run/pictures.h"
 #include "splat/error.h"
-#include "train/inputs.h"
-#include "train/pictures.h"
 
 namespace splat::cli {
 
@@ -68,9 +68,8 @@ void Keeper::reserve(size_t splats) {
   run_.reserve(splats, planned_.sh_degree, refines ? dataset_.train.size() : 0);
 }
 
-void Keeper::save(const Checkpoint& checkpoint, bool asked) {
+void Keeper::save(const Checkpoint& checkpoint, bool asked, bool is_last) {
   const fs::path latest = run_ / kCheckpointFile;
-  const bool is_last = interrupted();
   if (is_last) run_.release_reserve();
   failure_ = failure_of([&] {
     write_checkpoint(latest, checkpoint);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/models/model.h"
-#include "train/run_folder.h"
+#include "run/run_folder.h"
 #include "train/trainer.h"
 
 namespace splat::cli {
@@ -29,7 +29,7 @@ class Keeper {
   // Sets aside more room for a model that has no budget.
   void follow(size_t splats);
   // One that the user `asked` for also stays under a name of its own.
-  void save(const Checkpoint& checkpoint, bool asked);
+  void save(const Checkpoint& checkpoint, bool asked, bool is_last);
   // Why the latest checkpoint failed; empty if it did not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
 

@@ -10,10 +10,10 @@
 #include "data/file_finder.h"
 #include "data/find_capture.h"
 #include "formats/images/image_io.h"
+#include "run/inputs.h"
+#include "run/run_folder.h"
 #include "sfm/source.h"
 #include "splat/error.h"
-#include "train/inputs.h"
-#include "train/run_folder.h"
 
 namespace splat::cli {
 namespace {

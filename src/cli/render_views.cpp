@@ -13,8 +13,8 @@
 #include "data/downscale.h"
 #include "data/file_finder.h"
 #include "formats/images/image_io.h"
+#include "run/camera_path.h"
 #include "splat/error.h"
-#include "train/camera_path.h"
 
 namespace splat::cli {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "base/files.h"
 #include "cli/console.h"
+#include "run/run_folder.h"
 #include "splat/error.h"
-#include "train/run_folder.h"
 
 namespace splat::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "raster/devices.h"
-#include "train/orbit.h"
+#include "run/orbit.h"
 #include "train/trainer.h"
 
 namespace splat::cli {

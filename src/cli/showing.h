@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cli/command.h"
-#include "train/inputs.h"
+#include "run/inputs.h"
 #include "viewer/server.h"
 #include "viewer/staging.h"
 

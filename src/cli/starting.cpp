@@ -5,9 +5,9 @@
 #include "base/files.h"
 #include "cli/console.h"
 #include "cli/finishing.h"
+#include "run/inputs.h"
 #include "sfm/source.h"
 #include "splat/error.h"
-#include "train/inputs.h"
 #include "train/trainer.h"
 
 namespace splat::cli {

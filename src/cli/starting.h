@@ -6,8 +6,8 @@
 #include "cli/job.h"
 #include "config/settings.h"
 #include "formats/checkpoint.h"
-#include "train/history.h"
-#include "train/run_folder.h"
+#include "run/history.h"
+#include "run/run_folder.h"
 
 namespace splat::cli {
 

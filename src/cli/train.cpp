@@ -16,10 +16,10 @@
 #include "cli/threads.h"
 #include "data/reposing.h"
 #include "formats/models/model.h"
+#include "run/inputs.h"
 #include "splat/error.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
-#include "train/inputs.h"
 #include "viewer/export.h"
 #include "viewer/viewer.h"
 
@@ -164,27 +164,32 @@ class Training {
   TrainReport fit_model() {
     ProgressBar bar;
     bool asked = false;
-    TrainHooks hooks{.progress =
-                         [&](const LogRow& row) {
-                           show(bar, row);
-                           keeper_.follow(row.splats);
-                         },
-                     .note = note,
-                     .planned = [&](const Settings& planned) { begin(planned); },
-                     .stop = interrupted,
-                     .save =
-                         [&](const Checkpoint& state) {
-                           keeper_.save(state, std::exchange(asked, false));
-                           if (page_) page_->watch().saved(keeper_.failure());
-                         },
-                     .warn = warn};
+    TrainHooks hooks{
+        .progress =
+            [&](const LogRow& row) {
+              show(bar, row);
+              keeper_.follow(row.splats);
+            },
+        .note = note,
+        .planned = [&](const Settings& planned) { begin(planned); },
+        .stop = interrupted,
+        .save =
+            [&](const Checkpoint& state) {
+              keeper_.save(state, std::exchange(asked, false),
+                           interrupted() || state.position.step == hooks.stop_at);
+              if (page_) page_->watch().saved(keeper_.failure());
+            },
+    };
+    if (arguments_.has("--stop-at"))
+      hooks.stop_at = arguments_.integer("--stop-at", 0, 0, 100000000);
     if (page_) {
       page_->watch().attach(hooks);
       hooks.save_now = [&asked, is_wanted = hooks.save_now] { return asked = is_wanted(); };
       note("Watch at " + page_->url());
     }
-    return fit(*engine_, dataset_, settings_, hooks,
-               start_.checkpoint ? &*start_.checkpoint : nullptr);
+    if (start_.checkpoint) return fit(*engine_, dataset_, settings_, hooks, {&*start_.checkpoint});
+    const std::optional<Splats> given = given_splats(settings_, dataset_, warn);
+    return fit(*engine_, dataset_, settings_, hooks, {.model = given ? &*given : nullptr});
   }
 
   void train() {
@@ -280,6 +285,7 @@ Command train_command() {
                       .kind = Parameter::Kind::flag},
                      port_parameter(),
                      host_parameter(),
+                     {"--stop-at", "Stop after this step, as Ctrl-C would.", "STEP"},
                      {.name = "--resume",
                       .help = "Carry on the run in -o from its checkpoint.",
                       .kind = Parameter::Kind::flag}},

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "raster/engine.h"
-#include "train/inputs.h"
+#include "run/inputs.h"
 
 namespace splat::cli {
 

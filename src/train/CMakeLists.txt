@@ -1,3 +1,4 @@
 find_package(nanoflann REQUIRED)
 
-splat_module(train RECURSE DEPENDS splat_sfm splat_raster nanoflann::nanoflann)
+splat_module(train RECURSE DEPENDS splat_data splat_raster nanoflann::nanoflann
+  TEST_DEPENDS splat_run)

@@ -1,11 +1,10 @@
 #include "train/corrections.h"
 
 #include "formats/images/image_io.h"
-#include "formats/models/model.h"
+#include "run/orbit.h"
 #include "testing/scenes.h"
 #include "testing/settings.h"
 #include "train/exposures.h"
-#include "train/orbit.h"
 #include "train/trainer.h"
 
 namespace splat {
@@ -41,13 +40,10 @@ struct Studio {
 
   // Starts from the true splats, and holds them still.
   [[nodiscard]] TrainReport refine(std::initializer_list<std::string_view> sets) const {
-    const ScratchFolder folder;
-    write_model(folder / "true.ply", splats);
-    const std::string model = "seeding.model=" + (folder / "true.ply").string();
     const Settings still = settings_with(
-        {"device=cpu", "steps=320", "sh_degree=0", model, "density.policy=none", "rates.means=0",
+        {"device=cpu", "steps=320", "sh_degree=0", "density.policy=none", "rates.means=0",
          "rates.scales=0", "rates.rotations=0", "rates.opacities=0", "rates.colours=0"});
-    return train(dataset, settings_with(sets, Purpose::train, {.base = still})).report;
+    return train(dataset, settings_with(sets, Purpose::train, {.base = still}), &splats).report;
   }
 };
 

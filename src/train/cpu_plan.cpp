@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/downscale.h"
 #include "train/engines.h"
-#include "train/inputs.h"
 
 namespace splat {
 namespace {
@@ -33,37 +31,6 @@ int cpu_downscale(const Settings& settings, std::span<const Camera> cameras) {
   const double allowed = static_cast<double>(settings.scale.cpu_pixels) / std::sqrt(count / 100);
   return static_cast<int>(
       std::min<double>(std::ceil(std::sqrt(pixels / count / allowed)), largest_factor));
-}
-
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings) {
-  if (settings.data.downscale > 0) return open_dataset(path, settings);
-  const auto pick = [&](std::span<const Camera> cameras) {
-    // Asking for the engine waits for a GPU's driver, which small photos need not do.
-    const int factor = cpu_downscale(settings, cameras);
-    return factor > 1 && engine_request(settings).kind == EngineKind::cpu ? factor : 1;
-  };
-  Dataset dataset = open_dataset(path, settings, Decode::both, pick);
-  settings.data.downscale = dataset.downscale;
-  return dataset;
-}
-
-Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine) {
-  if (settings.data.downscale > 0) return dataset;
-  std::vector<Camera> cameras(dataset.train.size());
-  std::ranges::transform(dataset.train, cameras.begin(), &View::camera);
-  // open_for_training() picks before any training view is withheld.
-  if (settings.data.withhold > 0) {
-    for (const View& view : dataset.val) cameras.push_back(view.camera);
-  }
-  const int factor = engine == EngineKind::cpu ? cpu_downscale(settings, cameras) : 1;
-  settings.data.downscale = dataset.downscale *= factor;
-  for (auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
-    for (View& view : *split) view = downscale(view, factor);
-    std::erase_if(*split, [](const View& view) {
-      return view.mask && std::ranges::max(view.mask->pixels) == 0;
-    });
-  }
-  return dataset;
 }
 
 std::optional<std::string> cpu_fallback_note(const Settings& settings, EngineKind engine) {

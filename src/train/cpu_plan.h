@@ -15,11 +15,6 @@ namespace splat {
 // What `data.downscale = auto` comes to on the CPU, for training views at full size.
 int cpu_downscale(const Settings& settings, std::span<const Camera> cameras);
 
-// As open_dataset(), but it replaces an `auto` downscale in `settings` by what it picked.
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings);
-// The same, for a dataset that was opened with `settings.data`.
-Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
-
 // What to tell the user if the device was on `auto` and came to the CPU.
 std::optional<std::string> cpu_fallback_note(const Settings& settings, EngineKind engine);
 

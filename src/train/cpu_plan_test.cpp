@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "run/inputs.h"
 #include "testing/settings.h"
 #include "train/schedule.h"
 

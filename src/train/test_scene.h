@@ -1,7 +1,7 @@
 // For tests only.
 #pragma once
 
-#include "train/orbit.h"
+#include "run/orbit.h"
 
 namespace splat {
 

@@ -4,12 +4,12 @@
 #include <fmt/ranges.h>
 
 #include "base/awake_clock.h"
+#include "formats/models/model.h"
 #include "splat/error.h"
 #include "train/average.h"
 #include "train/corrections.h"
 #include "train/density/policy.h"
 #include "train/engines.h"
-#include "train/inputs.h"
 #include "train/seeding/seeding.h"
 #include "train/training_views.h"
 
@@ -28,7 +28,7 @@ struct Tally {
 class Trainer {
  public:
   Trainer(Engine& engine, const Dataset& dataset, const Settings& settings, const TrainHooks& hooks,
-          const Checkpoint* resume)
+          const Checkpoint* resume, const Splats* model)
       : engine_(engine),
         dataset_(dataset),
         hooks_(hooks),
@@ -44,25 +44,20 @@ class Trainer {
     objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
     engine_.set_objective(objective);  // First, so that an engine can compile for it meanwhile.
     engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
-    Splats first;
-    if (resume == nullptr && !settings_.seeding.model.empty()) {
-      first = given_splats(settings_, dataset, [&](const std::string& text) {
-        if (hooks_.warn) hooks_.warn(text);
-      });
-      // An `auto` budget makes room for the model.
-      if (settings.max_splats == 0 && settings_.max_splats > 0)
-        settings_.max_splats = greater<int64_t>(settings_.max_splats, std::ssize(first.means));
-    }
+    const size_t given = model != nullptr ? model->size() : 0;
+    // An `auto` budget makes room for the model.
+    if (settings.max_splats == 0 && settings_.max_splats > 0)
+      settings_.max_splats = greater(settings_.max_splats, static_cast<int64_t>(given));
     const size_t budget = fit_budget();
-    if (first.size() > budget) {
+    if (given > budget) {
       throw FileError(
           settings_.seeding.model,
           fmt::format("its {} splats exceed the budget of {}; raise --max-splats or --max-memory",
-                      first.size(), budget));
+                      given, budget));
     }
-    const double planning = clock_.seconds();
+    const double planning = now();
     if (hooks_.planned) hooks_.planned(settings_);
-    origin_ += clock_.seconds() - planning;
+    origin_ += now() - planning;
     policy_ = make_policy(
         {&engine_, &settings_, &position_.density, layout_, dataset.train.size(), budget});
     if (resume != nullptr) {
@@ -70,10 +65,13 @@ class Trainer {
       position_ = resume->position;
       log_ = resume->log;
       average_ = resume->average;
-      origin_ = clock_.seconds() - position_.train_seconds;
+      origin_ = now() - position_.train_seconds;
     } else {
-      if (first.size() == 0) first = seed_splats(dataset, layout_, sightings_, settings_, budget);
-      engine_.set_splats(first);
+      if (model != nullptr) {
+        engine_.set_splats(*model);
+      } else {
+        engine_.set_splats(seed_splats(dataset, layout_, sightings_, settings_, budget));
+      }
       policy_->sort();
       position_.density.first_count = engine_.count();
       position_.setup_seconds = elapsed();
@@ -84,11 +82,11 @@ class Trainer {
   TrainReport run() {
     while (has_steps_left()) {
       if (hooks_.between) {
-        const double began = clock_.seconds();
+        const double began = now();
         const double paused = hooks_.between(engine_);
-        origin_ += lesser(paused, clock_.seconds() - began);
+        origin_ += lesser(paused, now() - began);
       }
-      if (hooks_.stop && hooks_.stop()) {
+      if (position_.step == hooks_.stop_at || (hooks_.stop && hooks_.stop())) {
         save();
         return report(false);
       }
@@ -110,7 +108,8 @@ class Trainer {
   }
 
  private:
-  [[nodiscard]] double elapsed() const { return clock_.seconds() - origin_; }
+  [[nodiscard]] double now() const { return hooks_.clock ? hooks_.clock() : clock_.seconds(); }
+  [[nodiscard]] double elapsed() const { return now() - origin_; }
 
   void note(const std::string& text) const {
     if (hooks_.note) hooks_.note(text);
@@ -189,11 +188,11 @@ class Trainer {
       moment = timeline_.at(moment.step + 1);
       steps.push_back(step_at(moment));
       due = policy_->is_due(moment) || takes_snapshot(settings_, moment) ||
-            corrections_.is_due(moment);
+            corrections_.is_due(moment) || moment.step == hooks_.stop_at;
     }
-    const double began = clock_.seconds();
+    const double began = now();
     const std::vector<LossValue> losses = engine_.train(steps);
-    const double ended = clock_.seconds();
+    const double ended = now();
     position_.step = moment.step;
     const auto count = static_cast<double>(steps.size());
     part_.steps += count;
@@ -208,16 +207,16 @@ class Trainer {
     if (corrections_.is_due(moment)) corrections_.centre();
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
-      position_.density_seconds += clock_.seconds() - ended;
+      position_.density_seconds += now() - ended;
     }
     if (takes_snapshot(settings_, moment)) take_snapshot();
     record(moment, losses);
   }
 
   void take_snapshot() {
-    const double began = clock_.seconds();
+    const double began = now();
     add_to_mean(average_, engine_.splats(), ++position_.snapshots);
-    snapshot_seconds_ = clock_.seconds() - began;
+    snapshot_seconds_ = now() - began;
   }
 
   [[nodiscard]] LogRow latest_row(const Moment& moment) const {
@@ -252,7 +251,7 @@ class Trainer {
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
                  engine_.save(), position_.snapshots > 0 ? average_ : Splats(),
                  corrections_.fits()});
-    origin_ = clock_.seconds() - position_.train_seconds;
+    origin_ = now() - position_.train_seconds;
   }
 
   [[nodiscard]] double late_ms_per_step() const {
@@ -292,10 +291,10 @@ class Trainer {
   }
 
   AwakeClock clock_;
-  double origin_ = 0;  // Moved on past whatever is not training.
   Engine& engine_;
   const Dataset& dataset_;
   const TrainHooks& hooks_;
+  double origin_ = now();  // Moved on past whatever is not training.
   Settings settings_;
   Layout layout_;
   Timeline timeline_;
@@ -325,14 +324,14 @@ void require_same_settings(const Settings& run, const Settings& resumed) {
 }
 
 TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings,
-                const TrainHooks& hooks, const Checkpoint* resume) {
+                const TrainHooks& hooks, Outset outset) {
   if (dataset.train.empty()) throw Error("the dataset leaves no photo to train on");
-  return Trainer(engine, dataset, settings, hooks, resume).run();
+  return Trainer(engine, dataset, settings, hooks, outset.checkpoint, outset.model).run();
 }
 
-Trained train(const Dataset& dataset, const Settings& settings, const TrainHooks& hooks) {
+Trained train(const Dataset& dataset, const Settings& settings, const Splats* model) {
   const std::unique_ptr<Engine> engine = make_engine(engine_request(settings));
-  Trained trained{.report = fit(*engine, dataset, settings, hooks)};
+  Trained trained{.report = fit(*engine, dataset, settings, {}, {.model = model})};
   trained.splats = engine->splats();
   if (const auto views = held_out(dataset); !views.empty()) {
     trained.scores = evaluate(*engine, views, background_of(settings));

@@ -9,7 +9,6 @@
 #include "config/settings.h"
 #include "formats/checkpoint.h"
 #include "train/evaluate.h"
-#include "train/history.h"
 
 namespace splat {
 
@@ -24,8 +23,15 @@ struct TrainHooks {
   std::function<bool()> save_now;  // Polled between chunks.
   // May render between chunks. Gives the seconds that it paused, which are not training time.
   std::function<double(Engine&)> between;
-  std::function<void(const std::string&)> warn;  // Of what the input lacks or loses.
-  double chunk_seconds = 0.2;  // About the longest that a chunk takes. Read before each.
+  std::function<double()> clock;    // In seconds. If empty, it is an AwakeClock.
+  std::optional<uint32_t> stop_at;  // Stops as `stop` does, once this many steps are done.
+  double chunk_seconds = 0.2;       // About the longest that a chunk takes. Read before each.
+};
+
+struct RefinedView {
+  std::string name;
+  Camera camera;
+  Vec3f gain;
 };
 
 struct TrainReport {
@@ -45,10 +51,16 @@ struct TrainReport {
 // Throws UsageError if a setting that shapes the model is not the run's.
 void require_same_settings(const Settings& run, const Settings& resumed);
 
-// Trains on `dataset.train` and leaves the model in the engine. With `resume`, carries on from it,
-// or throws UsageError if the photos or the settings are not the checkpoint's.
+// With neither, a run starts from the dataset's points.
+struct Outset {
+  const Checkpoint* checkpoint = nullptr;  // To carry on from.
+  const Splats* model = nullptr;           // That of seeding.model, in the dataset's frame.
+};
+
+// Trains on `dataset.train` and leaves the model in the engine. Throws UsageError if the photos or
+// the settings are not the checkpoint's.
 TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings,
-                const TrainHooks& hooks = {}, const Checkpoint* resume = nullptr);
+                const TrainHooks& hooks = {}, Outset outset = {});
 
 struct Trained {
   Splats splats;
@@ -57,6 +69,6 @@ struct Trained {
 };
 
 // Makes an engine, fits and scores.
-Trained train(const Dataset& dataset, const Settings& settings, const TrainHooks& hooks = {});
+Trained train(const Dataset& dataset, const Settings& settings, const Splats* model = nullptr);
 
 }  // namespace splat

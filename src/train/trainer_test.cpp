@@ -36,11 +36,18 @@ TEST(Trainer, ResumingAtEveryStepChangesNothing) {
       const TrainHooks hooks{.stop = [&] { return ++polls > 1; },
                              .save = [&](const Checkpoint& checkpoint) { saved = checkpoint; }};
       engine = make_engine({});
-      finished = fit(*engine, dataset, settings, hooks, from ? &*from : nullptr).finished;
+      finished = fit(*engine, dataset, settings, hooks, {from ? &*from : nullptr}).finished;
     }
     EXPECT_EQ(runs, 60);
     EXPECT_TRUE(engine->splats() == train(dataset, settings).splats);
   }
+}
+
+TEST(Trainer, StopsAtTheStepThatItIsGiven) {
+  const auto engine = make_engine({});
+  const TrainReport report = fit(*engine, ball_dataset(5, 32), busy_recipe(), {.stop_at = 43});
+  EXPECT_FALSE(report.finished);
+  EXPECT_EQ(report.steps, 43);
 }
 
 TEST(Trainer, EveryKnobChangesTheModel) {

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-splat_module(viewer DEPENDS splat_train nlohmann_json::nlohmann_json)
+splat_module(viewer DEPENDS splat_run nlohmann_json::nlohmann_json)
 if(APPLE)
   # Homebrew's is a header alone, whose CMake package would bring in OpenSSL.
   find_path(SPLAT_HTTPLIB httplib.h REQUIRED)

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "train/orbit.h"
+#include "run/orbit.h"
 
 namespace splat::viewer {
 

@@ -1,12 +1,7 @@
 #include "train/seeding/seeding.h"
 
-#include <fmt/format.h>
-
 #include "base/parallel.h"
-#include "data/reposing.h"
 #include "model/edit.h"
-#include "splat/error.h"
-#include "train/inputs.h"
 #include "train/schedule.h"
 #include "train/seeding/neighbours.h"
 #include "train/seeding/random_points.h"
@@ -104,36 +99,6 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout,
     place(splats, i, point, size_factor * spacing(neighbours[parent], layout), seeding.opacity);
   });
   if (seeding.sky) add_sky(splats, sky_of(dataset, layout, sightings), budget, random.at(2));
-  splats.antialiased = settings.antialiased;
-  return splats;
-}
-
-Splats given_splats(const Settings& settings, const Dataset& dataset,
-                    const std::function<void(const std::string&)>& warn) {
-  const std::string& path = settings.seeding.model;
-  OpenedModel model = open_model(path);
-  for (const std::string& warning : model.warnings) warn(warning);
-  Splats splats = std::move(model.state.splats);
-  if (splats.size() == 0) throw FileError(path, "it holds no splats to start from");
-  if (splats.sh_degree > settings.sh_degree) {
-    warn(fmt::format("lowering the model's SH degree from {} to {}", splats.sh_degree,
-                     settings.sh_degree));
-  }
-  if (splats.antialiased && !settings.antialiased) {
-    warn(
-        "the model is marked antialiased, but will be trained as a plain one; --antialiased keeps "
-        "the mark");
-  }
-  const std::optional<PhotoRecord> record = with_record(model.history).record;
-  if (const auto change =
-          record && dataset.capture ? change_of_frame(*dataset.capture, *record) : std::nullopt) {
-    warn("the model's photos have been posed again since, so it is moved into their new frame");
-    transform(splats, change->linear, change->shift);
-  } else {
-    const Vec3f shift = shift_into(dataset, splats, model.history.origin).as<float>();
-    for (Vec3f& mean : splats.means) mean += shift;
-  }
-  set_sh_degree(splats, settings.sh_degree);
   splats.antialiased = settings.antialiased;
   return splats;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "config/settings.h"
@@ -14,9 +13,5 @@ namespace splat {
 // the budget.
 Splats seed_splats(const Dataset& dataset, const Layout& layout,
                    std::span<const Sighting> sightings, const Settings& settings, size_t budget);
-
-// The splats of seeding.model, at the run's SH degree. Says what it changed through `warn`.
-Splats given_splats(const Settings& settings, const Dataset& dataset,
-                    const std::function<void(const std::string&)>& warn);
 
 }  // namespace splat

@@ -3,7 +3,7 @@ import { clamped, cross, dot, length, moved, normalized, scaled } from "./vector
 
 /** @typedef {import("./vector.js").Vector} Vector */
 /**
- * As Orbit in train/orbit.h. `zoom` is the focal length over the picture's shorter side.
+ * As Orbit in run/orbit.h. `zoom` is the focal length over the picture's shorter side.
  * @typedef {{eye: Vector, centre: Vector, up: Vector, zoom: number}} Pose
  */
 

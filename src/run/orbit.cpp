@@ -1,4 +1,4 @@
-#include "train/orbit.h"
+#include "run/orbit.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "math/median.h"
-#include "train/orbit_judge.h"
+#include "run/orbit_judge.h"
 #include "train/sightings.h"
 
 namespace splat {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "raster/engine.h"
-#include "train/orbit.h"
+#include "run/orbit.h"
 
 namespace splat {
 

@@ -1,4 +1,4 @@
-#include "train/pictures.h"
+#include "run/pictures.h"
 
 #include <fmt/format.h>
 

@@ -8,7 +8,7 @@
 #include "config/settings.h"
 #include "data/dataset_io.h"
 #include "formats/models/model.h"
-#include "train/history.h"
+#include "run/history.h"
 
 namespace splat {
 
@@ -48,7 +48,16 @@ enum class Decode : uint8_t { nothing, training, held_out, both };
 Dataset open_dataset(const std::filesystem::path& path, const Settings& settings,
                      Decode decode = Decode::both, const PickDownscale& pick_downscale = {});
 
-// The same for a model that exists: with its run's cameras and held-out photos. An empty `path` is
+// As open_dataset(), but it replaces an `auto` downscale in `settings` by what it picked.
+Dataset open_for_training(const std::filesystem::path& path, Settings& settings);
+// The same, for a dataset that was opened with `settings.data`.
+Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
+
+// The splats of seeding.model, if any, at the run's SH degree and in the dataset's frame.
+std::optional<Splats> given_splats(const Settings& settings, const Dataset& dataset,
+                                   const std::function<void(const std::string&)>& warn);
+
+// A dataset for a model that exists: with its run's cameras and held-out photos. An empty `path` is
 // the run's own dataset.
 Dataset open_dataset_of(const History& history, const std::filesystem::path& path,
                         const Settings& settings, Decode decode);
@@ -58,9 +67,6 @@ Dataset open_dataset_for(const OpenedModel& model, const std::filesystem::path& 
 
 // Whether a dataset's folder is one of kept poses that describe photos as they are stored.
 bool needs_turning_upright(const std::filesystem::path& folder);
-
-// The views that a run is scored on: the test split if there is one, else val. May be empty.
-std::span<const View> held_out(const Dataset& dataset);
 
 // Throws UsageError for a --set that training on this dataset would ignore.
 void check_effects(const SettingSources& sources, const Dataset& dataset);

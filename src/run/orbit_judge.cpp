@@ -1,9 +1,9 @@
-#include "train/orbit_judge.h"
+#include "run/orbit_judge.h"
 
 #include <algorithm>
 
 #include "math/median.h"
-#include "train/camera_path.h"
+#include "run/camera_path.h"
 
 namespace splat {
 namespace {

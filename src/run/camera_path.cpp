@@ -1,4 +1,4 @@
-#include "train/camera_path.h"
+#include "run/camera_path.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "train/inputs.h"
+#include "run/inputs.h"
 
 #include <fmt/format.h>
 
@@ -7,12 +7,16 @@
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "data/dataset_io.h"
+#include "data/downscale.h"
 #include "data/reposing.h"
 #include "formats/checkpoint.h"
 #include "formats/models/model.h"
+#include "model/edit.h"
+#include "run/run_folder.h"
 #include "sfm/source.h"
 #include "splat/error.h"
-#include "train/run_folder.h"
+#include "train/cpu_plan.h"
+#include "train/engines.h"
 
 namespace splat {
 namespace {
@@ -238,8 +242,66 @@ void check_effects(const SettingSources& sources, const Dataset& dataset) {
   }
 }
 
-std::span<const View> held_out(const Dataset& dataset) {
-  return dataset.test.empty() ? dataset.val : dataset.test;
+Dataset open_for_training(const std::filesystem::path& path, Settings& settings) {
+  if (settings.data.downscale > 0) return open_dataset(path, settings);
+  const auto pick = [&](std::span<const Camera> cameras) {
+    // Asking for the engine waits for a GPU's driver, which small photos need not do.
+    const int factor = cpu_downscale(settings, cameras);
+    return factor > 1 && engine_request(settings).kind == EngineKind::cpu ? factor : 1;
+  };
+  Dataset dataset = open_dataset(path, settings, Decode::both, pick);
+  settings.data.downscale = dataset.downscale;
+  return dataset;
+}
+
+Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine) {
+  if (settings.data.downscale > 0) return dataset;
+  std::vector<Camera> cameras(dataset.train.size());
+  std::ranges::transform(dataset.train, cameras.begin(), &View::camera);
+  // open_for_training() picks before any training view is withheld.
+  if (settings.data.withhold > 0) {
+    for (const View& view : dataset.val) cameras.push_back(view.camera);
+  }
+  const int factor = engine == EngineKind::cpu ? cpu_downscale(settings, cameras) : 1;
+  settings.data.downscale = dataset.downscale *= factor;
+  for (auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
+    for (View& view : *split) view = downscale(view, factor);
+    std::erase_if(*split, [](const View& view) {
+      return view.mask && std::ranges::max(view.mask->pixels) == 0;
+    });
+  }
+  return dataset;
+}
+
+std::optional<Splats> given_splats(const Settings& settings, const Dataset& dataset,
+                                   const std::function<void(const std::string&)>& warn) {
+  const std::string& path = settings.seeding.model;
+  if (path.empty()) return std::nullopt;
+  OpenedModel model = open_model(path);
+  for (const std::string& warning : model.warnings) warn(warning);
+  Splats splats = std::move(model.state.splats);
+  if (splats.size() == 0) throw FileError(path, "it holds no splats to start from");
+  if (splats.sh_degree > settings.sh_degree) {
+    warn(fmt::format("lowering the model's SH degree from {} to {}", splats.sh_degree,
+                     settings.sh_degree));
+  }
+  if (splats.antialiased && !settings.antialiased) {
+    warn(
+        "the model is marked antialiased, but will be trained as a plain one; --antialiased keeps "
+        "the mark");
+  }
+  const std::optional<PhotoRecord> record = with_record(model.history).record;
+  if (const auto change =
+          record && dataset.capture ? change_of_frame(*dataset.capture, *record) : std::nullopt) {
+    warn("the model's photos have been posed again since, so it is moved into their new frame");
+    transform(splats, change->linear, change->shift);
+  } else {
+    const Vec3f shift = shift_into(dataset, splats, model.history.origin).as<float>();
+    for (Vec3f& mean : splats.means) mean += shift;
+  }
+  set_sh_degree(splats, settings.sh_degree);
+  splats.antialiased = settings.antialiased;
+  return splats;
 }
 
 }  // namespace splat

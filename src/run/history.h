@@ -9,14 +9,9 @@
 
 #include "data/photo_record.h"
 #include "model/splats.h"
+#include "train/trainer.h"
 
 namespace splat {
-
-struct RefinedView {
-  std::string name;
-  Camera camera;
-  Vec3f gain;
-};
 
 struct History {
   std::filesystem::path run;   // Empty for a file on its own.

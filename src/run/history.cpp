@@ -1,4 +1,4 @@
-#include "train/history.h"
+#include "run/history.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "config/settings.h"
 #include "data/file_finder.h"
 #include "data/json_pose.h"
-#include "train/run_folder.h"
+#include "run/run_folder.h"
 
 namespace splat {
 namespace {

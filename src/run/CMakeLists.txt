@@ -1,0 +1,1 @@
+splat_module(run DEPENDS splat_train splat_sfm)
