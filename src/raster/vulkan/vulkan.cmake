@@ -22,12 +22,13 @@ set(shaders ${CMAKE_CURRENT_LIST_DIR}/shaders)
 set(spirv ${PROJECT_BINARY_DIR}/spirv)
 file(MAKE_DIRECTORY ${spirv})
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${shaders}/*.comp)
-file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${shaders}/*.glsl ${shaders}/*.h)
+file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${shaders}/*.glsl ${shaders}/*.h
+  ${PROJECT_SOURCE_DIR}/src/math/*.h)
 
 macro(splat_shader name source)
   add_custom_command(OUTPUT ${spirv}/${name}.spv DEPENDS ${source} ${includes} VERBATIM
     COMMAND ${SPLAT_GLSLANG} --quiet --target-env vulkan1.2 -I${shaders} ${ARGN}
-            -o ${spirv}/${name}.spv ${source})
+            -I${PROJECT_SOURCE_DIR}/src -o ${spirv}/${name}.spv ${source})
   list(APPEND modules ${spirv}/${name}.spv)
 endmacro()
 

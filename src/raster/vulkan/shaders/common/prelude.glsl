@@ -6,6 +6,7 @@
 #extension GL_KHR_shader_subgroup_vote : require
 
 #include "layout.h"
+#include "math/shared.h"
 
 #define UNROLL [[unroll]]
 #define BUFFER(slot) layout(std430, binding = slot) restrict buffer
@@ -31,4 +32,3 @@ uint lane() { return gl_LocalInvocationID.x; }
 bool is_finite(vec4 values) {
   return all(notEqual(floatBitsToUint(values) & 0x7f800000u, uvec4(0x7f800000u)));
 }
-bool is_positive(float value) { return floatBitsToUint(value) - 1 < 0x7f800000u; }

@@ -10,10 +10,6 @@ struct Geometry {
   float opacity_logit;
 };
 
-float sigmoid(float x) { return 1 / (1 + exp(min(-x, 87.0))); }
-float logit(float p) { return log(p / (1 - p)); }
-float largest(vec3 v) { return max(v.x, max(v.y, v.z)); }
-
 float inverse_length(vec4 q) {
   float squared = dot(q, q);
   return squared > 1e-30 ? inversesqrt(squared) : 0;
