@@ -1,37 +1,35 @@
-// Apple's C++ library has std::from_chars for floating point only from macOS 26.
 #pragma once
 
+#include <fast_float/fast_float.h>
+
 #include <charconv>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <type_traits>
 
-namespace splat::platform {
+namespace splat {
 
-// As `number_from`, through the C library. For float and double.
+// The number that is the whole of `text`, in any locale. One too large for T is none, and one too
+// small is zero.
 template <class T>
-std::optional<T> number_from_strtod(std::string_view text);
-
-#ifdef __APPLE__
-template <class T>
-constexpr bool kHasFromChars = std::is_integral_v<T>;
-#else
-template <class T>
-constexpr bool kHasFromChars = true;
-#endif
-
-// What std::from_chars reads, if that is the whole of `text`.
-template <class T>
-std::optional<T> number_from(std::string_view text) {
-  if constexpr (kHasFromChars<T>) {
-    T value{};
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
-    return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+std::optional<T> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const char* begin = std::to_address(text.begin());
+  const char* end = begin + text.size();
+  T value{};
+  if constexpr (std::is_integral_v<T>) {
+    const auto [stop, error] = std::from_chars(begin, end, value);
+    if (error != std::errc{} || stop != end) return std::nullopt;
   } else {
-    return number_from_strtod<T>(text);
+    // Apple's std::from_chars reads floating point only from macOS 26.
+    const auto [stop, error] = fast_float::from_chars(begin, end, value);
+    if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
+    // Debian 12's version does not report an overflow.
+    if (std::isinf(value) && text.find_first_of("iI") == text.npos) return std::nullopt;
   }
+  return value;
 }
 
-}  // namespace splat::platform
+}  // namespace splat

@@ -4,35 +4,30 @@
 
 #include <cmath>
 
-namespace splat::platform {
+namespace splat {
 namespace {
 
-template <class T>
-void expect_reading(std::string_view text, std::optional<T> expected) {
-  EXPECT_EQ(number_from<T>(text), expected) << text;
-  EXPECT_EQ(number_from_strtod<T>(text), expected) << text;
-}
-
-TEST(NumberFrom, ReadsTheSameThroughEitherLibrary) {
-  expect_reading<double>("-1.5e3", -1500);
-  expect_reading<double>(".1", 0.1);
-  expect_reading<double>("0e-999", 0);
-  expect_reading<double>("1e-310", 1e-310);
-  expect_reading<double>("-Infinity", -INFINITY);
-  expect_reading<double>(std::string_view("125", 2), 12);
+TEST(ParseNumber, ReadsAllOfTheText) {
+  EXPECT_EQ(parse_number<int>("+12"), 12);
+  EXPECT_EQ(parse_number<double>("-1.5e3"), -1500);
+  EXPECT_EQ(parse_number<double>(".1"), 0.1);
+  EXPECT_EQ(parse_number<double>("1e-310"), 1e-310);
+  EXPECT_EQ(parse_number<float>("1e-50"), 0);
+  EXPECT_EQ(parse_number<double>("-Infinity"), -INFINITY);
+  EXPECT_EQ(parse_number<double>(std::string_view("125", 2)), 12);
   // Just above a tie, which rounding to double first would turn into one.
-  expect_reading<float>("16777217.0000000001", 16777218.0F);
-  EXPECT_TRUE(std::isnan(number_from_strtod<double>("nan").value_or(0)));
+  EXPECT_EQ(parse_number<float>("16777217.0000000001"), 16777218.0F);
+  EXPECT_TRUE(std::isnan(parse_number<double>("nan").value_or(0)));
 }
 
-TEST(NumberFrom, RefusesTheSameThroughEitherLibrary) {
-  for (const char* text :
-       {"", " 1", "\t1", "1 ", "+1", "-", "1,5", "1e", "0x10", "-0X1p3", "1e999", "1e-999"}) {
-    expect_reading<double>(text, std::nullopt);
+TEST(ParseNumber, RefusesAnythingElse) {
+  for (const char* text : {"", " 1", "1 ", "++1", "-", "1,5", "1e", "0x10", "-0X1p3", "1e999"}) {
+    EXPECT_EQ(parse_number<double>(text), std::nullopt) << text;
   }
-  expect_reading<double>(std::string_view("1\0", 2), std::nullopt);
-  expect_reading<float>("1e39", std::nullopt);
+  EXPECT_EQ(parse_number<double>(std::string_view("1\0", 2)), std::nullopt);
+  EXPECT_EQ(parse_number<float>("-1e39"), std::nullopt);
+  EXPECT_EQ(parse_number<uint8_t>("256"), std::nullopt);
 }
 
 }  // namespace
-}  // namespace splat::platform
+}  // namespace splat

@@ -28,13 +28,6 @@ std::string_view utf8_text(const std::filesystem::path& path, std::string_view b
 // A short, printable form of a file's text, in quotes, for a message.
 std::string excerpt(std::string_view text);
 
-// The number that is the whole of `text`, in any locale.
-template <class T>
-std::optional<T> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  return platform::number_from<T>(text);
-}
-
 // Walks through lines of words, in text that it does not own. Errors name the file and the line.
 class TextReader {
  public:

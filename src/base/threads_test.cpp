@@ -43,6 +43,18 @@ TEST(Threads, OneIsTheCaller) {
   EXPECT_EQ(std::set(workers.begin(), workers.end()), std::set{std::this_thread::get_id()});
 }
 
+#ifdef __SSE__
+TEST(ParallelLoop, FlushesSubnormalsOnlyWhereAsked) {
+  const volatile float least = std::numeric_limits<float>::min();
+  float half = 0;
+  const auto halve = [&](size_t /*task*/) { half = least / 2; };
+  parallel_each(1, 1, halve, Subnormals::flushed);
+  EXPECT_EQ(half, 0);
+  parallel_each(1, halve);
+  EXPECT_GT(half, 0);
+}
+#endif
+
 TEST(Threads, LimitNeitherOtherThreadsNorCallbacksNorLaterWork) {
   const int before = thread_count();
   const auto callback = keeping_threads(std::function(thread_count));

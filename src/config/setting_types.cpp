@@ -21,9 +21,9 @@ namespace {
 
 // NaN unless all of the text is a number. As in TOML, underscores may group digits.
 double number_in(std::string_view text) {
-  std::string digits(text.starts_with('+') ? text.substr(1) : text);
+  std::string digits(text);
   std::erase(digits, '_');
-  return platform::number_from<double>(digits).value_or(std::nan(""));
+  return splat::parse_number<double>(digits).value_or(std::nan(""));
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {

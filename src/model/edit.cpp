@@ -1,12 +1,11 @@
 #include "model/edit.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <numbers>
 #include <numeric>
 #include <span>
 
+#include "base/parallel.h"
 #include "model/packing.h"
 
 namespace splat {
@@ -95,10 +94,6 @@ Quat<double> quaternion_of(const Mat3<double>& m, double scale) {
   return inverse_length(q) * q;
 }
 
-void for_each_index(size_t count, const std::function<void(size_t)>& work) {
-  tbb::parallel_for(size_t{0}, count, work);
-}
-
 bool is_finite(const Splats& splats, size_t i) {
   // Zero times a value is zero unless the value is not finite.
   const auto [mean, log_scale, q, opacity_logit] = splats.geometry(i);
@@ -110,7 +105,7 @@ bool is_finite(const Splats& splats, size_t i) {
 
 void keep_if(Splats& splats, const std::function<bool(size_t)>& keep) {
   std::vector<char> kept(splats.size());
-  for_each_index(kept.size(), [&](size_t i) { kept[i] = static_cast<char>(keep(i)); });
+  parallel_each(kept.size(), [&](size_t i) { kept[i] = static_cast<char>(keep(i)); });
   const size_t first_gap = std::ranges::find(kept, 0) - kept.begin();
   for_each_array(splats, splats, [&](auto& values, const auto& /*twin*/, size_t each) {
     size_t count = first_gap;
@@ -126,15 +121,15 @@ void set_sh_degree(Splats& splats, int degree) {
   const size_t each = sh_count(degree);
   const size_t shared = sh_count(std::min(degree, splats.sh_degree));
   std::vector<Vec3f> sh(splats.size() * each);
-  for_each_index(splats.size(),
-                 [&](size_t i) { std::copy_n(sh_of(splats, i).begin(), shared, &sh[i * each]); });
+  parallel_each(splats.size(),
+                [&](size_t i) { std::copy_n(sh_of(splats, i).begin(), shared, &sh[i * each]); });
   splats.sh = std::move(sh);
   splats.sh_degree = degree;
 }
 
 void encode_as_srgb(Splats& splats) {
   const size_t count = sh_count(splats.sh_degree);
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     for (const auto channel : {&Vec3f::x, &Vec3f::y, &Vec3f::z}) {
       float& dc = splats.sh[i * count].*channel;
       const double light = kColourOffset + kShConstant * dc;
@@ -182,7 +177,7 @@ void transform(Splats& splats, const Mat3<double>& linear, Vec3d shift) {
   const auto growth = static_cast<float>(std::log(std::abs(scale)));
   const Quat<double> turn = quaternion_of(linear, scale);
   const std::vector<ShTerm> terms = sh_terms(linear, splats.sh_degree);
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     splats.means[i] = (linear * splats.means[i].as<double>() + shift).as<float>();
     splats.log_scales[i] += {growth, growth, growth};
     splats.rotations[i] = product(turn, unit_rotation(splats.rotations[i])).as<float>();
@@ -205,7 +200,7 @@ std::vector<uint32_t> spatial_order(const Splats& splats) {
   Bounds bounds;
   for (const Vec3f& mean : splats.means) bounds.include(mean);
   std::vector<std::pair<uint64_t, uint32_t>> keys(splats.size());
-  for_each_index(keys.size(), [&](size_t i) {
+  parallel_each(keys.size(), [&](size_t i) {
     const auto [x, y, z] = bounds.fraction(splats.means[i]);
     keys[i] = {spread_bits(to_unorm(x, kBits)) | spread_bits(to_unorm(y, kBits)) << 1 |
                    spread_bits(to_unorm(z, kBits)) << 2,

@@ -9,9 +9,6 @@
 
 namespace splat {
 
-// Calls `work` for each of 0 to count - 1, on the worker threads.
-void for_each_index(size_t count, const std::function<void(size_t)>& work);
-
 // The unit quaternion of a matrix that is `scale` times a rotation.
 Quat<double> quaternion_of(const Mat3<double>& m, double scale);
 

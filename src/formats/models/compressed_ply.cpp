@@ -1,6 +1,7 @@
 // PlayCanvas's compressed PLY: four words a splat, relative to the bounds of its chunk of 256, and
 // a byte for each higher SH value.
 #include "base/files.h"
+#include "base/parallel.h"
 #include "formats/models/ply.h"
 #include "model/edit.h"
 #include "model/measures.h"
@@ -128,7 +129,7 @@ ModelFile read_compressed_ply(const ModelSource& source, const PlyFile& file) {
     sh_columns = file.columns(*sh, rest_names(std::min(stored, kMaxShDegree), stored));
 
   ModelFile model = source.blank(ModelFormat::compressed_ply, count, stored);
-  for_each_index(count, [&](size_t i) {
+  parallel_each(count, [&](size_t i) {
     std::array<double, PlyTable::kMaxColumns> row;
     vertices.read_row(i, row.data());
     const auto word = [&](size_t k) {
@@ -155,7 +156,7 @@ void write_compressed_ply(ModelTarget& target, const Splats& splats) {
   const std::vector<uint32_t> order = spatial_order(splats);
   std::vector<Chunk> chunks(divide_up(order.size(), kChunkSize));
   std::vector<Words> words(order.size());
-  for_each_index(chunks.size(), [&](size_t i) {
+  parallel_each(chunks.size(), [&](size_t i) {
     const size_t first = i * kChunkSize;
     const size_t count = std::min(kChunkSize, order.size() - first);
     chunks[i] = pack_chunk(splats, std::span(order).subspan(first, count), &words[first]);
@@ -163,7 +164,7 @@ void write_compressed_ply(ModelTarget& target, const Splats& splats) {
 
   const std::vector<std::string> sh_names = rest_names(splats.sh_degree, splats.sh_degree);
   std::vector<uint8_t> sh(order.size() * sh_names.size());
-  for_each_index(order.size(), [&](size_t i) {
+  parallel_each(order.size(), [&](size_t i) {
     uint8_t* byte = sh.data() + i * sh_names.size();
     for (const auto channel : kChannels) {
       for (const Vec3f& coefficient : sh_of(splats, order[i]).subspan(1)) {

@@ -7,8 +7,8 @@
 
 #include <new>
 
+#include "base/parallel.h"
 #include "base/text_reader.h"
-#include "model/edit.h"
 #include "model/packing.h"
 #include "splat/error.h"
 
@@ -63,7 +63,7 @@ std::span<char> grow(std::string& bytes, size_t limit) {
 
 std::string gzip(std::string_view bytes, std::string_view comment) {
   std::vector<std::string> blocks(bytes.size() / kBlock + 1);
-  for_each_index(blocks.size(), [&](size_t i) {
+  parallel_each(blocks.size(), [&](size_t i) {
     blocks[i] = deflate_block(bytes.substr(i * kBlock, kBlock), i + 1 == blocks.size());
   });
   std::string packed("\x1f\x8b\x08\0\0\0\0\0\0\xff", kGzipHeaderBytes);  // No name, date or system.

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "formats/models/formats.h"
-#include "model/edit.h"
 #include "model/packing.h"
 
 namespace splat {
@@ -30,7 +30,7 @@ ModelFile read_dot_splat(const ModelSource& source) {
   const size_t count = source.bytes.size() / sizeof(Record);
   source.check_count(count);
   ModelFile model = source.blank(ModelFormat::splat, count, 0);
-  for_each_index(count, [&](size_t i) {
+  parallel_each(count, [&](size_t i) {
     Record record{};
     std::memcpy(&record, &source.bytes[i * sizeof(Record)], sizeof(Record));
     const auto [w, x, y, z] = (1.0F / 128) * record.rotation.as<float>();
@@ -48,7 +48,7 @@ void write_dot_splat(ModelTarget& target, const Splats& splats) {
     target.warn("this format holds no SH above degree 0, so colours will not change with the view");
   }
   std::vector<Record> records(splats.size());
-  for_each_index(records.size(), [&](size_t i) {
+  parallel_each(records.size(), [&](size_t i) {
     const auto [w, x, y, z] = 128.0 * unit_rotation(splats.rotations[i]);
     records[i] = {
         splats.means[i],

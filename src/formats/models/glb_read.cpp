@@ -5,6 +5,7 @@
 
 #include "base/byte_reader.h"
 #include "base/json_reader.h"
+#include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/models/formats.h"
 #include "formats/models/glb.h"
@@ -218,7 +219,7 @@ class Document {
     if (model_.splats.size() == 0) {
       model_.warnings.insert(model_.warnings.end(), part.warnings.begin(), part.warnings.end());
     }
-    for_each_index(positions.count, [&](size_t i) {
+    parallel_each(positions.count, [&](size_t i) {
       const auto [x, y, z] = rotations.vector(i);
       part.splats.set_geometry(i, {positions.vector(i),
                                    each_of(scales.vector(i), log_scale_of),

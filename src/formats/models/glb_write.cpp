@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "camera/image.h"
 #include "formats/models/formats.h"
 #include "formats/models/glb.h"
@@ -26,7 +27,7 @@ Attribute attribute_of(const Splats& splats, std::string name, std::string acces
   return {std::move(name), std::move(accessor), sizeof(Value),
           [count = splats.size(), value_of](FileWriter& file) {
             std::vector<Value> values(count);
-            for_each_index(count, [&](size_t i) { values[i] = value_of(i); });
+            parallel_each(count, [&](size_t i) { values[i] = value_of(i); });
             file.write_values(std::span(values));
           }};
 }

@@ -7,6 +7,7 @@
 
 #include "base/json_reader.h"
 #include "base/mapped_file.h"
+#include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/models/formats.h"
 #include "model/edit.h"
@@ -201,7 +202,7 @@ std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
         fmt::format("there are {} splats; the limit is {}", splats.size(), kMaxModelSplats));
   }
   if (0.0 * options.origin != Vec3d{}) target.fail("its origin holds a NaN or an infinity");
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     if (!is_finite(splats, i)) target.fail(fmt::format("splat {} holds a NaN or an infinity", i));
   });
   if (splats.antialiased && !writer.marks_antialiasing) {

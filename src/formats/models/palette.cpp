@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "model/edit.h"
+#include "base/parallel.h"
 
 namespace splat {
 namespace {
@@ -85,8 +85,8 @@ std::vector<Members> assign(const Points& points, const Members& members,
                             std::span<const float> centres) {
   const CentreSearch search(centres, points.width);
   std::vector<uint32_t> labels(members.size());
-  for_each_index(labels.size(),
-                 [&](size_t i) { labels[i] = search.nearest(points.at(members[i])); });
+  parallel_each(labels.size(),
+                [&](size_t i) { labels[i] = search.nearest(points.at(members[i])); });
   std::vector<Members> cells(centres.size() / points.width);
   for (size_t i = 0; i < labels.size(); ++i) cells[labels[i]].push_back(members[i]);
   std::erase_if(cells, [](const Members& cell) { return cell.empty(); });
@@ -151,7 +151,7 @@ std::vector<Members> k_means(const Points& points, const Members& members, size_
 // Gives each cell one entry, and the rest of `most` in proportion to its error.
 std::vector<size_t> share_out(const Points& points, std::span<const Members> cells, size_t most) {
   std::vector<double> errors(cells.size());
-  for_each_index(cells.size(), [&](size_t c) {
+  parallel_each(cells.size(), [&](size_t c) {
     const std::vector<double> each = errors_of(points, cells[c]);
     errors[c] = std::accumulate(each.begin(), each.end(), 0.0);
   });
@@ -183,8 +183,8 @@ std::vector<Members> cluster(const Points& points, const Members& members, size_
   const std::vector<Members> cells = k_means(points, members, static_cast<size_t>(std::sqrt(most)));
   const std::vector<size_t> shares = share_out(points, cells, most);
   std::vector<std::vector<Members>> parts(cells.size());
-  for_each_index(cells.size(),
-                 [&](size_t c) { parts[c] = cluster(points, cells[c], shares[c], splits + 1); });
+  parallel_each(cells.size(),
+                [&](size_t c) { parts[c] = cluster(points, cells[c], shares[c], splits + 1); });
   for (std::vector<Members>& part : parts) std::ranges::move(part, std::back_inserter(clusters));
   return clusters;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "formats/models/notes.h"
 #include "model/edit.h"
 #include "model/packing.h"
@@ -69,7 +70,7 @@ void take_as_colours(Splats& splats, std::optional<double> top) {
     if (std::isfinite(value)) brightest = greater<double>(brightest, value);
   }
   const double white = top == UINT16_MAX ? *top : top || brightest > kBrightestFraction ? 255 : 1;
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     Vec3f& dc = sh_of(splats, i)[0];
     dc = each_of(dc, [&](float value) { return dc_of(value / white); });
   });
@@ -84,7 +85,7 @@ void recentre(const PlyTable& table, std::span<const size_t> columns, ModelFile&
   };
   model.origin = origin_near(spread_of(table.rows(), position));
   if (model.origin == Vec3d{}) return;
-  for_each_index(table.rows(), [&](size_t i) {
+  parallel_each(table.rows(), [&](size_t i) {
     model.splats.means[i] = (position(i) - model.origin).as<float>();
   });
 }
@@ -102,7 +103,7 @@ ModelFile read_standard_ply(const ModelSource& source, const PlyFile& file) {
   source.check_count(table.rows());
   ModelFile model = source.blank(ModelFormat::ply, table.rows(), stored);
   Splats& splats = model.splats;
-  for_each_index(table.rows(), [&](size_t i) {
+  parallel_each(table.rows(), [&](size_t i) {
     std::array<float, PlyTable::kMaxColumns> row;
     table.read_row(i, row.data());
     const size_t* column = columns.data();
@@ -189,7 +190,7 @@ void write_ply(ModelTarget& target, const Splats& splats) {
   for (size_t first = 0; first < splats.size(); first += kBlockRows) {
     const size_t count = std::min(kBlockRows, splats.size() - first);
     block.resize(count * names.size());
-    for_each_index(count, [&](size_t i) {
+    parallel_each(count, [&](size_t i) {
       float* row = &block[i * names.size()];
       size_t column = 0;
       for_each_value(splats, first + i, [&](float value) {

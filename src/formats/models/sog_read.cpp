@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/json_reader.h"
+#include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/images/codecs.h"
 #include "formats/models/compression.h"
@@ -208,13 +209,13 @@ ModelFile read_sog(const ModelSource& source, const Fetch& fetch) {
   for (const Sheet& sheet : sheets) stored_bytes += sheet.stored_bytes();
   source.check_packing(count, std::min(palette.degree, kMaxShDegree), stored_bytes);
   std::vector<std::vector<Rgba8>> pixels(sheets.size());
-  for_each_index(sheets.size(), [&](size_t k) { pixels[k] = sheets[k].decode(); });
+  parallel_each(sheets.size(), [&](size_t k) { pixels[k] = sheets[k].decode(); });
 
   ModelFile model = source.blank(ModelFormat::sog, count, palette.degree);
   model.splats.antialiased = kind == "antialiased";
   read_notes_members(meta.find("extras"), model);
   if (version == 3 && meta.find("opacity")) source.warn(model, "opacities above 1 are cut to 1");
-  for_each_index(count, [&](size_t i) {
+  parallel_each(count, [&](size_t i) {
     const auto fraction = [&](uint8_t Rgba8::* channel) {
       return from_unorm(pixels[kHigh][i].*channel << 8 | pixels[kLow][i].*channel, 16);
     };

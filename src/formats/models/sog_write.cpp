@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "formats/models/compression.h"
 #include "formats/models/formats.h"
 #include "formats/models/notes.h"
@@ -66,7 +67,7 @@ std::string codebook_json(const Codebook& codebook) {
 template <class FirstOf>
 std::vector<float> gather(const Splats& splats, size_t count, const FirstOf& first_of) {
   std::vector<float> values(splats.size() * count * 3);
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     float* value = &values[i * count * 3];
     for (const Vec3f& v : std::span(first_of(i), count)) {
       for (const auto channel : kChannels) *value++ = v.*channel;
@@ -79,7 +80,7 @@ std::vector<float> gather(const Splats& splats, size_t count, const FirstOf& fir
 // only so far, as the broadest splats are the distant ones.
 std::vector<float> prominence(const Splats& splats) {
   std::vector<float> log_areas(splats.size());
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     const auto [x, y, z] =
         each_of(splats.log_scales[i], [](float s) { return clamped(s, -40.F, 40.F); });
     log_areas[i] = x + y + z - std::min({x, y, z});
@@ -87,7 +88,7 @@ std::vector<float> prominence(const Splats& splats) {
   std::vector<float> weights = log_areas;
   std::ranges::nth_element(weights, weights.begin() + weights.size() / 2);
   const float median = weights[weights.size() / 2];
-  for_each_index(splats.size(), [&](size_t i) {
+  parallel_each(splats.size(), [&](size_t i) {
     weights[i] = (sigmoid(splats.opacity_logits[i]) + 1e-3F) *
                  std::exp(0.75F * clamped(log_areas[i] - median, -4.0F, 4.0F));
   });
@@ -129,8 +130,8 @@ class Builder {
   // Each adds a section's images, and gives its members in meta.json.
   std::string means() {
     std::vector<Vec3f> squashed(splats_.size());
-    for_each_index(squashed.size(),
-                   [&](size_t i) { squashed[i] = each_of(splats_.means[i], sog::squash); });
+    parallel_each(squashed.size(),
+                  [&](size_t i) { squashed[i] = each_of(splats_.means[i], sog::squash); });
     Bounds bounds;
     for (const Vec3f& position : squashed) bounds.include(position);
     const auto byte_at = [&](int shift) {
@@ -180,7 +181,7 @@ class Builder {
     const int entries = static_cast<int>(palette.entries.size() / 3 / entry_size);
     Photo centroids(sog::kEntriesPerRow * entry_size, divide_up(entries, sog::kEntriesPerRow),
                     kBlank);
-    for_each_index(palette.entries.size() / 3, [&](size_t k) {
+    parallel_each(palette.entries.size() / 3, [&](size_t k) {
       const float* rgb = &palette.entries[3 * k];
       centroids.pixels[k] = indices_of(codebook, {rgb[0], rgb[1], rgb[2]});
     });
@@ -194,7 +195,7 @@ class Builder {
   }
 
   std::string archive(const ModelTarget& target, std::string meta) {
-    for_each_index(images_.size(), [&](size_t k) { files_[k].bytes = encode_webp(images_[k]); });
+    parallel_each(images_.size(), [&](size_t k) { files_[k].bytes = encode_webp(images_[k]); });
     size_t stored_bytes = 0;
     for (const ZipEntry& file : files_) stored_bytes += file.bytes.size();
     target.check_packing(splats_, stored_bytes);
@@ -213,7 +214,7 @@ class Builder {
   std::string add_sheet(const std::string& stem, const std::function<Rgba8(size_t)>& pixel_of) {
     const int width = 4 * static_cast<int>(std::ceil(std::sqrt(order_.size()) / 4));
     Photo image(width, 4 * static_cast<int>(divide_up<size_t>(order_.size(), 4 * width)), kBlank);
-    for_each_index(order_.size(), [&](size_t i) { image.pixels[i] = pixel_of(order_[i]); });
+    parallel_each(order_.size(), [&](size_t i) { image.pixels[i] = pixel_of(order_[i]); });
     return add(stem, std::move(image));
   }
 

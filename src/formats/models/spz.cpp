@@ -7,6 +7,7 @@
 #include "base/byte_reader.h"
 #include "base/files.h"
 #include "base/json_reader.h"
+#include "base/parallel.h"
 #include "formats/models/compression.h"
 #include "formats/models/formats.h"
 #include "formats/models/notes.h"
@@ -103,7 +104,7 @@ ModelFile unpack(const ModelSource& source, const Header& header,
   ModelFile model = source.blank(ModelFormat::spz, header.count, header.sh_degree);
   model.splats.antialiased = (header.flags & kAntialiasedFlag) != 0;
   const SpzLayout layout = header.layout();
-  for_each_index(header.count, [&](size_t i) { layout.unpack(arrays, i, model.splats); });
+  parallel_each(header.count, [&](size_t i) { layout.unpack(arrays, i, model.splats); });
   if (frame != kRdf) transform(model.splats, rdf_from(frame));
   return model;
 }
@@ -145,7 +146,7 @@ ModelFile read_streams(const ModelSource& source, const Header& header, std::str
   }
   reader.expect_end();
   SpzArrays<std::string> raw;
-  for_each_index(streams, [&](size_t k) {
+  parallel_each(streams, [&](size_t k) {
     raw[k] = unzstd(source.path, arrays[k], header.count * strides[k]);
     arrays[k] = raw[k];
   });
@@ -195,7 +196,7 @@ std::string as_streams(Header header, const SpzArrays<std::string>& arrays,
                        const std::string& extensions) {
   header.streams = arrays.size() - (arrays.back().empty() ? 1 : 0);
   SpzArrays<std::string> packed;
-  for_each_index(header.streams, [&](size_t k) { packed[k] = zstd(arrays[k]); });
+  parallel_each(header.streams, [&](size_t k) { packed[k] = zstd(arrays[k]); });
   std::string bytes;
   append_value(bytes, header);
   append_value(bytes, HeaderTail{static_cast<uint32_t>(sizeof(Header) + sizeof(HeaderTail) +
@@ -219,7 +220,7 @@ void write_in_frame(ModelTarget& target, const Splats& splats, const std::string
   const SpzLayout layout = header.layout();
   SpzArrays<std::string> arrays;
   for (size_t k = 0; k < arrays.size(); ++k) arrays[k].resize(splats.size() * layout.strides()[k]);
-  for_each_index(splats.size(), [&](size_t i) { layout.pack(splats, i, arrays); });
+  parallel_each(splats.size(), [&](size_t i) { layout.pack(splats, i, arrays); });
 
   const std::string bytes = header.version < 4
                                 ? as_gzip(header, arrays, extensions, notes_members(target.options))

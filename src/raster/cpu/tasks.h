@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 
+#include "base/parallel.h"
 #include "math/vec.h"
 
 namespace splat::cpu {
 
-// Calls `work` on the worker threads for each number below `count`. Results that would be subnormal
-// are zero there, because x86 processors take a hundred times as long over them.
-void run_tasks(size_t count, const std::function<void(size_t)>& work);
+// A task for each number below `count`. All of the CPU's kernels run so.
+template <class Work>
+void run_tasks(size_t count, const Work& work) {
+  parallel_each(count, 1, work, Subnormals::flushed);
+}
 
 // Neighbouring splats that one task takes. The number of threads has no say in it.
 struct Batch {
