@@ -119,5 +119,5 @@ def test_ubuntu_is_asked_only_for_packages_that_it_has(mac):
         return asked
 
     debian, ubuntu = as_system("debian"), as_system("ubuntu")
-    assert debian - ubuntu == {"chromium", "clang-format-22", "clang-tidy-22"}
+    assert debian - ubuntu == {"chromium", "python3-torch", "clang-format-22", "clang-tidy-22"}
     assert ubuntu - debian == {"libheif-plugin-libde265", "libheif-plugin-aomdec"}

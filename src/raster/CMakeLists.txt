@@ -17,22 +17,19 @@ if(SPLAT_TESTS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   endforeach()
 endif()
 
-if(SPLAT_HAS_CUDA OR SPLAT_EMULATE_CUDA)
+# Alone in its object, which the linker takes only for a program that has no CUDA objects.
+set_source_files_properties(cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(SPLAT_HAS_CUDA)
   # Variants register themselves, so they are linked as objects: an archive would drop them.
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cuda/*.cu)
   splat_batch_cuda(kernels)
   add_library(splat_cuda OBJECT ${kernels})
   target_link_libraries(splat_cuda PRIVATE splat_flags)
-  target_link_libraries(splat_raster INTERFACE $<TARGET_OBJECTS:splat_cuda> ${CMAKE_DL_LIBS})
+  # Division and roots to 2 ulp are ample for projection and SSIM, and several times cheaper.
+  target_compile_options(splat_cuda PRIVATE --prec-div=false --prec-sqrt=false)
+  target_link_libraries(splat_raster INTERFACE CUDA::cudart_static ${CMAKE_DL_LIBS}
+    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATES_CUDA>>>:$<TARGET_OBJECTS:splat_cuda>>)
   add_dependencies(splat_raster splat_cuda)
-  set_source_files_properties(cuda/absent.cpp PROPERTIES COMPILE_DEFINITIONS SPLAT_HAS_CUDA)
-  if(SPLAT_EMULATE_CUDA)
-    include(${PROJECT_SOURCE_DIR}/tools/emulator/emulator.cmake)
-  else()
-    # Division and roots to 2 ulp are ample for projection and SSIM, and several times cheaper.
-    target_compile_options(splat_cuda PRIVATE --prec-div=false --prec-sqrt=false)
-    target_link_libraries(splat_raster INTERFACE CUDA::cudart_static)
-  endif()
 endif()
 
 include(vulkan/vulkan.cmake)

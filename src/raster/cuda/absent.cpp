@@ -3,8 +3,6 @@
 #include "raster/differentiable.h"
 #include "splat/error.h"
 
-#ifndef SPLAT_HAS_CUDA
-
 namespace splat::cuda {
 
 int card_count() { return 0; }
@@ -27,5 +25,3 @@ std::unique_ptr<Differentiable> make_differentiable(int /*card*/) {
 }
 
 }  // namespace splat::cuda
-
-#endif
