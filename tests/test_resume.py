@@ -87,7 +87,7 @@ def test_resuming_refuses_what_is_not_the_same_run(splat, sample, run, tmp_path)
 
     checkpoint = copy / "checkpoint.bin"
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
-    assert "checkpoint.bin: the checkpoint is damaged" in splat.error(
+    assert "checkpoint.bin: is cut short or damaged" in splat.error(
         "train", sample, *resume, status=1
     )
 
