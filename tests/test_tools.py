@@ -1,20 +1,14 @@
 """The recipe search and the results table."""
 
-import importlib
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import search
 
 TOOLS = Path(__file__).resolve().parent.parent / "tools"
-
-
-@pytest.fixture
-def search(monkeypatch):
-    monkeypatch.syspath_prepend(TOOLS)
-    return importlib.import_module("search")
 
 
 def tool(name, *words):
@@ -22,7 +16,7 @@ def tool(name, *words):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def test_the_design_tells_every_factor_apart(search):
+def test_the_design_tells_every_factor_apart():
     order = search.columns(16)
     planted = [0.1 * (i - 7) for i in range(len(order))]
     scores = [
@@ -32,7 +26,7 @@ def test_the_design_tells_every_factor_apart(search):
     assert [search.effect(scores, column) for column in order] == pytest.approx(planted)
 
 
-def test_only_a_clear_effect_moves_a_number(search):
+def test_only_a_clear_effect_moves_a_number():
     assert search.moved([1.0, 32.0], gain=0.5, noise=0.1) == [8.0, 128.0]
     assert search.moved([1.0, 32.0], gain=-0.5, noise=0.1) == [0.25, 4.0]
     assert search.moved([1.0, 32.0], gain=0.05, noise=0.1) == [1.0, 32.0]

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from conftest import GOLDEN
 from manual import examples
 from PIL import Image
 
@@ -14,6 +15,7 @@ for package in ("splat", "torch"):
 
 import splat.torch  # noqa: E402
 import torch  # noqa: E402
+from golden_losses import colour_terms  # noqa: E402
 
 NAMES = ("means", "log_scales", "rotations", "opacity_logits", "sh")
 WHITE = (1, 1, 1)
@@ -49,52 +51,32 @@ def error(got, wanted):
     return float((got - wanted).norm() / wanted.norm())
 
 
-def standard_loss(image, photo):
-    """In double precision, since a GPU may convolve floats at less than single."""
-    x, y = (each.double().permute(2, 0, 1)[:, None] for each in (image, photo))
-    bell = torch.exp(-((torch.arange(11.0).to(x) - 5) ** 2) / (2 * 1.5**2))
-    bell = bell / bell.sum()
-
-    def blur(planes):
-        padded = torch.nn.functional.pad(planes, (5, 5, 5, 5))
-        across = (padded.unfold(3, 11, 1) * bell).sum(-1)
-        return (across.unfold(2, 11, 1) * bell).sum(-1)
-
-    mx, my = blur(x), blur(y)
-    variances, covariance = blur(x * x + y * y) - mx**2 - my**2, blur(x * y) - mx * my
-    ssim = (2 * mx * my + 1e-4) * (2 * covariance + 9e-4)
-    ssim = ssim / ((mx**2 + my**2 + 1e-4) * (variances + 9e-4))
-    return 0.8 * (x - y).abs().mean() + 0.2 * (1 - ssim.mean())
-
-
-def check_golden(folder, device, prepare=lambda tensor: tensor):
-    tensors = leaves(splat.load_model(folder / "model.ply"), device)
-    photo = np.asarray(Image.open(folder / "target.png").convert("RGBA")) / 255
-    photo = torch.tensor(photo[..., :3] * photo[..., 3:] + 1 - photo[..., 3:], device=device)
+def check_golden(device, prepare=lambda tensor: tensor):
+    tensors = leaves(splat.load_model(GOLDEN / "model.ply"), device)
+    photo = torch.tensor(np.asarray(Image.open(GOLDEN / "target.png")) / 255, device=device)
     images = {}
-    for camera in json.loads((folder / "cameras.json").read_text()):
+    for camera in json.loads((GOLDEN / "cameras.json").read_text()):
         name = camera.pop("name")
         inputs = map(prepare, tensors)
         images[name] = splat.torch.render(*inputs, splat.Camera(**camera), background=WHITE)
-    loss = standard_loss(prepare(images["a"]), photo)
+    loss = colour_terms(prepare(images["a"]), photo)["loss"]
     loss.backward()
 
-    errors = {n: error(image, np.load(folder / f"render_{n}.npy")) for n, image in images.items()}
-    for name, tensor in zip(NAMES, tensors, strict=True):
-        errors[name] = error(tensor.grad, np.load(folder / f"grad_{name}.npy"))
-    print(f"golden, {device}:", ", ".join(f"{name} {value:.1e}" for name, value in errors.items()))
-    wanted = json.loads((folder / "loss.json").read_text())["loss"]
+    wanted = json.loads((GOLDEN / "loss.json").read_text())["loss"]
     assert loss.item() == pytest.approx(wanted, abs=1e-4)
-    assert all(value < 1e-3 for value in errors.values())
+    got = {f"render_{name}": image for name, image in images.items()}
+    got |= {f"grad_colour_{name}": leaf.grad for name, leaf in zip(NAMES, tensors, strict=True)}
+    for name, values in got.items():
+        assert error(values, np.load(GOLDEN / f"{name}.npy")) < 1e-3, name
 
 
-def test_renders_and_gradients_match_the_golden_set(shared, device):
-    check_golden(shared / "golden", device)
+def test_renders_and_gradients_match_the_golden_set(device):
+    check_golden(device)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA card")
 @pytest.mark.parametrize("side", [False, True])
-def test_work_that_is_still_queued_on_the_callers_stream_comes_first(shared, side):
+def test_work_that_is_still_queued_on_the_callers_stream_comes_first(side):
     def late(tensor):
         copy = torch.full_like(tensor, torch.nan)
         torch.cuda._sleep(20_000_000)
@@ -106,7 +88,7 @@ def test_work_that_is_still_queued_on_the_callers_stream_comes_first(shared, sid
         forward = backward = staticmethod(lambda ctx, tensor: late(tensor))
 
     with torch.cuda.stream(torch.cuda.Stream() if side else torch.cuda.default_stream()):
-        check_golden(shared / "golden", "cuda", Late.apply)
+        check_golden("cuda", Late.apply)
 
 
 def test_several_forwards_may_come_before_their_backwards(scene, device):

@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+from conftest import GOLDEN
 from PIL import Image
 
 
@@ -120,12 +121,11 @@ def test_an_orbit_stays_level_on_the_side_of_the_photos(splat, sample, run, tiny
     assert left != pytest.approx(start, abs=1e-3)
 
 
-def test_a_camera_list_gives_the_golden_renders(splat, shared, tmp_path):
-    golden = shared / "golden"
-    options = ["--cameras", golden / "cameras.json", "--format", "npy", "--background", "white"]
-    splat("render", golden / "model.ply", "-o", tmp_path, *options)
-    for name in "abc":
-        assert psnr(np.load(tmp_path / f"{name}.npy"), np.load(golden / f"render_{name}.npy")) > 50
+def test_a_camera_list_gives_the_golden_renders(splat, tmp_path):
+    options = ["--cameras", GOLDEN / "cameras.json", "--format", "npy", "--background", "white"]
+    splat("render", GOLDEN / "model.ply", "-o", tmp_path, *options)
+    for name in "ab":
+        assert psnr(np.load(tmp_path / f"{name}.npy"), np.load(GOLDEN / f"render_{name}.npy")) > 50
 
 
 def test_renders_do_not_replace_the_photos(splat, colmap, run, tmp_path):

@@ -1,64 +1,57 @@
-// Every engine against renders, a loss and gradients that another implementation made.
-#include <fstream>
-
+// Every engine against renders, a loss and gradients that another implementation made. See
+// tests/golden/README.md.
+#include "base/json_reader.h"
 #include "data/camera_list.h"
 #include "formats/images/image_io.h"
 #include "formats/images/npy.h"
 #include "formats/models/model.h"
 #include "testing/compare.h"
-#include "testing/files.h"
 
 namespace splat::test {
 namespace {
 
 constexpr Vec3f kWhite{1, 1, 1};
 
-double number_in(const std::filesystem::path& json, const std::string& key) {
-  std::ifstream file(json);
-  std::string text;
-  std::getline(file, text, '\0');
-  return std::stod(text.substr(text.find(':', text.find('"' + key + '"')) + 1));
+const std::filesystem::path kGoldenSet = "tests/golden";
+
+void expect_golden(const Column& got, const std::string& file, double tolerance) {
+  const FloatArray wanted = read_npy(kGoldenSet / (file + ".npy"));
+  const Difference error = difference(got, {got.name, got.width, wanted.values});
+  EXPECT_LE(error.relative, tolerance) << file << ", " << error.report;
 }
 
 using Golden = SubjectTest<>;
 
-TEST_P(Golden, RendersLossAndGradientsAgree) {
-  const std::filesystem::path folder = shared_path("golden");
-  SKIP_WITHOUT(folder);
+TEST_P(Golden, ColourAlphaAndDepthAgree) {
+  constexpr double kRendered =
+      1e-3;  // A fragment that grazes the cut at kMinAlpha may go either way.
   const auto engine = make_engine(request());
-  engine->set_splats(read_model(folder / "model.ply"));
-  std::vector<View> views = read_camera_list(folder / "cameras.json");
-  ASSERT_EQ(views.size(), 3U);
-  std::string figures;
-
-  for (const View& view : views) {
-    const Image wanted = read_npy_image(folder / ("render_" + view.name + ".npy"));
-    const Difference error =
-        difference(column_of(view.name, engine->render(view.camera, kWhite).pixels),
-                   column_of(view.name, wanted.pixels));
-    const double psnr = -10 * std::log10(error.mean_square);
-    EXPECT_GE(psnr, 50) << error.report;
-    figures += fmt::format(" render {} {:.1f} dB,", view.name, psnr);
+  engine->set_splats(read_model(kGoldenSet / "model.ply"));
+  for (const View& view : read_camera_list(kGoldenSet / "cameras.json")) {
+    const Image colour = engine->render(view.camera, kWhite);
+    const DepthMap map = engine->render_depth(view.camera);
+    expect_golden(column_of("colour", colour.pixels), "render_" + view.name, kRendered);
+    expect_golden(column_of("alpha", map.alpha.pixels), "alpha_" + view.name, kRendered);
+    expect_golden(column_of("depth", map.depth.pixels), "depth_" + view.name, kRendered);
   }
+}
 
-  views.resize(1);
-  views[0].photo = std::make_shared<Photo>(read_photo(folder / "target.png"));
+TEST_P(Golden, LossAndGradientsAgree) {
+  const auto engine = make_engine(request());
+  engine->set_splats(read_model(kGoldenSet / "model.ply"));
+  std::vector<View> views{read_camera_list(kGoldenSet / "cameras.json").at(0)};
+  views[0].photo = std::make_shared<Photo>(read_photo(kGoldenSet / "target.png"));
   engine->set_views(views);
   engine->set_objective({.background = kWhite});
   const Gradients gradients = engine->gradients(0);
-  const double loss = number_in(folder / "loss.json", "loss");
-  EXPECT_NEAR(gradients.loss.total, loss, 1e-4);
-  EXPECT_NEAR(gradients.loss.l1, number_in(folder / "loss.json", "l1"), 1e-4);
-  EXPECT_NEAR(gradients.loss.ssim, number_in(folder / "loss.json", "ssim"), 5e-4);
-  figures += fmt::format(" loss off by {:.1e}", std::abs(gradients.loss.total - loss));
 
+  const JsonReader wanted(kGoldenSet / "loss.json");
+  EXPECT_NEAR(gradients.loss.total, wanted.member("loss").number(), tolerance().loss);
+  EXPECT_NEAR(gradients.loss.l1, wanted.member("l1").number(), tolerance().loss);
+  EXPECT_NEAR(gradients.loss.ssim, wanted.member("ssim").number(), tolerance().loss);
   for (const Column& got : columns_of(gradients.splats)) {
-    const FloatArray wanted = read_npy(folder / ("grad_" + got.name + ".npy"));
-    const Difference error = difference(got, {got.name, got.width, wanted.values});
-    EXPECT_LE(error.relative, 0.01) << error.report;
-    figures += fmt::format(", {} {:.1e}", got.name, error.relative);
+    expect_golden(got, "grad_colour_" + got.name, tolerance().gradient);
   }
-  fmt::print("golden, {}:{}\n", GetParam().name, figures);
 }
 
 std::vector<Subject> with_the_reference() {
