@@ -49,7 +49,8 @@ bool happens(const char* call, const std::string& path) {
   if (fault == "full") return true;
   if (number > std::stol(setting("MOCK_DISK_AT"))) return false;
   kill(std::stoi(setting("MOCK_DISK_PID")), std::stoi(fault));
-  usleep(200'000);  // As a long write would take.
+  if (std::stoi(fault) != SIGSTOP)
+    sleep(100);  // However slowly the signal ends us, it comes first.
   return false;
 }
 

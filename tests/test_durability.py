@@ -5,13 +5,12 @@ import shutil
 import signal
 import subprocess
 import time
-import zipfile
 from pathlib import Path
 
 import pytest
 from conftest import ROOT
 from test_failures import MODEL_ONLY
-from test_viewer import serving, until
+from test_viewer import ENDLESS, serving, until
 
 FAULTS = ["full", signal.SIGKILL.value]
 
@@ -30,17 +29,23 @@ class Disk:
         self.path.mkdir()
         self.elsewhere.mkdir()
 
-    def run(self, *words, fault="", at=0):
+    def start(self, *words, fault="", at=0, **more_env):
         self.log.unlink(missing_ok=True)
         env = {"LD_PRELOAD": self.library, "MOCK_DISK": self.path, "MOCK_DISK_LOG": self.log}
         env |= {"MOCK_DISK_FAULT": str(fault), "MOCK_DISK_AT": str(at), "TMPDIR": self.elsewhere}
-        return subprocess.run(
+        return subprocess.Popen(
             self.splat.command(*words),
-            env=os.environ | env,
-            capture_output=True,
+            env=os.environ | env | more_env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
+
+    def run(self, *words, **options):
+        with self.start(*words, **options) as process:
+            output = process.communicate()
+        return subprocess.CompletedProcess(words, process.returncode, *output)
 
     def events(self):
         lines = (line.strip().split(" ", 1) for line in self.log.read_text().splitlines())
@@ -187,32 +192,42 @@ def test_ctrl_c_leaves_no_part_of_a_file(disk, run, how):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_an_unpacked_zip_does_not_stay(splat, colmap, tmp_path, how):
-    archive, scratch = tmp_path / "a.zip", tmp_path / "scratch"
-    scratch.mkdir()
-    with zipfile.ZipFile(archive, "w") as packed:
-        for path in colmap.rglob("*"):
-            packed.write(path, path.relative_to(colmap))
-        for number in range(3000):
-            packed.writestr(f"notes/{number}/a.txt", "")
-    env = os.environ | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(splat.command("info", archive), env=env) as process:
-        while not any("notes" in folders for _, folders, _ in os.walk(scratch)):
-            assert process.poll() is None
-            time.sleep(0.001)
-        process.send_signal(how)
+def test_an_unpacked_zip_does_not_stay(disk, colmap, tmp_path, how):
+    archive = shutil.make_archive(tmp_path / "a", "zip", colmap)
+    assert disk.run("info", archive, fault=how.value, at=1, TMPDIR=disk.path).returncode == -how
     if how == signal.SIGKILL:
-        splat("info", archive, env=env)
-    assert not list(scratch.iterdir())
+        assert disk.contents()
+        disk.run("info", archive, TMPDIR=disk.path)
+    assert not list(disk.path.iterdir())
+
+
+def test_a_suspended_run_loses_none_of_its_seconds(splat, disk, train):
+    train += ["--set", "checkpoint_seconds=1e-9"]
+    disk.each_write(*train)
+    at = disk.first("write", "checkpoint.bin")
+    shutil.rmtree(disk.path / "run")
+    with disk.start(*train, fault=signal.SIGSTOP.value, at=at) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        time.sleep(1)
+        process.send_signal(signal.SIGCONT)
+        process.communicate()
+    metrics = splat.json("info", disk.path / "run")
+    assert metrics["train_seconds"] < metrics["total_seconds"] - 0.9
 
 
 def test_a_saved_checkpoint_outlasts_the_run(splat, sample, tiny, tmp_path):
-    words = ["train", sample, "-o", tmp_path, *tiny, "--seconds", 1.5, "--view"]
-    with serving(splat, *words, "--set", "checkpoint_seconds=0.1") as served:
+    endless, short = tmp_path / "endless", tmp_path / "short"
+    with serving(splat, "train", sample, "-o", endless, *tiny, *ENDLESS) as served:
         served.ask("/pause", "POST")
         served.ask("/save", "POST")
         kept = Path(served.hear(r"(?<=Saved )\S+"))
-        saved = (tmp_path / "checkpoint.bin").read_bytes()
+        saved, step = (endless / "checkpoint.bin").read_bytes(), served.json()["latest"]["step"]
         served.ask("/resume", "POST")
-        until(lambda: served.json()["state"] == "finished")
-    assert kept.read_bytes() == saved
+        until(lambda: served.json()["latest"]["step"] > step)
+        served.interrupt()
+    assert kept.read_bytes() == saved != (endless / "checkpoint.bin").read_bytes()
+
+    splat("train", sample, "-o", short, *tiny, "--steps", 2, "--stop-at", 1, status=1)
+    shutil.copy(kept, short)
+    splat("train", sample, "-o", short, "--resume")
+    assert list(short.glob("checkpoint*")) == [short / kept.name]

@@ -1,9 +1,6 @@
 """Scenes of any size and shape train as well as usual, and are shown from where they were seen."""
 
 import shutil
-import signal
-import subprocess
-import time
 import tomllib
 from pathlib import Path
 
@@ -148,17 +145,3 @@ def test_a_downscale_is_obeyed_and_what_was_used_is_recorded(splat, tmp_path):
     words = ["--data", data, "--through", "a", "--downscale", 1, "-o", tmp_path / "a.jpg"]
     splat("render", tmp_path / "run", *words)
     assert Image.open(tmp_path / "a.jpg").size == size
-
-
-def test_a_suspended_run_loses_none_of_its_seconds(splat, data, tmp_path):
-    run = tmp_path / "run"
-    command = splat.command("train", data, "-o", run, *OPTIONS, "--seconds", 1)
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while b"step " not in process.stderr.readline():
-            assert process.poll() is None
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(2)
-        process.send_signal(signal.SIGCONT)
-        process.stderr.read()
-    metrics = splat.json("info", run)
-    assert metrics["train_seconds"] < metrics["total_seconds"] - 1.9

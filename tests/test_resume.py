@@ -1,3 +1,4 @@
+import contextlib
 import shlex
 import shutil
 import signal
@@ -13,9 +14,13 @@ RECIPE = [
     *("--set", "schedule.average_from=0.8", "--set", "density.noise=1000"),
     *("--set", "density.until=0.6", "--set", "density.min_contribution=0.1"),
 ]
+# No signal comes too late for this run.
+ENDLESS = ["--steps", 10**7]
+SAVING = ["--set", "checkpoint_seconds=1e-9"]
 
 
-def stop(command, once_there, how):
+@contextlib.contextmanager
+def started(command):
     def as_from_a_terminal():
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
@@ -26,11 +31,16 @@ def stop(command, once_there, how):
         text=True,
         preexec_fn=as_from_a_terminal,
     ) as process:
-        while not once_there.exists():
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.002)
-        process.send_signal(how)
-        return process.wait(), process.stderr.read()
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(file, process):
+    while not file.exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
 
 
 @pytest.fixture(scope="module")
@@ -40,38 +50,54 @@ def unbroken(splat, sample, tiny, tmp_path_factory):
     return (path / "splats.ply").read_bytes()
 
 
-def test_a_killed_run_resumes_to_the_same_model(splat, sample, tiny, unbroken, tmp_path):
-    words = ["train", sample, "-o", tmp_path, *tiny, *RECIPE, "--set", "checkpoint_seconds=0.05"]
-    status, _ = stop(splat.command(*words), tmp_path / "checkpoint.bin", signal.SIGKILL)
-    assert status == -signal.SIGKILL
+def test_a_stopped_run_resumes_to_the_same_model(splat, sample, tiny, unbroken, tmp_path):
+    path = tmp_path / 'it\'s a "run" of $HOME 日本'
+    words = ["train", sample, "-o", path, *tiny, *RECIPE, "--export", "spz"]
+    # While it is coarse, while it densifies, and while it averages.
+    for step in (7, 165, 370):
+        said = splat.error(*words, "--stop-at", step, status=1)
+        assert f"interrupted after step {step}" in said
+        words = shlex.split(said.partition("carry on with: splat ")[2])
+        assert words == ["train", str(sample), "-o", str(path), "--resume", "--export", "spz"]
+    (path / ".checkpoint.bin.partial").write_text("cut short")
+    assert "s since resuming" in splat(*words).stdout
+    assert (path / "splats.ply").read_bytes() == unbroken
+    assert not list(path.glob("*checkpoint*"))
+
+
+def test_a_killed_run_resumes_from_its_last_checkpoint(splat, sample, tiny, tmp_path):
+    words = ["train", sample, "-o", tmp_path, *tiny, *ENDLESS, *SAVING]
+    with started(splat.command(*words)) as process:
+        wait_for(tmp_path / "checkpoint.bin", process)
     assert "--resume" in splat.error(*words)
-    (tmp_path / ".checkpoint.bin.partial").write_text("cut short")
-    assert "Resuming after step" in splat(*words, "--resume").stderr
-    assert (tmp_path / "splats.ply").read_bytes() == unbroken
-    assert not list(tmp_path.glob("*checkpoint*"))
+    with started(splat.command(*words, "--resume")) as process:
+        assert any("Resuming after step" in line for line in process.stderr)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP])
-def test_an_interrupted_run_says_how_to_resume(splat, sample, tiny, unbroken, tmp_path, how):
-    path = tmp_path / 'it\'s a "run" of $HOME 日本'
-    command = splat.command("train", sample, "-o", path, *tiny, *RECIPE, "--export", "spz")
-    status, said = stop(command, path / "config.toml", how)
-    assert status == 1
-    assert splat.json("info", path)["splats"] > 0
-    advice = shlex.split(said.partition("carry on with: splat ")[2])
-    assert advice == ["train", str(sample), "-o", str(path), "--resume", "--export", "spz"]
-    assert "s since resuming" in splat(*advice).stdout
-    assert (path / "splats.ply").read_bytes() == unbroken
+def test_an_interrupted_run_keeps_its_work(splat, sample, tiny, tmp_path, how):
+    with started(splat.command("train", sample, "-o", tmp_path, *tiny, *ENDLESS)) as process:
+        wait_for(tmp_path / "config.toml", process)
+        process.send_signal(how)
+        assert "carry on with: splat train" in process.stderr.read()
+        assert process.wait() == 1
+    assert splat.json("info", tmp_path)["splats"] > 0
 
 
 def test_a_run_under_nohup_outlives_a_hang_up(splat, sample, tiny, tmp_path):
-    command = ["nohup", *splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)]
-    assert stop(command, tmp_path / "config.toml", signal.SIGHUP)[0] == 0
+    checkpoint = tmp_path / "checkpoint.bin"
+    command = splat.command("train", sample, "-o", tmp_path, *tiny, *ENDLESS, *SAVING)
+    with started(["nohup", *command]) as process:
+        wait_for(checkpoint, process)
+        process.send_signal(signal.SIGHUP)
+        for _ in range(3):  # A run that stops writes two more at most.
+            checkpoint.unlink()
+            wait_for(checkpoint, process)
 
 
 def test_a_run_killed_before_any_checkpoint_starts_again(splat, sample, tiny, unbroken, tmp_path):
-    command = splat.command("train", sample, "-o", tmp_path, *tiny, *RECIPE)
-    stop(command, tmp_path / "config.toml", signal.SIGKILL)
+    splat("train", sample, "-o", tmp_path, *tiny, *RECIPE, "--stop-at", 1, status=1)
+    (tmp_path / "checkpoint.bin").unlink()
     assert "starts again" in splat("train", sample, "-o", tmp_path, "--resume").stderr
     assert (tmp_path / "splats.ply").read_bytes() == unbroken
 

@@ -41,7 +41,10 @@ def test_a_search_finds_that_learning_helps(splat, sample, tmp_path):
         ' "rates.colours" = 0, "rates.sh" = 0, "rates.rotations" = 0, "density.policy" = "none",'
         ' "seeding.scale" = 0.01}, {}]\n'
     )
-    report = tool("search.py", space, sample, "--seconds", 0.3, "--splat", splat.path, "--log", log)
+    counted = tmp_path / "splat"  # The flag takes the place of the config's seconds.
+    counted.write_text(f'#!/bin/sh\nexec "{splat.path}" "$@" --steps 100\n')
+    counted.chmod(0o755)
+    report = tool("search.py", space, sample, "--seconds", 0.01, "--splat", counted, "--log", log)
     gain, name = report.splitlines()[1].split()[:2]
     assert name == "learning"
     assert float(gain) > 1

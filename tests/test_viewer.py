@@ -22,7 +22,8 @@ import pytest
 from PIL import Image
 
 FRAME = "/frame?eye=0,-4,1&centre=0,0,0&up=0,0,1&zoom=1&width=64&height=48&layer=colour"
-ENDLESS = ["--steps", 50_000, "--view"]
+# It outlasts any wait, and yet logs a row every 1,000 steps.
+ENDLESS = ["--steps", 250_000, "--view"]
 
 
 class Served:
@@ -123,6 +124,17 @@ def pose_after(page, action):
     page.locator("#layers [value=colour]").dispatch_event("click")
     found = (re.search(f"{key}=([^&]+)", url)[1] for key in ("eye", "centre"))
     return [np.array(text.split(","), float) for text in found]
+
+
+def notice_after(page, action):
+    """A notice goes after a few seconds, so the page itself catches it."""
+    page.evaluate("""() => {
+        const notice = document.querySelector(".notice");
+        const keep = () => (window.noticed ||= notice.textContent);
+        new MutationObserver(keep).observe(notice, { childList: true });
+    }""")
+    action()
+    return until(lambda: page.evaluate("window.noticed"))
 
 
 def drag(page, **options):
@@ -240,8 +252,8 @@ def test_training_is_watched_paused_saved_and_downloaded(splat, sample, tiny, tm
         step = served.json()["latest"]["step"]
         with redrawing(page):
             drag(page)
-        page.click("#save")
-        until(lambda: page.inner_text(".notice") == f"Saved a checkpoint at step {step}.")
+        said = notice_after(page, lambda: page.click("#save"))
+        assert said == f"Saved a checkpoint at step {step}."
         with page.expect_download() as download:
             page.click("#download")
         assert download.value.suggested_filename == "run.ply"
@@ -412,8 +424,7 @@ def test_another_address_takes_any_name_with_the_token(splat, run, open_page, tm
         served.ask("/", status=403, Origin="http://example.com")
         page = open_page(f"http://127.0.0.1:{served.port}/?{query}")
         settled(page)
-        page.click("#layers >> text=Error")
-        assert "--data" in page.inner_text(".notice")
+        assert "--data" in notice_after(page, lambda: page.click("#layers >> text=Error"))
         page.close()
         assert served.interrupt() == 0
 

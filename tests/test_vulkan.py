@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 from manual import ROOT
-from test_resume import stop
 
 SCENE = ["--downscale", 5, "--max-splats", 400, "--background", "white"]
 
@@ -220,10 +219,11 @@ def test_the_budget_and_the_photos_fit_the_largest_buffer(splat, mock, sample, t
 
 
 def test_a_lost_device_leaves_a_checkpoint_that_resumes_on_any(splat, mock, sample, run, tmp_path):
-    words = train(sample, tmp_path, "--steps", 300, "--set", "checkpoint_seconds=0.05")
+    words = train(sample, tmp_path, "--steps", 300, "--device", "vulkan")
+    splat(*words, "--stop-at", 10, status=1, env=mock())
     checkpoint = tmp_path / "checkpoint.bin"
     env = mock() | {"MOCK_VULKAN_LOST_WITH": str(checkpoint)}
-    assert "device was lost" in splat.error(*words, "--device", "vulkan", status=1, env=env)
+    assert "device was lost" in splat.error(*words, "--resume", status=1, env=env)
     assert checkpoint.exists() and not (tmp_path / "splats.ply").exists()
     resumed = splat("train", sample, "-o", tmp_path, "--resume", "--device", "cpu", "--json")
     assert "Resuming after step" in resumed.stderr
@@ -233,8 +233,7 @@ def test_a_lost_device_leaves_a_checkpoint_that_resumes_on_any(splat, mock, samp
 
 
 def test_a_checkpoint_from_the_cpu_resumes(splat, lavapipe, sample, run, tmp_path):
-    words = train(sample, tmp_path, "--steps", 300, "--set", "checkpoint_seconds=0.02")
-    stop(splat.command(*words, "--device", "cpu"), tmp_path / "checkpoint.bin", signal.SIGKILL)
+    splat(*train(sample, tmp_path, "--steps", 300, "--device", "cpu", "--stop-at", 150), status=1)
     words = ["train", sample, "-o", tmp_path, "--resume", "--device", "vulkan", "--json"]
     resumed = splat(*words, env=lavapipe)
     assert "Resuming after step" in resumed.stderr and "with vulkan" in resumed.stderr

@@ -105,7 +105,7 @@ def stream(address: Address, size: str, interval: float, done: Callable[[], bool
 
     def work() -> None:
         with contextlib.closing(Connection(address)) as connection:
-            while not done():
+            while len(frames) < 2 or not done():  # A rate takes two.
                 number = next(numbers)
                 time.sleep(max(frames[0].arrival + number * interval - time.monotonic(), 0))
                 frames.append(fetch(connection, number))
@@ -153,7 +153,8 @@ def main() -> None:
                 finally:
                     end = time.monotonic()
                     ended.set()
-            frames = [frame for frame in streaming.result() if frame.arrival <= end]
+            first, *later = streaming.result()
+            frames = [first, *(frame for frame in later if frame.arrival <= end)]
             while get_json(address, "/status?from=1000")["state"] != "finished":
                 time.sleep(0.05)
         runs = [json.loads((run / "metrics.json").read_text()) for run in (alone, watched)]
