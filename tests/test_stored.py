@@ -84,7 +84,11 @@ def test_a_config_repeats_its_run(splat, old):
     metrics = splat.json("train", old / "photos", "-o", old / "again", "--config", config)
     assert metrics["psnr"] == pytest.approx(14.57, abs=0.3)
     repeated = tomllib.loads((old / "again" / "config.toml").read_text())
-    assert tomllib.loads(config.read_text()).items() <= repeated.items()
+    for key, value in tomllib.loads(config.read_text()).items():
+        if isinstance(value, dict):
+            assert value.items() <= repeated[key].items()
+        elif key != "version":
+            assert value == repeated[key]
 
 
 def test_kept_poses_need_no_colmap(splat, old):

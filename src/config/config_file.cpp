@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 #include <sstream>
 
+#include "config/setting_table.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -37,20 +39,23 @@ toml::table parse(std::string_view text, const std::string& origin) {
   }
 }
 
+int64_t version_of(const toml::table& root, const std::string& origin) {
+  const toml::node* version = root.get("version");
+  if (version == nullptr) return kConfigVersion;
+  const int64_t number = version->is_integer() ? version->as_integer()->get() : 0;
+  if (number >= 1 && number <= kConfigVersion) return number;
+  throw UsageError(
+      fmt::format("{}:{}: this splat reads config versions up to {}, not '{}'{}", origin,
+                  version->source().begin.line, kConfigVersion, text_of(*version),
+                  number > kConfigVersion ? "; update splat" : "; write a bare whole number"));
+}
+
 }  // namespace
 
 std::vector<Assignment> parse_config(std::string_view text, const std::string& origin) {
   toml::table root = parse(text, origin);
-  if (const toml::node* version = root.get("version")) {
-    const int64_t number = version->is_integer() ? version->as_integer()->get() : 0;
-    if (number < 1 || number > kConfigVersion) {
-      throw UsageError(
-          fmt::format("{}:{}: this splat reads config version {}, not '{}'{}", origin,
-                      version->source().begin.line, kConfigVersion, text_of(*version),
-                      number > kConfigVersion ? "; update splat" : "; write a bare whole number"));
-    }
-    root.erase("version");
-  }
+  const int64_t version = version_of(root, origin);
+  root.erase("version");
 
   std::multimap<size_t, Assignment> by_line;
   std::vector<std::pair<std::string, const toml::table*>> open{{"", &root}};
@@ -70,6 +75,13 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
   std::vector<Assignment> assignments;
   assignments.reserve(by_line.size());
   for (auto& [line, assignment] : by_line) assignments.push_back(std::move(assignment));
+  for (const Setting& setting : setting_table()) {
+    const std::string key(setting.field.key);
+    if (version <= setting.formerly.version &&
+        std::ranges::count(assignments, key, &Assignment::key) == 0) {
+      assignments.push_back({key, std::string(setting.formerly.value), origin});
+    }
+  }
   return assignments;
 }
 

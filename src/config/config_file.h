@@ -8,10 +8,12 @@
 
 namespace splat {
 
-inline constexpr int kConfigVersion = 1;
+// Raised by each release that adds a setting or changes a default. Release 0.1.0 wrote 1.
+inline constexpr int kConfigVersion = 2;
 
-// Flattens TOML into dotted keys, in the order of its lines, without its `version`. Throws
-// UsageError for bad syntax or a newer version.
+// Flattens TOML into dotted keys, in the order of its lines, without its `version`. An older
+// version adds the former values of the keys that it lacks. Throws UsageError for bad syntax or a
+// newer one.
 std::vector<Assignment> parse_config(std::string_view text, const std::string& origin);
 
 // In quotes, with escapes.

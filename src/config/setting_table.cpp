@@ -74,7 +74,8 @@ Reason pruning(const Settings& s) {
   return either(guided(s), unless(s.density.prune_at > 0, "density.prune_at is 0"));
 }
 
-// The defaults are the preset `balanced`.
+// The defaults are the preset `balanced`. A row that is new since config version 1, or has a new
+// default, ends with what runs of that version had.
 std::vector<Setting> declare() {
   using enum Purpose;
   // clang-format off
@@ -82,6 +83,7 @@ std::vector<Setting> declare() {
     {word(AT(preset), preset_names()), "balanced", "The recipe that the other settings start from.", nullptr, replay},
     {device_choice(), "auto", "The engine. `auto` is CUDA where it works, else a GPU through Vulkan, else the CPU. `cuda:1` or `vulkan:1` picks one of those that `splat info` lists. `reference` is slow and exact.", nullptr, render, false},
     {bytes(AT(max_memory)), "auto", "The most device memory to use. The splat budget is lowered to fit. `auto` is what is free.", nullptr, render, false},
+    {bytes(AT(max_host_memory)), "auto", "The most memory for decoded photos. Those that do not fit are decoded ahead of each use. `auto` is half of what is free. Results do not depend on it.", nullptr, render, false, {1, "auto"}},
     {whole(AT(threads), 1, 1024, "auto"), "auto", "The CPU threads that compute. `auto` is the cores that the affinity mask and a container's CPU limit allow. Results do not depend on it.", nullptr, render, false},
     {whole(AT(steps), 1, kMaxSteps, "auto"), "auto", "The length of the run, at one photo a step. Every schedule stretches to it."},
     {number(AT(seconds), 0, 1e6), "0", "Fits the whole schedule into this training time, in place of `steps`. 0 is off."},
@@ -126,6 +128,7 @@ std::vector<Setting> declare() {
     {among(AT(loss.window), {"7", "11"}), "11", "The width of SSIM's window in the loss. Scores always use 11.", with_ssim, replay},
     {number(AT(loss.opacity), 0, 10), "0", "The weight of the splats' mean opacity.", nullptr, replay},
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
+    {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.87", "The decay of the gradient's mean.", nullptr, replay},
     {number(AT(adam.beta2), 0, 0.999999), "0.999", "The decay of the gradient's mean square.", nullptr, replay},

@@ -23,6 +23,13 @@ struct Field {
 // Why the other settings leave this one without effect; empty if they do not.
 using Idle = std::string_view (*)(const Settings&);
 
+// What a setting was before it was added, or its default changed. A config file of that `version`,
+// or an older one, takes this value unless it gives its own.
+struct Formerly {
+  int version = 0;
+  std::string_view value;
+};
+
 struct Setting {
   Field field;
   std::string_view initial;
@@ -30,6 +37,7 @@ struct Setting {
   Idle idle = nullptr;
   Purpose reach = Purpose::train;  // It serves this purpose and those listed before it.
   bool shapes_model = true;        // Otherwise it may change when a run is resumed.
+  Formerly formerly{};
 };
 
 // With the [backend] options last.

@@ -29,6 +29,7 @@ struct Settings {
   DeviceChoice device{};
   std::optional<int> device_index;
   size_t max_memory = 0;
+  size_t max_host_memory = 0;
   int threads = 0;
   int64_t steps = 0;
   double seconds = 0;
@@ -64,7 +65,7 @@ struct Settings {
   struct LossTerms {
     double l1, l2, ssim;
     int window;
-    double opacity, scale;
+    double opacity, scale, alpha;
   } loss{};
   struct Optimiser {
     double beta1, beta2, epsilon;

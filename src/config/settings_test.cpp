@@ -1,5 +1,10 @@
 #include "testing/settings.h"
 
+#include <fmt/format.h>
+
+#include <map>
+#include <sstream>
+
 #include "base/files.h"
 #include "config/presets.h"
 #include "config/setting_table.h"
@@ -71,13 +76,60 @@ TEST_F(ConfigFile, FaultsGiveTheirLine) {
   EXPECT_THAT(error_for("[loss]\nsteps = 1"), HasSubstr("the nearest is 'steps'"));
   EXPECT_THAT(error_for("seed = 1\nsteps = "), HasSubstr("a.toml:2: not valid TOML"));
   EXPECT_THAT(error_for("steps = 8\npace = [3, 4]"), HasSubstr("a.toml:2: pace adds up to 7"));
-  EXPECT_THAT(error_for("version = 2\nnew = 1"), HasSubstr("update splat"));
+  EXPECT_THAT(error_for("version = 3\nnew = 1"), HasSubstr("update splat"));
 }
 
 TEST_F(ConfigFile, APresetUnderAFullConfigIsRefused) {
   const SettingSources full = holding(to_toml(default_settings()));
   EXPECT_THAT(error_of([&] { settings_with({"preset=fast"}, Purpose::train, full); }),
               HasSubstr("preset fast would have no effect"));
+}
+
+TEST_F(ConfigFile, OneOfAnOlderVersionTakesFormerValuesOnlyForWhatItLacks) {
+  SettingSources sources = holding("version = 1");
+  sources.base = settings_with({"max_host_memory=1GiB"});
+  const auto limit_after = [&](std::string_view text) {
+    holding(text);
+    return load_settings(sources, Purpose::train).max_host_memory >> 20;
+  };
+  EXPECT_EQ(limit_after("version = 1"), 0);
+  EXPECT_EQ(limit_after("version = 1\nmax_host_memory = '2MiB'"), 2);
+  EXPECT_EQ(limit_after("version = 2"), 1024);
+  EXPECT_EQ(limit_after("seed = 1"), 1024);
+}
+
+// Fails for a new setting or a new default until its row says what the release had.
+TEST(Settings, ThoseOfTheFirstReleaseAreRemembered) {
+  const std::string manual = read_text("tests/stored/0.1.0/settings.md");
+  std::map<std::string, std::string> cells;  // Such as "0.87; quality 0.9; reference 0.9".
+  std::istringstream lines(manual);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("| `")) continue;
+    const size_t end = line.find("` | ");
+    cells[line.substr(3, end - 3)] = line.substr(end + 4, line.find(" |", end + 3) - end - 4);
+  }
+  const Settings plain = from_toml("version = 1", "");
+  for (const Setting& setting : setting_table()) {
+    const std::string key(setting.field.key);
+    const auto cell = cells.extract(key);
+    if (cell.empty()) {
+      // An engine's option is `auto` unless it is given.
+      EXPECT_TRUE(setting.formerly.version >= 1 || key.starts_with("backend."))
+          << key << " is new; end its row with what 0.1.0 did, such as {1, \"false\"}";
+      continue;
+    }
+    std::string values = setting.field.get(plain);
+    for (const std::string name : {"fast", "quality", "reference"}) {
+      const std::string value =
+          setting.field.get(from_toml("version = 1\npreset = '" + name + "'", ""));
+      if (key != "preset" && value != setting.field.get(plain))
+        values += fmt::format("; {} {}", name, value);
+    }
+    std::erase(values, '"');
+    EXPECT_EQ(values, cell.mapped())
+        << key << " has changed; end its row with {1, \"0.1.0's value\"}";
+  }
+  EXPECT_THAT(cells, testing::IsEmpty()) << "old config files have these keys";
 }
 
 TEST(Settings, LetterCaseMattersOnlyInAPath) {
