@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 
 #include "api/internals.h"
 #include "base/threads.h"
@@ -70,7 +71,7 @@ Dataset::Dataset(const std::filesystem::path& path, const Options& options) {
   const SettingSources sources = sources_of(options);
   const Settings settings = load_settings(sources, Purpose::train);
   for (const auto& [key, value] : options.settings) {
-    if (key.starts_with("data.") || key == "threads") continue;
+    if (key.starts_with("data.") || key == "threads" || key == "max_host_memory") continue;
     throw UsageError(key + " would have no effect on a dataset");
   }
   state_ = std::make_shared<State>(
@@ -86,13 +87,18 @@ const std::vector<splat::View>& Dataset::State::views(Split split) const {
 }
 
 std::vector<View> Dataset::views(Split split) const {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  std::vector<Pixels>& held = state_->handed_out.at(static_cast<size_t>(split));
   std::vector<View> views;
   for (const splat::View& view : state_->views(split)) {
-    const std::span pixels(view.photo->pixels);
+    if (held.size() == views.size()) held.push_back(view.pixels());
+    const auto& [photo, mask] = held[views.size()];
+    const std::span pixels(photo->pixels);
     views.push_back({view.name,
                      published(view.camera),
                      {&pixels.data()->r, pixels.size_bytes()},
-                     view.mask ? std::span(view.mask->pixels) : std::span<const uint8_t>()});
+                     mask ? std::span(mask->pixels) : std::span<const uint8_t>()});
   }
   return views;
 }

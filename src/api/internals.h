@@ -13,6 +13,8 @@ struct Dataset::State {
   splat::Dataset contents;
   Settings settings;             // Those under `data.` are the ones that it was read with.
   std::filesystem::path path{};  // Empty if it was made in memory.
+  // Those that Dataset::views() has handed out, which need not fit in `max_host_memory`.
+  mutable std::array<std::vector<Pixels>, 3> handed_out{};
 
   [[nodiscard]] const std::vector<splat::View>& views(Split split) const;
 };

@@ -82,7 +82,7 @@ std::string why_tiles_may_differ(const StepResult& a, const StepResult& b) {
 }  // namespace
 
 View clear_of_ties(const View& view, const Image& render, Vec3f background) {
-  auto photo = std::make_shared<Photo>(*view.photo);
+  auto photo = std::make_shared<Photo>(*view.pixels().photo);
   for (size_t i = 0; i < photo->pixels.size(); ++i) {
     const Vec3f drawn = render.pixels[i];
     const Vec3f target = composite(photo->pixels[i], background);

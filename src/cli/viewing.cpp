@@ -63,7 +63,7 @@ SplitViews open_split(const std::filesystem::path& data, const Arguments& argume
   Dataset dataset = open(name == "train" ? Decode::training : Decode::held_out);
   const bool made_split = dataset.made_split && settings.data.withhold == 0;
   const bool none_held_out = held_out(dataset).empty();
-  const auto lacks_photo = [](const View& view) { return !view.photo; };
+  const auto lacks_photo = [](const View& view) { return !view.has_pixels(); };
   if (scoring && none_held_out && name.empty() && std::ranges::any_of(dataset.train, lacks_photo)) {
     settings.data.eval = false;
     dataset = open(Decode::training);

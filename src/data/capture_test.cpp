@@ -132,7 +132,7 @@ TEST_F(Captures, ExifTurnsAPhotoOnlyIfItsSizeSaysSo) {
     photo.at(0, 0) = {255, 255, 255, 255};
     write_photo(folder / "images/c.jpg", photo);
     colmap::add_exif_orientation(folder / "images/c.jpg", orientation);
-    const Photo seen = *read().train.at(1).photo;
+    const Photo seen = *read().train.at(1).pixels().photo;
     return std::ranges::max_element(seen.pixels, {}, &Rgba8::g) - seen.pixels.begin();
   };
   EXPECT_EQ(bright_corner({40, 30}, 6), 0);
@@ -196,7 +196,7 @@ TEST_F(Captures, AZipGivesWhatItsFolderDoes) {
     const Dataset zipped = read_zip(all);
     ASSERT_EQ(zipped.train.size(), 2);
     EXPECT_EQ(zipped.train[1].camera, plain.train[1].camera);
-    EXPECT_EQ(*zipped.train[1].photo, *plain.train[1].photo);
+    EXPECT_EQ(*zipped.train[1].pixels().photo, *plain.train[1].pixels().photo);
     EXPECT_EQ(zipped.points.size(), 1);
   }
   EXPECT_TRUE(is_dataset_file(archive));

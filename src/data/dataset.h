@@ -23,23 +23,29 @@ struct Pixels {
   std::shared_ptr<const Mask> mask;  // Of the photo's size. Null if every pixel counts.
 };
 
-// An undistorted photo of the camera's size. The photo is null until it has been decoded.
+struct PhotoSource;
+
+// An undistorted photo of the camera's size.
 struct View {
   std::string name;
   Camera camera{};
+  // For making a view of pixels that are in memory. Read pixels(): a view from files has `source`
+  // in place of these.
   std::shared_ptr<const Photo> photo;
-  std::shared_ptr<const Mask> mask;  // Of the photo's size. Null if every pixel counts.
-  bool shares_photo = false;         // With the view before it: both are faces of a wide photo.
-  Vec3d up{0, -1, 0};                // The top of the photo as it is shown, in the camera's frame.
+  std::shared_ptr<const Mask> mask;
+  bool shares_photo = false;  // With the view before it: both are faces of a wide photo.
+  Vec3d up{0, -1, 0};         // The top of the photo as it is shown, in the camera's frame.
   PhotoId id{};
+  std::shared_ptr<const PhotoSource> source{};
 
-  // Any thread may call it. The photo is null if the view has none.
-  [[nodiscard]] Pixels pixels() const { return {photo, mask}; }
-  [[nodiscard]] bool has_pixels() const { return photo != nullptr; }
-  [[nodiscard]] bool masked() const { return mask != nullptr; }
-  // Says that `pixels` is about to be called, once. Views are to be named in the order of their
-  // use.
-  void expect() const {}
+  // Any thread may call it. It decodes pixels that are not in memory, and throws if their files
+  // have changed. The photo is null if the view has none.
+  [[nodiscard]] Pixels pixels() const;
+  [[nodiscard]] bool has_pixels() const { return photo != nullptr || source != nullptr; }
+  [[nodiscard]] bool masked() const;
+  // Says that `pixels` is about to be called, once, so that they can be decoded ahead. Views are to
+  // be named in the order of their use.
+  void expect() const;
   [[nodiscard]] size_t pixel_count() const {
     return static_cast<size_t>(camera.width) * camera.height;
   }

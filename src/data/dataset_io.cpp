@@ -20,8 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 Survey load(Capture capture, std::vector<Point> points, const DatasetOptions& options,
-            bool photos_optional) {
-  Dataset dataset = make_views(capture, options, photos_optional && capture.is_colmap);
+            bool photos_optional, const std::shared_ptr<const Unzipped>& zip = {}) {
+  Dataset dataset = make_views(capture, options, photos_optional && capture.is_colmap, zip);
   add_doubts(capture);
   dataset.points = std::move(points);
   dataset.origin = capture.origin;
@@ -39,7 +39,8 @@ Survey load(Capture capture, std::vector<Point> points, const DatasetOptions& op
                       shown(capture.photo_folder), masks, shown(capture.points_file))};
 }
 
-Survey load(Capture capture, const DatasetOptions& options, bool photos_optional) {
+Survey load(Capture capture, const DatasetOptions& options, bool photos_optional,
+            const std::shared_ptr<const Unzipped>& zip = {}) {
   identify(capture);
   std::vector<Point> points = recentre_and_read_points(capture);
   if (!options.as_in_0_1) mark_strays(capture, points);
@@ -53,7 +54,7 @@ Survey load(Capture capture, const DatasetOptions& options, bool photos_optional
   if (options.record != nullptr && options.relation != Relation::start) {
     restore_cameras(capture, points, *options.record, options.relation == Relation::own);
   }
-  return load(std::move(capture), std::move(points), options, photos_optional);
+  return load(std::move(capture), std::move(points), options, photos_optional, zip);
 }
 
 // The zip that a path names or leads into. Empty if there is none.
@@ -81,15 +82,15 @@ fs::path find_dataset(const Unzipped& zip, const fs::path& inner) {
 Survey open_dataset(const fs::path& path, const DatasetOptions& options, bool photos_optional) {
   const fs::path archive = archive_of(path);
   if (archive.empty()) return load(read_capture(path, {}), options, photos_optional);
-  const Unzipped zip(archive);
+  const auto zip = std::make_shared<const Unzipped>(archive);
   try {
-    const fs::path inside = find_dataset(zip, path.lexically_relative(archive));
-    Survey survey = load(read_capture(inside, zip.folder()), options, photos_optional);
-    survey.sources = zip.renamed(survey.sources);
-    for (std::string& warning : survey.dataset.warnings) warning = zip.renamed(warning);
+    const fs::path inside = find_dataset(*zip, path.lexically_relative(archive));
+    Survey survey = load(read_capture(inside, zip->folder()), options, photos_optional, zip);
+    survey.sources = zip->renamed(survey.sources);
+    for (std::string& warning : survey.dataset.warnings) warning = zip->renamed(warning);
     return survey;
   } catch (const FileError& failure) {
-    throw Error(zip.renamed(failure.what()));
+    throw Error(zip->renamed(failure.what()));
   }
 }
 
@@ -101,7 +102,9 @@ Dataset read_dataset(const fs::path& path, const DatasetOptions& options) {
 
 Dataset read_recorded(const fs::path& photo_folder, const fs::path& root,
                       const DatasetOptions& options) {
-  return load(recorded_capture(*options.record, photo_folder, root), {}, options, false).dataset;
+  return load(recorded_capture(*options.record, photo_folder, root), std::vector<Point>(), options,
+              false)
+      .dataset;
 }
 
 Survey survey_dataset(const fs::path& path, bool upright) {

@@ -31,12 +31,12 @@ enum class Relation : uint8_t {
 
 struct DatasetOptions {
   // Divides the size of every view, as downscale() does. 0 is 1, or else, with a warning, what it
-  // takes to stay within kMaxViewPixels and kMaxDatasetPixels.
+  // takes to stay within kMaxViewPixels.
   int downscale = 0;
   // Moves every 8th photo by sorted name to `test`, unless the dataset has held-out views of its
   // own.
   bool hold_out = false;
-  // The splits whose photos are decoded. The others get the same cameras and null photos and masks.
+  // The splits whose views have pixels. The others get the same cameras.
   // With no held-out views, `test` stands for the training ones.
   Splits decode{.train = true, .val = true, .test = true};
   MaskMeaning masks = MaskMeaning::ignore;
@@ -50,6 +50,9 @@ struct DatasetOptions {
   // no masks by a suffix, stray cameras and fisheye surrounds kept, and any downscale raised to the
   // limits.
   bool as_in_0_1 = false;
+  // The bytes that decoded photos may take, with all that is made from them. Those that do not fit
+  // are decoded at each use. 0 is half of the free memory.
+  size_t max_host_memory = 0;
 };
 
 // Reads a dataset of any format as undistorted pinhole views. `path` is its folder, one

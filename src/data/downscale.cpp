@@ -1,10 +1,11 @@
 #include "data/downscale.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 
+#include "base/parallel.h"
+#include "data/photo_source.h"
 #include "data/pixel_sum.h"
 #include "splat/error.h"
 
@@ -32,7 +33,7 @@ Photo downscale(const Photo& photo, int factor) {
   check_factor(photo.width, photo.height, factor);
   Photo small(photo.width / factor, photo.height / factor);
   const float share = 1 / static_cast<float>(factor * factor);
-  tbb::parallel_for(0, small.height, [&](int y) {
+  parallel_each(small.height, [&](int y) {
     for (int x = 0; x < small.width; ++x) {
       PixelSum sum;
       for (int row = 0; row < factor; ++row) {
@@ -57,16 +58,17 @@ Mask downscale(const Mask& mask, int factor) {
   return small;
 }
 
+Pixels downscale(const Pixels& pixels, int factor) {
+  if (factor == 1) return pixels;
+  return each_changed(pixels, [&](const auto& picture) { return downscale(picture, factor); });
+}
+
 View downscale(const View& view, int factor) {
   View small = view;
   small.camera = downscale(view.camera, factor);
-  if (view.photo && factor > 1) {
-    small.photo = std::make_shared<const Photo>(downscale(*view.photo, factor));
-  }
-  if (view.mask && factor > 1) {
-    small.mask = std::make_shared<const Mask>(downscale(*view.mask, factor));
-  }
-  return small;
+  if (factor == 1) return small;
+  return with_changed_pixels(std::move(small),
+                             [factor](const Pixels& pixels) { return downscale(pixels, factor); });
 }
 
 }  // namespace splat

@@ -14,7 +14,10 @@ Photo downscale(const Photo& photo, int factor);
 // A pixel counts only if its whole block does.
 Mask downscale(const Mask& mask, int factor);
 
-// The camera, and the photo and the mask if there are any. A factor of 1 shares them.
+// The photo and the mask, if there are any. A factor of 1 shares them.
+Pixels downscale(const Pixels& pixels, int factor);
+
+// The camera and the pixels.
 View downscale(const View& view, int factor);
 
 }  // namespace splat

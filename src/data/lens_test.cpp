@@ -85,7 +85,7 @@ double expect_own_rays(const std::vector<View>& views) {
     for (int y = 0; y < camera.height; ++y) {
       for (int x = 0; x < camera.width; ++x) {
         const Vec3d ray{(x + 0.5 - camera.cx) / camera.fx, (y + 0.5 - camera.cy) / camera.fy, 1};
-        const Rgba8 pixel = view.photo->at(x, y);
+        const Rgba8 pixel = view.pixels().photo->at(x, y);
         const Vec3d shown{pixel.r - 128.0, pixel.g - 128.0, pixel.b - 128.0};
         worst = std::max(worst, length(shown - 120.0 * normalized(ray * camera.rotation)));
         span += 1 / (camera.fx * camera.fy * std::pow(length(ray), 3));

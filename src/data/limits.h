@@ -20,9 +20,8 @@ inline constexpr uint64_t kMaxZipExpansion = 20;
 inline constexpr uint64_t kFreeZipBytes = uint64_t{64} << 20;
 inline constexpr uint64_t kMaxZipEntries = 1'000'000;
 
-// Past these, views are reduced.
+// Past this, views are reduced.
 inline constexpr double kMaxViewPixels = 25e6;
-inline constexpr double kMaxDatasetPixels = uint64_t{1} << 32;
 
 inline void check_file_size(const std::filesystem::path& path, uint64_t limit) {
   std::error_code error;

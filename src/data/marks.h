@@ -19,6 +19,9 @@ inline bool any_masked(std::span<const View> views) {
   return std::ranges::any_of(views, &View::masked);
 }
 
+// The pixels with their mask marked in the photo.
+Pixels with_marks(const Pixels& pixels);
+
 // The views with their masks marked in their photos. Unchanged if none has a mask.
 std::vector<View> with_marks(std::span<const View> views);
 

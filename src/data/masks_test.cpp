@@ -36,7 +36,7 @@ class Masks : public colmap::TestCapture {
     write_photo(folder / name, picture);
   }
   Mask mask_of_b() {
-    const std::shared_ptr<const Mask> mask = read().train.at(1).mask;
+    const std::shared_ptr<const Mask> mask = read().train.at(1).pixels().mask;
     return mask ? *mask : Mask{};
   }
 };
@@ -48,7 +48,7 @@ TEST_F(Masks, AreFoundUnderEachUsualName) {
     put(name);
     const Dataset dataset = read();
     EXPECT_EQ(dataset.masks, 1) << name;
-    EXPECT_EQ(dataset.train[0].mask, nullptr);
+    EXPECT_EQ(dataset.train[0].pixels().mask, nullptr);
     EXPECT_EQ(mask_of_b(), hiding({16, 8})) << name;
     EXPECT_THAT(dataset.warnings,
                 ElementsAre(AllOf(HasSubstr("1 of 2 photos have masks"), HasSubstr("ignored"))));
@@ -60,9 +60,9 @@ TEST_F(Masks, AreFoundUnderEachUsualName) {
 TEST_F(Masks, StayWithTheirOwnSubFolder) {
   add_photo("sub/b.jpg");
   put("masks/b.png");
-  EXPECT_EQ(read().train.at(2).mask, nullptr);
+  EXPECT_EQ(read().train.at(2).pixels().mask, nullptr);
   put("masks/sub/b.png", cornered({40, 30}, {3, 3}, kBlack, kWhite));
-  EXPECT_EQ(*read().train.at(2).mask, hiding({3, 3}));
+  EXPECT_EQ(*read().train.at(2).pixels().mask, hiding({3, 3}));
 }
 
 TEST_F(Masks, APosedPhotoIsNoMask) {
@@ -86,9 +86,9 @@ TEST_F(Masks, ComeWithTransformsJson) {
                          frame("c", "null"), frame("d.png", R"("gone.png")")));
   const Dataset dataset = read_dataset(folder.path());
   ASSERT_EQ(dataset.masks, 3);
-  EXPECT_EQ(*dataset.train[0].mask, hiding({16, 8}));
-  EXPECT_EQ(*dataset.train[1].mask, hiding({2, 2}));
-  EXPECT_EQ(*dataset.train[2].mask, hiding({3, 3}));
+  EXPECT_EQ(*dataset.train[0].pixels().mask, hiding({16, 8}));
+  EXPECT_EQ(*dataset.train[1].pixels().mask, hiding({2, 2}));
+  EXPECT_EQ(*dataset.train[2].pixels().mask, hiding({3, 3}));
   EXPECT_THAT(dataset.warnings, mentions("missing: 1, such as 'gone.png'"));
 }
 
@@ -98,7 +98,7 @@ TEST_F(Masks, MayBeLabelsOrCutOuts) {
         std::pair{Rgba8{255, 255, 255, 0}, kBlack}}) {
     put("masks/b.png", cornered({40, 30}, {5, 7}, inside, outside));
     EXPECT_EQ(mask_of_b(), hiding({5, 7}));
-    EXPECT_EQ(read({.masks = MaskMeaning::empty}).train[1].photo->at(9, 9).a, 255);
+    EXPECT_EQ(read({.masks = MaskMeaning::empty}).train[1].pixels().photo->at(9, 9).a, 255);
   }
   put("masks/b.jpg", cornered({40, 30}, {5, 7}, kBlack, kWhite));
   fs::remove(folder / "masks/b.png");
@@ -110,7 +110,7 @@ TEST_F(Masks, OfAnotherSizeAreFitted) {
   EXPECT_EQ(mask_of_b(), hiding({6, 8}));
   put("masks/b.png", cornered({120, 90}, {10, 9}, kBlack, kWhite));
   EXPECT_EQ(mask_of_b(), hiding({4, 3}));
-  EXPECT_EQ(read({.masks = MaskMeaning::empty}).train[1].photo->at(3, 0).a, 170);
+  EXPECT_EQ(read({.masks = MaskMeaning::empty}).train[1].pixels().photo->at(3, 0).a, 170);
   EXPECT_EQ(read().warnings.size(), 1);
   put("masks/b.png", cornered({10, 10}, {5, 1}, kBlack, kWhite));
   EXPECT_EQ(mask_of_b(), hiding({20, 3}));
@@ -121,7 +121,7 @@ TEST_F(Masks, OfAnotherSizeAreFitted) {
 
 TEST_F(Masks, AreReducedWithTheirPhotos) {
   put("masks/b.png", cornered({40, 30}, {5, 4}, kBlack, kWhite));
-  EXPECT_EQ(*read({.downscale = 4}).train[1].mask, hiding({2, 1}, {10, 7}));
+  EXPECT_EQ(*read({.downscale = 4}).train[1].pixels().mask, hiding({2, 1}, {10, 7}));
 }
 
 TEST_F(Masks, FollowAnExifTurnEitherWay) {
@@ -157,9 +157,9 @@ TEST_F(Masks, GoThroughLensesAsTheirPhotosDo) {
     int ignored = 0;
     int needlessly = 0;
     for (const View& view : read().train) {
-      for (size_t i = 0; i < view.photo->pixels.size(); ++i) {
-        const bool counts = !view.mask || view.mask->pixels.at(i) == 1;
-        const bool is_white = view.photo->pixels[i] == kWhite;
+      for (size_t i = 0; i < view.pixels().photo->pixels.size(); ++i) {
+        const bool counts = !view.pixels().mask || view.pixels().mask->pixels.at(i) == 1;
+        const bool is_white = view.pixels().photo->pixels[i] == kWhite;
         ASSERT_TRUE(is_white || !counts) << view.name;
         ignored += counts ? 0 : 1;
         needlessly += !counts && is_white ? 1 : 0;
@@ -186,10 +186,10 @@ TEST_F(Masks, EmptyMultipliesAlphaAndNoneReadsNothing) {
   Photo soft = cornered({40, 30}, {1, 1}, kBlack, kWhite);
   soft.at(1, 0) = {51, 51, 51, 255};
   put("masks/a.png", soft);
-  EXPECT_EQ(*read().train[0].mask, hiding({1, 1}));
+  EXPECT_EQ(*read().train[0].pixels().mask, hiding({1, 1}));
   const Dataset empty = read({.masks = MaskMeaning::empty});
-  EXPECT_EQ(empty.train[0].mask, nullptr);
-  EXPECT_THAT(std::span(empty.train[0].photo->pixels).first(3),
+  EXPECT_EQ(empty.train[0].pixels().mask, nullptr);
+  EXPECT_THAT(std::span(empty.train[0].pixels().photo->pixels).first(3),
               ElementsAre(Rgba8{9, 8, 7, 0}, Rgba8{9, 8, 7, 20}, Rgba8{9, 8, 7, 100}));
   EXPECT_THAT(empty.warnings, mentions("is empty space"));
 
@@ -197,7 +197,7 @@ TEST_F(Masks, EmptyMultipliesAlphaAndNoneReadsNothing) {
   EXPECT_THAT(refusal(), HasSubstr("masks/a.png: is not a"));
   const Dataset none = read({.masks = MaskMeaning::none});
   EXPECT_EQ(none.masks, 1);
-  EXPECT_EQ(none.train[0].mask, nullptr);
+  EXPECT_EQ(none.train[0].pixels().mask, nullptr);
   EXPECT_THAT(none.warnings, mentions("they are not used"));
 }
 
@@ -207,7 +207,7 @@ TEST_F(Masks, APhotoThatIsHiddenWholeIsSkipped) {
   for (const MaskMeaning meaning : {MaskMeaning::ignore, MaskMeaning::empty}) {
     const Dataset dataset = read({.masks = meaning});
     ASSERT_THAT(dataset.train, ElementsAre(named("a.png")));
-    EXPECT_EQ(dataset.train[0].mask, nullptr);
+    EXPECT_EQ(dataset.train[0].pixels().mask, nullptr);
     EXPECT_THAT(dataset.warnings, mentions("hidden whole by their masks, such as 'b.jpg'"));
   }
   put("masks/a.png", Photo(40, 30, kBlack));

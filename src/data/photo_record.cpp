@@ -1,7 +1,6 @@
 #include "data/photo_record.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for_each.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/parallel.h"
 #include "math/random.h"
 
 namespace splat {
@@ -182,7 +182,8 @@ uint64_t pose_hash(const Mat3<double>& rotation, Vec3d translation) {
 }
 
 void identify(Capture& capture) {
-  tbb::parallel_for_each(capture.shots, [](Shot& shot) {
+  parallel_each(capture.shots.size(), [&](size_t i) {
+    Shot& shot = capture.shots[i];
     shot.id = {bytes_hash(shot.file), pose_hash(shot.rotation, shot.translation)};
   });
 }

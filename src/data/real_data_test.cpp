@@ -33,7 +33,7 @@ TEST_P(RealScene, Loads) {
   EXPECT_EQ(!dataset.points.empty(), scene.has_points);
   EXPECT_THAT(dataset.warnings, testing::IsEmpty());
   for (const View& view : held_out) {
-    EXPECT_EQ((ImageSize{view.photo->width, view.photo->height}), scene.size);
+    EXPECT_EQ((ImageSize{view.pixels().photo->width, view.pixels().photo->height}), scene.size);
     EXPECT_EQ((ImageSize{view.camera.width, view.camera.height}), scene.size);
   }
 }

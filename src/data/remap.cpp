@@ -1,9 +1,8 @@
 #include "data/remap.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "data/pixel_sum.h"
 
 namespace splat {
@@ -14,7 +13,7 @@ Remap::Remap(const Lens& lens, const Facet& facet)
   const auto within = [](double place, int side) {
     return static_cast<float>(std::fmin(std::fmax(place - 0.5, 0.0), side - 1.0));
   };
-  tbb::parallel_for(0, sources_.height, [&](int y) {
+  parallel_each(sources_.height, [&](int y) {
     for (int x = 0; x < sources_.width; ++x) {
       const Vec2<double> ray = facet.pinhole.pinhole_ray(x, y);
       const Vec2<double> source = lens.pixel_of(Vec3d{ray.x, ray.y, 1} * facet.axes);

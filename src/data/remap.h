@@ -10,6 +10,10 @@ class Remap {
  public:
   Remap(const Lens& lens, const Facet& facet);
 
+  static size_t bytes_for(const Facet& facet) {
+    return sizeof(Vec2<float>) * facet.pinhole.size.width * facet.pinhole.size.height;
+  }
+
   // Bilinear. The photo must be of the lens's size.
   [[nodiscard]] Photo apply(const Photo& photo) const;
   // A pixel counts only if all that it is mixed from do.

@@ -26,8 +26,6 @@ View turned(View view, Turn turn) {
     reverse(camera.rotation.x, camera.translation.x, camera.cx, camera.width);
   if (reverses_rows(turn))
     reverse(camera.rotation.y, camera.translation.y, camera.cy, camera.height);
-  if (view.photo) view.photo = std::make_shared<const Photo>(turned(*view.photo, turn));
-  if (view.mask) view.mask = std::make_shared<const Mask>(turned(*view.mask, turn));
   view.up = shown_top(Turn::kNone);
   return view;
 }

@@ -9,7 +9,7 @@ namespace splat {
 // The top of such a photo as it is shown, in its camera's frame.
 Vec3d shown_top(Turn turn);
 
-// The same view, with its camera, photo and mask turned. No camera can be mirrored.
+// The same view, which has no pixels yet, with its camera turned. No camera can be mirrored.
 View turned(View view, Turn turn);
 
 }  // namespace splat

@@ -27,6 +27,7 @@ Settings portable(Settings settings) {
   settings.device = DeviceChoice::automatic;
   settings.device_index.reset();
   settings.max_memory = 0;
+  settings.max_host_memory = 0;
   settings.threads = 0;
   settings.backend.clear();
   return settings;
@@ -84,7 +85,8 @@ DatasetOptions dataset_options(const Settings& settings, Decode decode, const Hi
                      .val = scored && !withheld,
                      .test = scored && !withheld},
           .masks = settings.data.masks,
-          .record = history.record ? &*history.record : nullptr};
+          .record = history.record ? &*history.record : nullptr,
+          .max_host_memory = settings.max_host_memory};
 }
 
 Dataset read_posed(const fs::path& path, DatasetOptions options) {
@@ -267,7 +269,7 @@ Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engin
   for (auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
     for (View& view : *split) view = downscale(view, factor);
     std::erase_if(*split, [](const View& view) {
-      return view.mask && std::ranges::max(view.mask->pixels) == 0;
+      return view.masked() && std::ranges::max(view.pixels().mask->pixels) == 0;
     });
   }
   return dataset;

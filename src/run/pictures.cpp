@@ -85,7 +85,8 @@ Photo preview(Engine& engine, std::span<const View> views, Vec3f background) {
   }
   std::vector<Photo> cells(2 * renders.size());
   parallel_each(cells.size(), 1, [&](size_t i) {
-    cells[i] = thumbnail(i % 2 == 0 ? *shown(i / 2).photo : to_photo(renders[i / 2]), background);
+    cells[i] =
+        thumbnail(i % 2 == 0 ? *shown(i / 2).pixels().photo : to_photo(renders[i / 2]), background);
   });
 
   const int width = std::ranges::max_element(cells, {}, &Photo::width)->width + kGap;

@@ -15,8 +15,9 @@ namespace {
 // Ignored pixels are blanked in both pictures, and left out of the means.
 ViewScore score(Image& render, const View& view, Vec3f background) {
   double counted = 1;
-  if (view.mask) {
-    const std::vector<uint8_t>& counts = view.mask->pixels;
+  const auto [photo, mask] = view.masked() ? with_marks(view.pixels()) : view.pixels();
+  if (mask) {
+    const std::vector<uint8_t>& counts = mask->pixels;
     for (size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] == 0) render.pixels[i] = background;
     }
@@ -25,10 +26,8 @@ ViewScore score(Image& render, const View& view, Vec3f background) {
     if (counted == 0)
       throw Error(fmt::format("the mask of view '{}' leaves nothing to score", view.name));
   }
-  const LossValue loss =
-      loss_and_gradient(render, *with_marks({&view, 1}).front().photo, background, {}, nullptr);
-  return {view.name, psnr_of(loss.l2 / counted),
-          view.mask ? 1 - (1 - loss.ssim) / counted : loss.ssim};
+  const LossValue loss = loss_and_gradient(render, *photo, background, {}, nullptr);
+  return {view.name, psnr_of(loss.l2 / counted), mask ? 1 - (1 - loss.ssim) / counted : loss.ssim};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/parallel.h"
+#include "data/photo_source.h"
 #include "train/sightings.h"
 
 namespace splat {
@@ -19,15 +20,16 @@ struct Sample {
 };
 
 // Of a small square. Nothing where the photo is masked, transparent, or too near black or white.
-std::optional<Vec3f> log_colour(const View& view, Vec2<int> pixel) {
-  const Photo& photo = *view.photo;
+std::optional<Vec3f> log_colour(const Pixels& pixels, Vec2<int> pixel) {
+  const Photo& photo = *pixels.photo;
   const int reach = greater(greater(photo.width, photo.height) / 400, 1);
   Vec3f sum{};
   for (int y = pixel.y - reach; y < pixel.y + reach; ++y) {
     for (int x = pixel.x - reach; x < pixel.x + reach; ++x) {
       if (x < 0 || y < 0 || x >= photo.width || y >= photo.height) return std::nullopt;
       const auto [r, g, b, a] = photo.at(x, y);
-      if (a < 255 || greater(r, greater(g, b)) == 255 || (view.mask && view.mask->at(x, y) == 0))
+      if (a < 255 || greater(r, greater(g, b)) == 255 ||
+          (pixels.mask && pixels.mask->at(x, y) == 0))
         return std::nullopt;
       sum += composite<float>(photo.at(x, y), {});
     }
@@ -55,9 +57,10 @@ std::vector<Sample> samples_in(const Dataset& dataset, size_t index, size_t stri
   };
   each(dataset.points.size() / kMaxOccluders + 1,
        [](size_t, Vec2<int>, double depth, double& front) { front = lesser(front, depth); });
+  const Pixels pixels = view.pixels();
   std::vector<Sample> samples;
   each(stride, [&](size_t i, Vec2<int> at, double depth, double front) {
-    const auto value = depth < kSameSurface * front ? log_colour(view, at) : std::nullopt;
+    const auto value = depth < kSameSurface * front ? log_colour(pixels, at) : std::nullopt;
     if (!value) return;
     const double radius = 2 * std::hypot(at.x - camera.cx, at.y - camera.cy) /
                           std::hypot(camera.width, camera.height);
@@ -74,7 +77,7 @@ std::vector<std::vector<Sample>> tracks_of(const Dataset& dataset) {
   const size_t stride =
       dataset.points.size() / clamped<size_t>(kMaxSamples / views, 1000, 15000) + 1;
   std::vector<std::vector<Sample>> by_view(views);
-  parallel_each(views, 1, [&](size_t i) { by_view[i] = samples_in(dataset, i, stride); });
+  for_each_photo(dataset.train, [&](size_t i) { by_view[i] = samples_in(dataset, i, stride); });
   std::vector<std::vector<Sample>> tracks(divide_up(dataset.points.size(), stride));
   for (const auto& samples : by_view) {
     for (const Sample& sample : samples) tracks[sample.point].push_back(sample);

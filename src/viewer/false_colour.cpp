@@ -35,14 +35,15 @@ FalseColour depth_picture(const DepthMap& map) {
 
 Comparison compare(const Image& render, const View& view, Vec3f background) {
   Photo picture(render.width, render.height, to_rgba8({}));
+  const auto [photo, mask] = view.pixels();
   double squares = 0;
   double counted = 0;
   for (size_t i = 0; i < picture.pixels.size(); ++i) {
-    if (view.mask && view.mask->pixels[i] == 0) continue;
+    if (mask && mask->pixels[i] == 0) continue;
     const auto [r, g, b] = render.pixels[i];
     const Vec3f error =
         Vec3f{clamped(r, 0.0F, 1.0F), clamped(g, 0.0F, 1.0F), clamped(b, 0.0F, 1.0F)} -
-        composite(view.photo->pixels[i], background);
+        composite(photo->pixels[i], background);
     squares += dot(error, error);
     counted += 3;
     const float mean = (std::abs(error.x) + std::abs(error.y) + std::abs(error.z)) / 3;

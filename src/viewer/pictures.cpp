@@ -106,7 +106,7 @@ Reply Pictures::render(const Request& request, const View& view) const {
 }
 
 Reply Pictures::photo(const View& view) const {
-  Photo opaque = *view.photo;
+  Photo opaque = *view.pixels().photo;
   for (Rgba8& pixel : opaque.pixels) pixel = to_rgba8(composite(pixel, background_));
   return jpeg(opaque, kStill, {});
 }

@@ -21,7 +21,7 @@ TEST_F(Colmap, ReadsCamerasPhotosAndPoints) {
   EXPECT_THAT((std::vector{camera.fx, camera.fy, camera.cx, camera.cy}),
               ElementsAre(50, 60, 18, 16));
   EXPECT_LT(length(camera.from_world({1, 0, 0}) - Vec3d{1, 3, 3}), 1e-12);
-  EXPECT_EQ(*dataset.train[0].photo, Photo(40, 30, {9, 8, 7, 255}));
+  EXPECT_EQ(*dataset.train[0].pixels().photo, Photo(40, 30, {9, 8, 7, 255}));
   ASSERT_EQ(dataset.points.size(), 1);
   EXPECT_EQ(dataset.points[0].position, (Vec3f{1, 2, 3}));
   EXPECT_EQ(dataset.points[0].colour, (Vec3f{1, 0.2F, 0}));
@@ -69,8 +69,8 @@ TEST_F(Colmap, HoldsOutEveryEighthBySortedName) {
   const Dataset dataset = read({.hold_out = true, .decode = {.test = true}});
   ASSERT_THAT(dataset.test, ElementsAre(named("a.png"), named("i.png")));
   ASSERT_EQ(dataset.train.size(), 8);
-  EXPECT_NE(dataset.test[0].photo, nullptr);
-  EXPECT_EQ(dataset.train[0].photo, nullptr);
+  EXPECT_NE(dataset.test[0].pixels().photo, nullptr);
+  EXPECT_EQ(dataset.train[0].pixels().photo, nullptr);
 }
 
 TEST_F(Colmap, FitsEachCameraToItsPhoto) {
@@ -80,7 +80,7 @@ TEST_F(Colmap, FitsEachCameraToItsPhoto) {
   const Dataset dataset = read({.downscale = 2});
   const Camera& half = dataset.train[1].camera;
   EXPECT_THAT((std::vector{half.fx, half.fy, half.cx, half.cy}), ElementsAre(12.5, 15, 4.5, 4));
-  EXPECT_EQ(*dataset.train[1].photo, Photo(10, 7, {9, 8, 7, 255}));
+  EXPECT_EQ(*dataset.train[1].pixels().photo, Photo(10, 7, {9, 8, 7, 255}));
   EXPECT_EQ(dataset.train[2].camera.height, 20);
 
   add_photo("turned.png", {30, 40});
@@ -114,8 +114,10 @@ TEST_F(Colmap, UndistortedPixelsShowTheirOwnRays) {
     for (int j = 0; j < 60; ++j) {
       for (int i = 0; i < 80; ++i) {
         // Two roundings to 8 bits, where a pixel spans 2.6 levels.
-        ASSERT_NEAR(view.photo->at(i, j).r, 128 + 240 * (i + 0.5 - camera.cx) / camera.fx, 1.01);
-        ASSERT_NEAR(view.photo->at(i, j).g, 128 + 240 * (j + 0.5 - camera.cy) / camera.fy, 1.01);
+        ASSERT_NEAR(view.pixels().photo->at(i, j).r, 128 + 240 * (i + 0.5 - camera.cx) / camera.fx,
+                    1.01);
+        ASSERT_NEAR(view.pixels().photo->at(i, j).g, 128 + 240 * (j + 0.5 - camera.cy) / camera.fy,
+                    1.01);
       }
     }
   }

@@ -49,7 +49,7 @@ TEST_F(Transforms, ConvertsAxesAndFieldOfView) {
   write_split("train");
   const View view = read_dataset(folder.path()).train.at(0);
   EXPECT_EQ(view.name, "r.0");
-  EXPECT_EQ(*view.photo, Photo(8, 6, {1, 2, 3, 4}));
+  EXPECT_EQ(*view.pixels().photo, Photo(8, 6, {1, 2, 3, 4}));
   EXPECT_EQ(view.camera.from_world({1, 0, 3}), (Vec3d{1, -2, 4}));
   EXPECT_DOUBLE_EQ(view.camera.fx, 4);
   EXPECT_DOUBLE_EQ(view.camera.fy, 4);

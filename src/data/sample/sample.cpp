@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <tbb/parallel_for.h>
 
 #include <cmath>
 #include <numbers>
 #include <vector>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "data/sample/sample_scene.h"
 #include "formats/images/image_io.h"
 #include "splat/error.h"
@@ -58,7 +58,7 @@ std::string frame_json(const std::string& name, const Camera& camera) {
 void write_split(const fs::path& folder, const Spiral& spiral, int size) {
   make_folder(folder / spiral.split);
   std::vector<std::string> frames(spiral.views);
-  tbb::parallel_for(0, spiral.views, [&](int i) {
+  parallel_each(spiral.views, [&](int i) {
     const std::string name = fmt::format("{}/r_{}", spiral.split, i);
     const Camera camera = camera_on(spiral, i, size);
     write_photo(folder / (name + ".png"), trace_sample_scene(camera));

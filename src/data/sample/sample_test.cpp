@@ -9,8 +9,8 @@ namespace {
 Rgba8 pixel_showing(const View& view, Vec3d point) {
   const Camera& camera = view.camera;
   const Vec3d local = camera.from_world(point);
-  return view.photo->at(static_cast<int>(camera.fx * local.x / local.z + camera.cx),
-                        static_cast<int>(camera.fy * local.y / local.z + camera.cy));
+  return view.pixels().photo->at(static_cast<int>(camera.fx * local.x / local.z + camera.cx),
+                                 static_cast<int>(camera.fy * local.y / local.z + camera.cy));
 }
 
 TEST(Sample, PhotosAgreeWithTheirCameras) {
@@ -24,7 +24,7 @@ TEST(Sample, PhotosAgreeWithTheirCameras) {
     const Rgba8 ball = pixel_showing(view, {-0.3, 0.32, 0.45});
     EXPECT_GT(ball.r, ball.b + 50) << view.name;
     EXPECT_EQ(ball.a, 255);
-    EXPECT_EQ(view.photo->at(0, 0).a, 0);
+    EXPECT_EQ(view.pixels().photo->at(0, 0).a, 0);
     for (const View& other : dataset.train) {
       EXPECT_GT(length(view.camera.position() - other.camera.position()), 0.1);
     }

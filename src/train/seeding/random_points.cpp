@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/parallel.h"
+#include "data/photo_source.h"
 
 namespace splat {
 namespace {
@@ -18,7 +19,8 @@ struct Outline {
   Outline() = default;
   explicit Outline(const View& view) : camera(view.camera.as<float>()) {
     constexpr int kLongestSide = 256;
-    const Photo& photo = *view.photo;
+    const Pixels pixels = view.pixels();
+    const Photo& photo = *pixels.photo;
     const int block = divide_up(greater(photo.width, photo.height), kLongestSide);
     filled = {divide_up(photo.width, block), divide_up(photo.height, block)};
     for (int y = 0; y < photo.height; ++y) {
@@ -48,10 +50,10 @@ struct Outline {
 std::vector<Outline> outlines_of(std::span<const View> views) {
   constexpr size_t kMaxOutlines = 48;
   constexpr size_t kOneEmptyBlockIn = 20;
-  std::vector<Outline> outlines(lesser(views.size(), kMaxOutlines));
-  parallel_each(outlines.size(), 1, [&](size_t i) {
-    outlines[i] = Outline(views[i * views.size() / outlines.size()]);
-  });
+  std::vector<View> chosen(lesser(views.size(), kMaxOutlines));
+  for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = views[i * views.size() / chosen.size()];
+  std::vector<Outline> outlines(chosen.size());
+  for_each_photo(chosen, [&](size_t i) { outlines[i] = Outline(chosen[i]); });
   size_t empty = 0;
   size_t blocks = 0;
   for (const Outline& outline : outlines) {
@@ -82,20 +84,34 @@ struct Ray {
 };
 
 // Through a solid pixel, if a few tries find one.
-std::optional<Ray> random_ray(std::span<const View> views, Random random) {
+std::optional<Ray> random_ray(const Camera& camera, const Photo& photo, Random random) {
   constexpr uint64_t kTries = 64;
-  const View& view = views[random.bits % views.size()];
-  const Camera& camera = view.camera;
   for (uint64_t attempt = 0; attempt < kTries; ++attempt) {
     const double x = static_cast<double>(random.at(2 * attempt).uniform()) * camera.width;
     const double y = static_cast<double>(random.at(2 * attempt + 1).uniform()) * camera.height;
-    const Rgba8 pixel = view.photo->at(static_cast<int>(x), static_cast<int>(y));
+    const Rgba8 pixel = photo.at(static_cast<int>(x), static_cast<int>(y));
     if (pixel.a < kSolidAlpha) continue;
     const Vec3d local{(x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1};
     return Ray{camera.position().as<float>(), normalized(local * camera.rotation).as<float>(),
                composite<float>({pixel.r, pixel.g, pixel.b, 255}, {})};
   }
   return std::nullopt;
+}
+
+// Each through a random view. Those of one view are drawn together, so that it is decoded once.
+std::vector<std::optional<Ray>> random_rays(std::span<const View> views, size_t count,
+                                            Random random) {
+  std::vector<std::vector<size_t>> by_view(views.size());
+  for (size_t i = 0; i < count; ++i) by_view[random.at(i).bits % views.size()].push_back(i);
+  std::vector<std::optional<Ray>> rays(count);
+  for_each_photo(views, [&](size_t view) {
+    if (by_view[view].empty()) return;
+    const Pixels pixels = views[view].pixels();
+    for (const size_t i : by_view[view]) {
+      rays[i] = random_ray(views[view].camera, *pixels.photo, random.at(i));
+    }
+  });
+  return rays;
 }
 
 // The hull lies outside the true surface wherever that is hollow, so points also go a little
@@ -127,17 +143,17 @@ float open_depth(const Layout& layout, Random random) {
 }
 
 template <class Depth>
-std::vector<Point> cast(std::span<const View> views, size_t count, Random random,
+std::vector<Point> cast(std::span<const std::optional<Ray>> rays, Random random,
                         const Depth& depth_on) {
-  std::vector<std::optional<Point>> drawn(count);
-  parallel_each(count, kSplatGrain, [&](size_t i) {
-    const std::optional<Ray> ray = random_ray(views, random.at(0).at(i));
+  std::vector<std::optional<Point>> drawn(rays.size());
+  parallel_each(rays.size(), kSplatGrain, [&](size_t i) {
+    const std::optional<Ray>& ray = rays[i];
     if (!ray) return;
-    const std::optional<float> depth = depth_on(*ray, random.at(1).at(i));
+    const std::optional<float> depth = depth_on(*ray, random.at(i));
     if (depth) drawn[i] = Point{ray->at(*depth), ray->colour};
   });
   std::vector<Point> points;
-  points.reserve(count);
+  points.reserve(rays.size());
   for (const std::optional<Point>& point : drawn) {
     if (point) points.push_back(*point);
   }
@@ -160,14 +176,15 @@ std::vector<Point> points_in_cube(const Layout& layout, size_t count, Random ran
 
 std::vector<Point> points_from_photos(std::span<const View> views, const Layout& layout,
                                       size_t count, Random random) {
+  const std::vector<std::optional<Ray>> rays = random_rays(views, count, random.at(0));
   if (const std::vector<Outline> outlines = outlines_of(views); !outlines.empty()) {
-    std::vector<Point> points = cast(views, count, random, [&](const Ray& ray, Random draw) {
+    std::vector<Point> points = cast(rays, random.at(1), [&](const Ray& ray, Random draw) {
       return depth_in_hull(outlines, ray, layout, draw);
     });
     // Alpha that masks out passers-by, rather than outlining a subject, leaves next to no hull.
     if (4 * points.size() >= count) return points;
   }
-  return cast(views, count, random,
+  return cast(rays, random.at(1),
               [&](const Ray& /*ray*/, Random draw) { return open_depth(layout, draw); });
 }
 

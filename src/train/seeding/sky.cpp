@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/parallel.h"
+#include "data/photo_source.h"
 
 namespace splat {
 namespace {
@@ -35,20 +36,31 @@ double radius_of(const Dataset& dataset, const Layout& layout) {
 // Blue, or bright and grey. A bare wall has no points either, and must not be painted from afar.
 bool looks_like_sky(Vec3f colour) { return colour.z > 0.7F && colour.z > colour.x - 0.03F; }
 
-std::optional<Vec3f> agreed_colour(const Dataset& dataset, std::span<const Sighting> sightings,
-                                   Vec3d point) {
-  constexpr size_t kMaxViews = 128;
-  constexpr float kAlike = 0.2F;
-  std::vector<Vec3f> colours;
-  for (size_t i = 0; i < sightings.size(); i += sightings.size() / kMaxViews + 1) {
-    const View& view = dataset.train[i];
-    const auto pixel = pixel_of(view.camera, point);
+// What one view shows of each place, where it has no points nearer and no mask.
+using Glimpses = std::vector<std::optional<Rgba8>>;
+
+Glimpses glimpses_of(const View& view, const Sighting& sighting, std::span<const Vec3d> places) {
+  Glimpses glimpses(places.size());
+  Pixels pixels;  // Many views look down, and need not be decoded.
+  for (size_t i = 0; i < places.size(); ++i) {
+    const auto pixel = pixel_of(view.camera, places[i]);
     if (!pixel) continue;
     const auto [x, y] = *pixel;
-    if (sightings[i].occupied.at(x / sightings[i].cell, y / sightings[i].cell) != 0) continue;
-    if (view.mask && view.mask->at(x, y) == 0) continue;
-    if (view.photo->at(x, y).a < 255) return std::nullopt;
-    colours.push_back(composite<float>(view.photo->at(x, y), {}));
+    if (sighting.occupied.at(x / sighting.cell, y / sighting.cell) != 0) continue;
+    if (!pixels.photo) pixels = view.pixels();
+    if (!pixels.mask || pixels.mask->at(x, y) != 0) glimpses[i] = pixels.photo->at(x, y);
+  }
+  return glimpses;
+}
+
+std::optional<Vec3f> agreed_colour(std::span<const Glimpses> by_view, size_t place) {
+  constexpr float kAlike = 0.2F;
+  std::vector<Vec3f> colours;
+  for (const Glimpses& glimpses : by_view) {
+    const std::optional<Rgba8> pixel = glimpses[place];
+    if (!pixel) continue;
+    if (pixel->a < 255) return std::nullopt;
+    colours.push_back(composite<float>(*pixel, {}));
   }
   if (colours.empty()) return std::nullopt;
   const auto middle = colours.begin() + std::ssize(colours) / 2;
@@ -64,15 +76,23 @@ std::optional<Vec3f> agreed_colour(const Dataset& dataset, std::span<const Sight
 Sky sky_of(const Dataset& dataset, const Layout& layout, std::span<const Sighting> sightings) {
   if (dataset.points.empty()) return {};
   const double radius = radius_of(dataset, layout);
-  const auto place = [&](size_t i) { return layout.centre + radius * direction(i); };
-  std::vector<std::optional<Vec3f>> colours(kDirections);
-  parallel_each(kDirections, 64, [&](size_t i) {
-    if (dot(direction(i), layout.up) > kLowest)
-      colours[i] = agreed_colour(dataset, sightings, place(i));
-  });
-  Sky sky{.spacing = static_cast<float>(radius * std::sqrt(4 * std::numbers::pi / kDirections))};
+  std::vector<Vec3d> places;
   for (size_t i = 0; i < kDirections; ++i) {
-    if (const auto colour = colours[i]) sky.points.push_back({place(i).as<float>(), *colour});
+    const Vec3d towards = direction(i);
+    if (dot(towards, layout.up) > kLowest) places.push_back(layout.centre + radius * towards);
+  }
+  constexpr size_t kMaxViews = 128;
+  const size_t stride = sightings.size() / kMaxViews + 1;
+  std::vector<View> views;
+  for (size_t i = 0; i < sightings.size(); i += stride) views.push_back(dataset.train[i]);
+  std::vector<Glimpses> by_view(views.size());
+  for_each_photo(
+      views, [&](size_t i) { by_view[i] = glimpses_of(views[i], sightings[i * stride], places); });
+  std::vector<std::optional<Vec3f>> colours(places.size());
+  parallel_each(places.size(), 64, [&](size_t i) { colours[i] = agreed_colour(by_view, i); });
+  Sky sky{.spacing = static_cast<float>(radius * std::sqrt(4 * std::numbers::pi / kDirections))};
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (const auto colour = colours[i]) sky.points.push_back({places[i].as<float>(), *colour});
   }
   return sky;
 }

@@ -1,0 +1,74 @@
+#include "data/photo_source.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/threads.h"
+
+namespace splat {
+namespace {
+
+bool is_on_demand(const View& view) { return view.source && !view.source->is_kept; }
+
+}  // namespace
+
+Pixels View::pixels() const {
+  if (!source) return {photo, mask};
+  return source->is_kept ? (*source->decoder)() : source->cache->take(source->decoder);
+}
+
+bool View::masked() const { return source ? source->is_masked : mask != nullptr; }
+
+void View::expect() const {
+  if (is_on_demand(*this)) source->cache->expect(source->decoder);
+}
+
+Checksums checksums_of(const Pixels& pixels) {
+  return {pixels.photo ? checksum<Rgba8>(pixels.photo->pixels) : 0,
+          pixels.mask ? checksum<uint8_t>(pixels.mask->pixels) : 0};
+}
+
+Checksums checksums_of(const View& view) {
+  if (view.source && view.source->checksums) return *view.source->checksums;
+  return checksums_of(view.pixels());
+}
+
+PhotoSource kept_source(std::shared_ptr<PhotoCache> cache, Pixels pixels) {
+  const bool is_masked = pixels.mask != nullptr;
+  const auto hand_over = [pixels = std::move(pixels)] { return pixels; };
+  return {std::move(cache), std::make_shared<Decoder::element_type>(hand_over), true, is_masked};
+}
+
+View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& change) {
+  if (!view.source) {
+    Pixels changed = change(view.pixels());
+    view.photo = std::move(changed.photo);
+    view.mask = std::move(changed.mask);
+    return view;
+  }
+  const PhotoSource from = *view.source;
+  const size_t bytes = view.pixel_count() * (sizeof(Rgba8) + (from.is_masked ? 1 : 0));
+  if (from.is_kept && from.cache->reserve(bytes)) {
+    view.source.reset(new PhotoSource(kept_source(from.cache, change(view.pixels()))),
+                      [bytes](const PhotoSource* source) {
+                        source->cache->release(bytes);
+                        delete source;
+                      });
+    view.photo = view.pixels().photo;  // For the GPU engines, which do not call pixels() yet.
+    return view;
+  }
+  const auto decode = [change, decoder = from.decoder] { return change((*decoder)()); };
+  view.source = std::make_shared<const PhotoSource>(PhotoSource{
+      from.cache, std::make_shared<Decoder::element_type>(decode), false, from.is_masked});
+  return view;
+}
+
+void for_each_photo(std::span<const View> views, const std::function<void(size_t)>& work) {
+  int threads = thread_count();
+  if (const auto first = std::ranges::find_if(views, is_on_demand); first != views.end()) {
+    threads = std::min(threads, first->source->cache->slots());
+  }
+  with_threads(threads, [&] { parallel_each(views.size(), work); });
+}
+
+}  // namespace splat
