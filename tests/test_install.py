@@ -40,10 +40,10 @@ def test_the_manuals_program_builds_against_a_moved_installation(build, colmap, 
     ours = ("splat::v1::", "typeinfo for splat::", "typeinfo name for splat::")
     assert all(name.startswith(ours) for name in symbols.splitlines())
 
-    (program,) = examples("docs/install.md", "cpp")
+    (program,) = examples("docs/cpp.md", "cpp")
     assert len(program.splitlines()) <= 10
     (tmp_path / "main.cpp").write_text(program)
-    (tmp_path / "CMakeLists.txt").write_text(*examples("docs/install.md", "cmake"))
+    (tmp_path / "CMakeLists.txt").write_text(*examples("docs/cpp.md", "cmake"))
     flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
     call("cmake", "-GNinja", "-Bout", f"-DCMAKE_PREFIX_PATH={prefix}", flags, cwd=tmp_path)
     call("cmake", "--build", "out", cwd=tmp_path)

@@ -1,4 +1,4 @@
-// Limits on datasets, set above real use. docs/data.md states them.
+// Limits on datasets, set above real use. docs/datasets.md states them.
 #pragma once
 
 #include <fmt/format.h>
