@@ -4,7 +4,8 @@ import json
 import re
 import tomllib
 from html.parser import HTMLParser
-from pathlib import Path
+
+from manual import examples
 
 MARKUP = '速度 <script>alert("x")</script> & \'</style>'
 
@@ -26,8 +27,8 @@ class Page(HTMLParser):
 
 
 def documented_finding():
-    manual = (Path(__file__).parent.parent / "docs" / "benchmarking.md").read_text()
-    return re.search(r"```toml\n(.*?)```", manual, re.S)[1]
+    (text,) = examples("docs/benchmarking.md", "toml")
+    return text
 
 
 def folder_with(path, text):
