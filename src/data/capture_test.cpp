@@ -143,7 +143,7 @@ TEST_F(Captures, ExifTurnsAPhotoOnlyIfItsSizeSaysSo) {
   EXPECT_EQ(bright_corner({30, 40}, 8), 40 * 29);
 }
 
-TEST_F(Captures, HugeAndCountlessPhotosAreReduced) {
+TEST_F(Captures, HugePhotosAreReducedButCountlessOnesAreNot) {
   const auto survey = [&](uint64_t width, size_t count) {
     model.cameras = {{5, 0, "", width, 6000, {5000, 4000, 3000}}};
     model.images.resize(count, model.images[0]);
@@ -152,7 +152,7 @@ TEST_F(Captures, HugeAndCountlessPhotosAreReduced) {
   };
   EXPECT_EQ(survey(4000, 2).train[0].camera.width, 4000);
   EXPECT_EQ(survey(8000, 2).train[0].camera.width, 4000);
-  EXPECT_THAT(survey(4000, 1000).warnings, mentions("downscaled by 3"));
+  EXPECT_EQ(survey(4000, 1000).train[0].camera.width, 4000);
   EXPECT_THAT(error_of([&] { read_dataset(other.path()); }), HasSubstr("photos are missing"));
 }
 
