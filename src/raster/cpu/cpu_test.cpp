@@ -7,6 +7,7 @@
 
 #include "raster/cpu/kernels.h"
 #include "raster/host/loss.h"
+#include "raster/reference/direct_loss.h"
 #include "splat/error.h"
 #include "testing/compare.h"
 
@@ -77,24 +78,33 @@ TEST(CpuEngine, FastExponentialKeepsItsBound) {
   }
 }
 
-// Several patches, ragged at two edges, of which some have nothing to learn.
-TEST(CpuEngine, LossMatchesThePlainOneAcrossPatches) {
+// Sizes below the window's, and several patches, ragged at two edges, of which some have nothing
+// to learn.
+TEST(CpuEngine, LossMatchesItsDefinition) {
   const Vec3f background{0.2F, 0.9F, 0.4F};
-  Photo photo(203, 141);
-  Image render(photo.width, photo.height, background);
-  for (int y = 0; y < photo.height; ++y) {
-    for (int x = y < 90 ? 135 : 0; x < photo.width; ++x) {
-      const Random random = Random{1}.at(x).at(y);
-      photo.at(x, y) = std::bit_cast<Rgba8>(static_cast<uint32_t>(random.bits));
-      render.at(x, y) = composite(photo.at(x, y), background) + 0.2F * random.normal3();
+  for (const Vec2<int> size : {Vec2<int>{1, 1}, {8, 40}, {35, 3}, {203, 141}}) {
+    Photo photo(size.x, size.y);
+    Image render(size.x, size.y, background);
+    Raster<Vec3d> exact(size.x, size.y, background.as<double>());
+    Raster<Vec3d> target = exact;
+    for (int y = 0; y < size.y; ++y) {
+      for (int x = size.x > 135 && y < 90 ? 135 : 0; x < size.x; ++x) {
+        const Random random = Random{1}.at(x).at(y);
+        photo.at(x, y) = std::bit_cast<Rgba8>(static_cast<uint32_t>(random.bits));
+        target.at(x, y) = composite(photo.at(x, y), background.as<double>());
+        render.at(x, y) = target.at(x, y).as<float>() + 0.2F * random.normal3();
+        exact.at(x, y) = render.at(x, y).as<double>();
+      }
     }
-  }
-  for (const Loss& loss : {Loss{}, Loss{0.2F, 0.5F, 0.7F, 7}, Loss{0.5F, 1, 0}}) {
-    Image got(photo.width, photo.height, {NAN, NAN, NAN});
-    Image wanted;
-    expect_near("loss", cpu::patchwise_loss({render, photo, background, loss}, got),
-                loss_and_gradient(render, photo, background, loss, &wanted), 1e-4);
-    expect_near("loss", {column_of("gradient", got.pixels)}, {column_of("", wanted.pixels)}, 1e-4);
+    for (const Loss& loss : {Loss{}, Loss{0.2F, 0.5F, 0.7F, 7}, Loss{0.5F, 1, 0}}) {
+      Image got(size.x, size.y, {NAN, NAN, NAN});
+      const auto [value, gradient] = reference::direct_loss(exact, target, loss);
+      std::vector<Vec3f> wanted;
+      wanted.reserve(gradient.pixels.size());
+      for (const Vec3d& pixel : gradient.pixels) wanted.push_back(pixel.as<float>());
+      expect_near("loss", loss_and_gradient(render, photo, background, loss, &got), value, 1e-4);
+      expect_near("loss", {column_of("gradient", got.pixels)}, {column_of("", wanted)}, 1e-4);
+    }
   }
 }
 

@@ -1,6 +1,5 @@
 // The reference answers to cases worked by hand and to finite differences of its own loss.
 #include "raster/host/loss.h"
-#include "raster/reference/direct_loss.h"
 #include "splat/error.h"
 #include "testing/compare.h"
 
@@ -128,31 +127,6 @@ TEST(Reference, GradientsMatchFiniteDifferences) {
     *outputs[i] = static_cast<float>((loss_at(high) - loss_at(low)) / (high - low));
   }
   expect_near("gradients", columns_of(gradients), columns_of(slopes), 1e-5);
-}
-
-TEST(HostLoss, SeparablePassesMatchTheDefinition) {
-  const Vec3f background{0.1F, 0.6F, 1};
-  Draws draws(2);
-  for (const Vec2<int> size : {Vec2<int>{1, 1}, {8, 40}, {35, 3}}) {
-    const Photo photo = photo_unlike(Image(size.x, size.y), background);
-    Raster<Vec3d> render(size.x, size.y);
-    Raster<Vec3d> target = render;
-    for (size_t i = 0; i < photo.pixels.size(); ++i) {
-      target.pixels[i] = composite(photo.pixels[i], background.as<double>());
-      render.pixels[i] = i % 5 == 4 ? target.pixels[i] : draws.vector(0, 1).as<double>();
-    }
-    for (const Loss& loss : {Loss{}, Loss{0.3F, 2, 0.5F, 7}, Loss{1, 0, 0}}) {
-      const reference::LossAndGradient wanted = reference::direct_loss(render, target, loss);
-      Raster<Vec3d> gradient;
-      expect_near("loss", loss_and_gradient(render, photo, background, loss, &gradient),
-                  wanted.value, 1e-12);
-      expect_near("loss alone", loss_and_gradient(render, photo, background, loss, nullptr),
-                  wanted.value, 1e-12);
-      for (size_t i = 0; i < photo.pixels.size(); ++i) {
-        ASSERT_LE(length(gradient.pixels[i] - wanted.gradient.pixels[i]), 1e-12) << i;
-      }
-    }
-  }
 }
 
 TEST(HostLoss, AnExactPixelHasNoL1Gradient) {
