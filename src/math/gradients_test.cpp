@@ -92,7 +92,7 @@ void expect_projection_gradient(Random random, Vec3d point) {
   };
   auto splat = drawn<Geometry<double>>(random.at(2));
   splat.mean = (point - camera.translation) * camera.rotation;
-  ASSERT_TRUE(project(splat, camera).visible);
+  ASSERT_TRUE(project(splat, camera, false).visible);
   // The conic is small, so its gradient is scaled up to count as much as the centre's.
   auto grad = drawn<FootprintGradient<double>>(random.at(3));
   grad.conic = {1e3 * grad.conic.xx, 1e3 * grad.conic.xy, 1e3 * grad.conic.yy};

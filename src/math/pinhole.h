@@ -1,27 +1,28 @@
-#pragma once
+#ifndef SPLAT_MATH_PINHOLE_H
+#define SPLAT_MATH_PINHOLE_H
 
 #include "math/rotation.h"
 
-namespace splat {
+#include "math/shared.h"
 
 // A camera with +X right, +Y down and +Z forward. Pixel (i, j) has its centre at (i + 0.5, j +
 // 0.5).
-template <class T>
-struct Pinhole {
+GENERIC struct Pinhole {
   int width, height;
-  T fx, fy, cx, cy;
-  Mat3<T> rotation;  // With `translation`: camera from world.
-  Vec3<T> translation;
+  real fx, fy, cx, cy;
+  real3x3 rotation;  // With `translation`: camera from world.
+  real3 translation;
 
-  [[nodiscard]] SPLAT_HOST_DEVICE Vec3<T> from_world(Vec3<T> point) const {
-    return rotation * point + translation;
+#ifdef __cplusplus
+  [[nodiscard]] SPLAT_HOST_DEVICE real3 from_world(real3 point) const {
+    return camera_from_world(*this, point);
   }
-  [[nodiscard]] SPLAT_HOST_DEVICE Vec3<T> position() const {
-    return T(-1) * (translation * rotation);
+  [[nodiscard]] SPLAT_HOST_DEVICE real3 position() const {
+    return real(-1) * (translation * rotation);
   }
   // Takes each point p in the camera's frame to about p + turn × p + shift.
-  [[nodiscard]] Pinhole moved(Vec3<T> turn, Vec3<T> shift) const {
-    const Mat3<T> by = rotation_matrix(Quat<T>{2, turn.x, turn.y, turn.z});
+  [[nodiscard]] Pinhole moved(real3 turn, real3 shift) const {
+    const real3x3 by = rotation_matrix(Quat<real>{2, turn.x, turn.y, turn.z});
     Pinhole camera = *this;
     camera.rotation = {by.x * rotation, by.y * rotation, by.z * rotation};
     camera.translation = by * translation + shift;
@@ -40,6 +41,12 @@ struct Pinhole {
             translation.template as<U>()};
   }
   bool operator==(const Pinhole&) const = default;
+#endif
 };
 
-}  // namespace splat
+FORMULA real3 camera_from_world(IN(Pinhole) camera, real3 point) {
+  return mul(camera.rotation, point) + camera.translation;
+}
+
+#include "math/shared_end.h"
+#endif

@@ -1,14 +1,18 @@
 // Counter-based random numbers: a pure function of their key, so any thread, engine or resumed run
 // draws the same ones.
-#pragma once
+#ifndef SPLAT_MATH_RANDOM_H
+#define SPLAT_MATH_RANDOM_H
 
-#include <cstdint>
-#include <numbers>
+#include "math/shared.h"
 
-#include "math/vec.h"
+// Three standard normals from four uniform draws.
+FORMULA real3 box_muller(real a, real b, real c, real d) {
+  const real turn = real(6.283185307179586);
+  const real first = sqrt(-2 * log(a)), second = sqrt(-2 * log(c));
+  return vec3(first * cos(turn * b), first * sin(turn * b), second * cos(turn * d));
+}
 
-namespace splat {
-
+#ifdef __cplusplus
 // The finaliser of SplitMix64.
 SPLAT_HOST_DEVICE constexpr uint64_t mix_bits(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
@@ -27,14 +31,20 @@ struct Random {
   [[nodiscard]] SPLAT_HOST_DEVICE float uniform() const {
     return (static_cast<float>(bits >> 41) + 0.5F) * 0x1p-23F;
   }
-  // Three standard normals, by Box and Muller's method.
   [[nodiscard]] SPLAT_HOST_DEVICE Vec3f normal3() const {
-    constexpr float kTurn = 2 * std::numbers::pi_v<float>;
-    const float radius = std::sqrt(-2 * std::log(at(0).uniform()));
-    const float angle = kTurn * at(1).uniform();
-    return {radius * std::cos(angle), radius * std::sin(angle),
-            std::sqrt(-2 * std::log(at(2).uniform())) * std::cos(kTurn * at(3).uniform())};
+    return box_muller(at(0).uniform(), at(1).uniform(), at(2).uniform(), at(3).uniform());
   }
 };
 
-}  // namespace splat
+// As formulas call them.
+SPLAT_HOST_DEVICE Random random_at(Random random, uint32_t counter) { return random.at(counter); }
+SPLAT_HOST_DEVICE Vec3f normal3_of(Random random) { return random.normal3(); }
+#else
+// A Vulkan device need not have 64-bit integers: see common/random.glsl.
+#define Random uvec2
+Random random_at(Random random, uint counter);
+vec3 normal3_of(Random random);
+#endif
+
+#include "math/shared_end.h"
+#endif

@@ -12,9 +12,10 @@
 //
 // The subset has structs, loops, overloads, `inline constexpr` constants and SPLAT_HOST_DEVICE
 // functions. Braces only initialise a declared variable: with every member, or as `= {}` with
-// zeros. There are no methods, enums, pointers, swizzles, `auto` or default arguments, and GLSL
-// reserves names such as `out`, `half` and `input`. Operators are those of math/vec.h, except that
-// a matrix product is `mul`. Write real(0.5) for a fraction, or C++ computes in double.
+// zeros, which GLSL does once for each call and so not again in a loop. There are no methods,
+// enums, pointers, swizzles, `auto` or default arguments, and GLSL reserves names such as `out`,
+// `half` and `input`. Operators are those of math/vec.h, except that a matrix product is `mul`.
+// Write real(0.5) for a fraction, or C++ computes in double.
 #ifdef __cplusplus
 
 #ifndef SPLAT_MATH_SHARED_H
@@ -26,8 +27,6 @@
 #include "math/vec.h"
 
 namespace splat {
-
-using std::abs, std::cos, std::exp, std::log, std::pow, std::sin, std::sqrt;
 
 template <class Left, class Right>
 SPLAT_HOST_DEVICE auto mul(const Left& left, const Right& right) {

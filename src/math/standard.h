@@ -1,7 +1,8 @@
 // The thresholds of the standard render, which other viewers share.
-#pragma once
+#ifndef SPLAT_MATH_STANDARD_H
+#define SPLAT_MATH_STANDARD_H
 
-namespace splat {
+#include "math/shared.h"
 
 inline constexpr double kScreenBlur = 0.3;         // Added to the projected covariance, in px².
 inline constexpr double kMinAlpha = 1.0 / 255;     // A fainter fragment is skipped.
@@ -15,4 +16,9 @@ inline constexpr double kNearShare = 0.25;
 inline constexpr double kFrustumMargin = 0.15;
 inline constexpr int kTileSize = 16;
 
-}  // namespace splat
+// For kernels that keep alpha as a power of two.
+inline constexpr float kLog2e = 1.44269504F;
+inline constexpr float kLog2MinAlpha = -7.99435344F;
+
+#include "math/shared_end.h"
+#endif

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "math/density.h"
+#include "math/operations.h"
 #include "math/sh.h"
 #include "math/ssim.h"
 #include "math/update.h"
@@ -31,7 +32,8 @@ TEST(Rotation, NormalisesAndTakesZeroForNone) {
 }
 
 TEST(Projection, OfASphere) {
-  const Footprint<double> footprint = project<double>({{2, 0, 10}, {}, {1, 0, 0, 0}, 0}, kCamera);
+  const Footprint<double> footprint =
+      project<double>({{2, 0, 10}, {}, {1, 0, 0, 0}, 0}, kCamera, false);
   const double variance_x = 25 * (1 + 0.2 * 0.2) + 0.3;
   const double variance_y = 36 + 0.3;
   EXPECT_TRUE(footprint.visible);
@@ -44,7 +46,7 @@ TEST(Projection, OfASphere) {
 
 TEST(Projection, RejectsWhatCannotBeSeen) {
   const auto visible = [](Vec3d mean, double opacity_logit) {
-    return project<double>({mean, {}, {1, 0, 0, 0}, opacity_logit}, kCamera).visible;
+    return project<double>({mean, {}, {1, 0, 0, 0}, opacity_logit}, kCamera, false).visible;
   };
   EXPECT_TRUE(visible({0, 0, 1}, -5.5));
   EXPECT_FALSE(visible({0, 0, 1}, -5.6));
@@ -87,8 +89,8 @@ TEST(Adam, TwoSteps) {
   double second = 0;
   const auto direction = [&](uint32_t step, double gradient) {
     const auto adam = Adam<double>::at_step(0.5, 0.75, 1, step);
-    adam.accumulate(gradient, first, second);
-    return adam.direction(first, second);
+    adam_accumulate(adam, gradient, first, second);
+    return adam_direction(adam, first, second);
   };
   EXPECT_NEAR(direction(1, 4), 4.0 / (4 + 1), 1e-12);
   EXPECT_NEAR(direction(2, -8), (-3 / 0.75) / (std::sqrt(19 / 0.4375) + 1), 1e-12);
@@ -135,15 +137,15 @@ TEST(Statistics, SumAndPeak) {
 
 TEST(Births, TheFirstPositiveFateDecides) {
   EXPECT_EQ(family_of({1, 1, 1, 1, 1}).size, 0U);
-  EXPECT_EQ(family_of({0, 1, 1, 1, 1}).birth, Birth::clone);
-  EXPECT_EQ(family_of({-1, 0, 1, 1, 1}).birth, Birth::split);
-  EXPECT_EQ(family_of({0, 0, 0, 1, 1}).birth, Birth::bisect);
+  EXPECT_EQ(family_of({0, 1, 1, 1, 1}).birth, kBirthClone);
+  EXPECT_EQ(family_of({-1, 0, 1, 1, 1}).birth, kBirthSplit);
+  EXPECT_EQ(family_of({0, 0, 0, 1, 1}).birth, kBirthBisect);
   EXPECT_EQ(family_of({0, 0, 0, 0, 3}).size, 4U);
   EXPECT_EQ(family_of({NAN, 0, 0, 0, 0}).size, 1U);
 }
 
 TEST(Births, SplitDrawsFromTheParent) {
-  const Geometry<float> child = child_of(sample_splat(0.5F), {Birth::split, 2}, 1, {4});
+  const Geometry<float> child = child_of(sample_splat(0.5F), {kBirthSplit, 2}, 1, {4});
   const Vec3f draw = Random{4}.at(1).normal3();
   expect_near<float>(child.mean, {1 - draw.y, 2 + 2 * draw.x, 3 + 0.5F * draw.z}, 1e-5);
   expect_near<float>(exp_each(child.log_scale), {1.25F, 0.625F, 0.3125F});
@@ -151,7 +153,7 @@ TEST(Births, SplitDrawsFromTheParent) {
 
 TEST(Births, BisectCutsTheLongestAxis) {
   const auto half = [](uint32_t child) {
-    return child_of(sample_splat(0.5F), {Birth::bisect, 2}, child, {});
+    return child_of(sample_splat(0.5F), {kBirthBisect, 2}, child, {});
   };
   expect_near<float>(half(0).mean, {1, 0.4F, 3});
   expect_near<float>(half(1).mean, {1, 3.6F, 3});
@@ -160,7 +162,7 @@ TEST(Births, BisectCutsTheLongestAxis) {
 
 TEST(Births, SharersKeepThePeakAndTheIntegralOfTheParent) {
   for (const uint32_t size : {2U, 7U, 50U}) {
-    const Geometry<float> child = child_of(sample_splat(0.95F), {Birth::share, size}, 0, {});
+    const Geometry<float> child = child_of(sample_splat(0.95F), {kBirthShare, size}, 0, {});
     const double opacity = sigmoid(child.opacity_logit);
     const double sigma = std::exp(child.log_scale.y);
     const auto together = [&](double x) {

@@ -7,6 +7,9 @@
 
 namespace splat {
 
+// Formulas call these unqualified, so that a type of lanes can bring its own.
+using std::abs, std::cos, std::exp, std::log, std::pow, std::sin, std::sqrt;
+
 // Unlike their std namesakes these take values, so device code can pass them constants.
 template <class T>
 SPLAT_HOST_DEVICE constexpr T lesser(T a, T b) {
@@ -26,11 +29,11 @@ SPLAT_HOST_DEVICE constexpr T divide_up(T count, T group) {
 }
 template <class T>
 SPLAT_HOST_DEVICE T sigmoid(T x) {
-  return 1 / (1 + std::exp(-x));
+  return 1 / (1 + exp(-x));
 }
 template <class T>
 SPLAT_HOST_DEVICE T logit(T p) {
-  return std::log(p / (1 - p));
+  return log(p / (1 - p));
 }
 
 template <class T>
@@ -72,7 +75,7 @@ SPLAT_HOST_DEVICE Vec3<T> cross(Vec3<T> a, Vec3<T> b) {
 }
 template <class T>
 SPLAT_HOST_DEVICE T length(Vec3<T> a) {
-  return std::sqrt(dot(a, a));
+  return sqrt(dot(a, a));
 }
 template <class T>
 SPLAT_HOST_DEVICE Vec3<T> normalized(Vec3<T> a) {
@@ -80,7 +83,7 @@ SPLAT_HOST_DEVICE Vec3<T> normalized(Vec3<T> a) {
 }
 template <class T>
 SPLAT_HOST_DEVICE Vec3<T> exp_each(Vec3<T> a) {
-  return {std::exp(a.x), std::exp(a.y), std::exp(a.z)};
+  return {exp(a.x), exp(a.y), exp(a.z)};
 }
 template <class T>
 SPLAT_HOST_DEVICE T largest(Vec3<T> a) {

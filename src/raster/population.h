@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "math/density.h"
+#include "math/operations.h"
 
 namespace splat {
 
@@ -18,7 +19,7 @@ struct Operand {
   float constant = 0;
 };
 
-// See Fate and Birth. `share` counts the extra copies.
+// See Fate and Family. `share` counts the extra copies.
 struct Edit {
   Array drop, clone, split, bisect, share;
   Random random{};

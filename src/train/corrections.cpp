@@ -66,8 +66,9 @@ void Corrections::learn_pose(size_t view, const PoseGradient<double>& gradient, 
   const auto rate = static_cast<float>(refine_.pose_rate * std::pow(kLastRate, progress));
   std::array<float, 6> move{};
   for (size_t i = 0; i < move.size(); ++i) {
-    adam.accumulate(static_cast<float>(slopes[i]), fit.first_moments[i], fit.second_moments[i]);
-    move[i] = -rate * adam.direction(fit.first_moments[i], fit.second_moments[i]);
+    adam_accumulate(adam, static_cast<float>(slopes[i]), fit.first_moments[i],
+                    fit.second_moments[i]);
+    move[i] = -rate * adam_direction(adam, fit.first_moments[i], fit.second_moments[i]);
   }
   fit.turn += Vec3f{move[0] + move[4], move[1] - move[3], move[2]};
   fit.shift += static_cast<float>(depth) * Vec3f{move[3], move[4], move[5]};

@@ -30,8 +30,8 @@ struct Descent {
   void move(float& value, float& stored_first, float& stored_second, T grad, T rate) const {
     T first = stored_first;
     T second = stored_second;
-    adam.accumulate(grad, first, second);
-    value = static_cast<float>(value - rate * adam.direction(first, second));
+    adam_accumulate(adam, grad, first, second);
+    value = static_cast<float>(value - rate * adam_direction(adam, first, second));
     // A moment that only decays would end as a subnormal number, which processors are slow at.
     constexpr T kNegligible = 1e5F * std::numeric_limits<float>::min();
     stored_first = std::abs(first) < kNegligible ? 0 : static_cast<float>(first);

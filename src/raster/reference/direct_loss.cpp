@@ -46,8 +46,8 @@ double ssim_sum(const Raster<Vec3d>& render, const Raster<Vec3d>& target, Channe
       window.around(column, row, [&](int x, int y, double weight) {
         gradient.at(x, y).*channel +=
             factor * weight *
-            (terms.by_x + terms.by_squares * 2 * render.at(x, y).*channel +
-             terms.by_xy * target.at(x, y).*channel);
+            ssim_backward({terms.by_x, terms.by_squares, terms.by_xy}, render.at(x, y).*channel,
+                          target.at(x, y).*channel);
       });
     }
   }

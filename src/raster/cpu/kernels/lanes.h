@@ -110,13 +110,10 @@ inline Lanes exp(const Lanes& a) {
 }
 inline double total_of(const Lanes& a) { return hn::GetLane(hn::SumOfLanes(kFloats, a.raw)); }
 
-// These take the place of their namesakes in src/math, which branch or call the C library.
+// These take the place of their namesakes in src/math, which branch.
 inline Lanes clamped(const Lanes& a, const Lanes& low, const Lanes& high) {
   return min(max(a, low), high);
 }
-inline Lanes sigmoid(const Lanes& a) { return 1 / (1 + exp(-a)); }
-inline Lanes length(const Vec3<Lanes>& a) { return sqrt(dot(a, a)); }
-inline Vec3<Lanes> exp_each(const Vec3<Lanes>& a) { return {exp(a.x), exp(a.y), exp(a.z)}; }
 inline Lanes inverse_length(const Quat<Lanes>& q) {
   const Lanes squared = q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z;
   return zero_unless(squared > 1e-30F, 1 / sqrt(squared));

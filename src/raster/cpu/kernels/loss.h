@@ -167,8 +167,9 @@ LossSums windowed_loss(const LossInput& input, const Area& area, PatchMemory& me
       Lanes grad =
           zero_unless(error > 0, l1_weight) - zero_unless(0 > error, l1_weight) + l2_weight * error;
       if constexpr (kWindow > 1) {
-        grad += ssim_weight * (blur.along(strips[0][j], x) + 2 * a * blur.along(strips[1][j], x) +
-                               b * blur.along(strips[2][j], x));
+        const Vec3<Lanes> blurred{blur.along(strips[0][j], x), blur.along(strips[1][j], x),
+                                  blur.along(strips[2][j], x)};
+        grad += ssim_weight * ssim_backward(blurred, a, b);
       }
       store_first(width - x, grad, row + x);
     }

@@ -2,24 +2,20 @@
 
 namespace splat::cpu::HWY_NAMESPACE {
 
-inline constexpr float kLog2e = std::numbers::log2e_v<float>;
-inline constexpr float kLog2MinAlpha = -7.99435344F;
-static_assert(kMinAlpha == 1.0 / 255);
 static_assert(sizeof(Spot<Lanes>) == kLineFloats * sizeof(Lanes));
 
 // As `project`, with masks for its branches. Fills all but the colour, and gives what is visible.
 inline Which project_lanes(const Geometry<Lanes>& splat, const Pinhole<Lanes>& camera,
                            bool antialiased, Spot<Lanes>& spot) {
-  const detail::ScreenAxes<Lanes> axes(splat, camera);
+  const ScreenAxes<Lanes> axes = screen_axes(splat, camera);
   const Conic<Lanes>& covariance = axes.covariance;
   Lanes opacity = sigmoid(splat.opacity_logit);
-  if (antialiased) opacity = opacity * sqrt(dot(axes.area, axes.area) * axes.inverse_determinant);
+  if (antialiased) opacity = opacity * blur_compensation(axes);
   const Lanes log_opacity = log(opacity);
   const Lanes sigmas_squared = max(2 * log_opacity - 2 * kLog2MinAlpha / kLog2e, 0);
   const Lanes inverse_yy = 1 / covariance.yy;
 
-  spot.centre = {camera.fx * axes.point.x * axes.inverse_depth + camera.cx,
-                 camera.fy * axes.point.y * axes.inverse_depth + camera.cy};
+  spot.centre = screen_centre(axes, camera);
   spot.peak = kLog2e * log_opacity;
   spot.across = kLog2e / 2 * axes.conic.xx;
   spot.shear = -covariance.xy * inverse_yy;

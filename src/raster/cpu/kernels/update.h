@@ -16,7 +16,8 @@ struct Move {
 struct VectorAdam : Adam<Lanes> {
   Arithmetic arithmetic;
 
-  // As `direction`. Where a gradient's square was flushed to zero, its mean stands in for its RMS.
+  // As adam_direction. Where a gradient's square was flushed to zero, its mean stands in for its
+  // RMS.
   [[nodiscard]] Lanes heading(const Lanes& first, const Lanes& second) const {
     using Limits = std::numeric_limits<float>;
     const Lanes mean = first * first_correction;
@@ -35,7 +36,7 @@ inline void descend(const VectorAdam& adam, const Parameters& stored, int at, in
   const Lanes old_second = load_first(count, stored.second + at);
   Lanes first = old_first;
   Lanes second = old_second;
-  adam.accumulate(move.grad, first, second);
+  adam_accumulate(adam, move.grad, first, second);
   const Lanes moved = value - move.rate * adam.heading(first, second);
   store_first(count, pick(move.moves, moved, value), stored.values + at);
   store_first(count, pick(move.moves, first, old_first), stored.first + at);

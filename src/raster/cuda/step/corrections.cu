@@ -64,7 +64,7 @@ __global__ void sum_poses(Context context, Table parameters, const TileBox* boxe
   if (splat < frame.splats && !context.overflowed() && boxes[splat].width > 0) {
     if (const BlendSums<float> sums = all.read(splat, 1); sums.weight > 0) {
       const Geometry<float> geometry = geometry_of(load_core(parameters.row(splat)));
-      const Conic<float> conic = project(geometry, frame.camera).conic;
+      const Conic<float> conic = project(geometry, frame.camera, false).conic;
       share =
           pose_backward(geometry, frame.camera,
                         project_backward(geometry, frame.camera,

@@ -70,7 +70,7 @@ struct LossShare {
 
 // From the blurred SsimTerms: by_x, by_squares and by_xy.
 __device__ __forceinline__ float ssim_gradient(Vec3f blurred, float2 values, const Loss& loss) {
-  return -loss.ssim * (blurred.x + 2 * values.x * blurred.y + values.y * blurred.z);
+  return -loss.ssim * ssim_backward(blurred, values.x, values.y);
 }
 
 // For kernels with a thread per pixel and channel, in blocks of 32x8.

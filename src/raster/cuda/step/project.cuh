@@ -1,8 +1,6 @@
 // Projection and colour, a thread per splat.
 #pragma once
 
-#include <numbers>
-
 #include "raster/cuda/step/pipeline.cuh"
 #include "raster/depth.h"
 
@@ -56,7 +54,6 @@ __device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, co
   const Footprint<float> footprint =
       project(geometry_of(load_core(row)), frame.camera, frame.antialiased);
   if (!footprint.visible) return {};
-  constexpr float kLog2e = std::numbers::log2e_v<float>;
   const Conic<float> conic = footprint.conic;
   const Ellipse ellipse{{footprint.centre.x, footprint.centre.y},
                         0.5F * kLog2e * conic.xx,

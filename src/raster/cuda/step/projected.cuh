@@ -6,8 +6,6 @@
 
 namespace splat::cuda {
 
-inline constexpr float kLog2MinAlpha = -7.99435344F;  // log2(kMinAlpha)
-
 // A tile is blended as four patches, in rows. A listing, one item of a tile's list, is a splat's
 // index followed by a bit for each patch that it touches.
 inline constexpr uint32_t kPatchSize = 8;

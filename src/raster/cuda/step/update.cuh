@@ -177,7 +177,7 @@ class AdamSink {
 
  private:
   __device__ float direction(float gradient, float& first, float& second) const {
-    adam_.accumulate(gradient, first, second);
+    adam_accumulate(adam_, gradient, first, second);
     if (!kFast) {
       return __fdiv_rn(first * adam_.first_correction,
                        __fsqrt_rn(second) * adam_.second_correction + adam_.epsilon);

@@ -9,7 +9,7 @@
 #ifndef COMMON_TABLES
 #define COMMON_TABLES
 
-#include "math/geometry.glsl"
+#include "math/projection.h"
 
 BUFFER(kTableSlot + kParameters) ParameterTable { uvec4 parameter_cells[]; };
 BUFFER(kTableSlot + kFirstMoments) FirstTable { uvec4 first_cells[]; };
@@ -105,13 +105,15 @@ struct Core {
 };
 
 Core core_of(Group first, Group second) {
-  return Core(Geometry(first[0].xyz, first[1].xyz, second[0], first[0].w),
+  Quat rotation = {second[0][0], second[0][1], second[0][2], second[0][3]};
+  return Core(Geometry(first[0].xyz, first[1].xyz, rotation, first[0].w),
               vec3(first[1].w, second[1].xy));
 }
 
 Group group_of(Core core, uint group) {
   Geometry g = core.geometry;
-  if (group == 1) return Group(g.rotation, vec4(core.constant_band.gb, 0, 0));
+  Quat q = g.rotation;
+  if (group == 1) return Group(vec4(q.w, q.x, q.y, q.z), vec4(core.constant_band.gb, 0, 0));
   return Group(vec4(g.mean, g.opacity_logit), vec4(g.log_scale, core.constant_band.r));
 }
 

@@ -2,8 +2,8 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
+#include "common/random.glsl"
 #include "edit/operands.glsl"
-#include "math/random.glsl"
 
 OPERAND(0) writeonly Results { float results[]; };
 

@@ -5,13 +5,13 @@
 
 #include "common/tables.glsl"
 #include "edit/operands.glsl"
+#include "math/density.h"
 
 void main() {
   if (item() >= arguments.count) return;
   Core core = load_core(kParameters, item());
-  float opacity = sigmoid(core.geometry.opacity_logit);
-  float faded = min(opacity * arguments.numbers.x, arguments.numbers.y);
-  if (faded < opacity) core.geometry.opacity_logit = logit(faded);
+  core.geometry.opacity_logit =
+      faded_logit(core.geometry.opacity_logit, arguments.numbers.x, arguments.numbers.y);
   store_core(kParameters, item(), core);
   UNROLL for (uint table = kFirstMoments; table <= kSecondMoments; ++table) {
     Core moments = load_core(table, item());

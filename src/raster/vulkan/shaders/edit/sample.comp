@@ -4,9 +4,10 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
+#include "common/random.glsl"
 #include "edit/operands.glsl"
 #include "edit/scanned.glsl"
-#include "math/random.glsl"
+#include "math/density.h"
 
 OPERAND(2) readonly Weights { float weights[]; };
 OPERAND(3) Hits { uint hits[]; };
@@ -30,8 +31,7 @@ void draw() {
 void main() {
   if (item() >= arguments.count) return;
   if (kPass == 0) {
-    float weight = ITEM(2, weights, item(), 0);
-    within[item()] = is_positive(weight) ? uint(min(weight, 1) * 65535) + 1 : 0;
+    within[item()] = sampling_tickets(ITEM(2, weights, item(), 0));
     hits[item()] = 0;
   } else if (kPass == 1) {
     draw();

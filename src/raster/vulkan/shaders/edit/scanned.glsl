@@ -3,8 +3,8 @@
 #ifndef EDIT_SCANNED
 #define EDIT_SCANNED
 
+#include "common/wide.glsl"
 #include "edit/operands.glsl"
-#include "math/wide.glsl"
 
 OPERAND(0) Within { uint within[]; };
 OPERAND(1) Starts { uvec2 starts[]; };

@@ -3,8 +3,9 @@
 #include "common/fixed_point.glsl"
 #include "common/frame.glsl"
 #include "common/tables.glsl"
-#include "math/projection.glsl"
-#include "math/sh.glsl"
+#include "math/sh.h"
+#include "math/statistics.h"
+#include "math/update.h"
 #include "step/projected.glsl"
 #include "step/read_sums.glsl"
 
@@ -19,24 +20,22 @@ const uint kPainted = 2;
 void take_band(uint splat, uint group, Group values, Group gradients);
 void take_core(uint splat, Core values, Core gradients);
 
-void observe(uint splat, ScreenAxes axes, BlendSums sums) {
-  vec2 half_size = 0.5 * image_size();
-  float slope = sqrt(dot(axes.conic.xz, half_size * half_size));
-  bool painted = sums.weight > 0;
-  Group seen = statistics[splat];
-  seen[0] += vec4(1, painted, length(centre_gradient(axes.conic, sums) * half_size),
-                  sums.absolute_g * slope);
-  seen[1].xy += vec2(sums.weight, sums.error);
-  seen[1].zw = max(seen[1].zw, vec2(sums.weight, painted ? frame.nearest * axes.inverse_depth : 0));
-  statistics[splat] = seen;
+void observe_splat(uint splat, ScreenAxes axes, BlendSums sums) {
+  Footprint footprint = {};
+  footprint.conic = axes.conic;
+  footprint.depth = axes.point.z;
+  vec4 a = statistics[splat][0], b = statistics[splat][1];
+  SplatStatistics s = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w};
+  observe(s, footprint, sums, frame_camera(), frame.nearest);
+  statistics[splat] = Group(s.views, s.painted_views, s.gradient, s.absolute_gradient, s.weight,
+                            s.error, s.peak_weight, s.peak_nearness);
 }
 
 // Gives the gradient of the offset from the camera to the splat.
 vec3 backpropagate_bands(uint splat, vec3 offset, bool painted, vec3 grad_colour) {
-  float basis[kMaxShCount];
-  sh_basis(offset, painted ? frame.sh_degree : 0, basis);
-  float grad_basis[kMaxShCount];
-  UNROLL for (uint i = 0; i < kMaxShCount; ++i) grad_basis[i] = 0;
+  int degree = int(frame.sh_degree);
+  ShBasis basis = sh_basis(offset, painted ? degree : 0);
+  ShBasis grad_basis = {};
   UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
     if (group >= band_groups(frame.sh_degree)) continue;
     Group values = load_group(kParameters, splat, kCoreGroups + group);
@@ -49,7 +48,7 @@ vec3 backpropagate_bands(uint splat, vec3 offset, bool painted, vec3 grad_colour
     }
     take_band(splat, group, values, gradients);
   }
-  return painted ? sh_basis_backward(offset, frame.sh_degree, grad_basis) : vec3(0);
+  return painted ? sh_basis_backward(offset, degree, grad_basis) : vec3(0);
 }
 
 void main() {
@@ -57,7 +56,7 @@ void main() {
   if (splat >= frame.splats) return;
   bool visible = is_visible(splat);
   if (!visible && frame.updated != kAll) return;
-  BlendSums sums = BlendSums(0, vec2(0), vec3(0), vec3(0), 0, 0, 0);
+  BlendSums sums = {};
   if (visible) sums = read_sums(splat, 1 / (3 * float(pixel_count())));
   bool painted = sums.weight > 0;
   if (sums.weight != 0) clear_sums(splat);
@@ -66,20 +65,18 @@ void main() {
   if (!updated && !observed) return;
 
   Core core = load_core(kParameters, splat);
-  Geometry grad = Geometry(vec3(0), vec3(0), vec4(0), 0);
+  Geometry grad = {};
   if (painted || observed) {
-    ScreenAxes axes = screen_axes(core.geometry);
-    if (painted) grad = project_backward(core.geometry, axes, sums);
-    if (observed) observe(splat, axes, sums);
+    ScreenAxes axes = screen_axes(core.geometry, frame_camera());
+    if (painted) grad = geometry_gradient(core.geometry, axes, sums);
+    if (observed) observe_splat(splat, axes, sums);
   }
   if (!updated) return;
 
   grad.mean +=
       backpropagate_bands(splat, core.geometry.mean - frame.eye.xyz, painted, sums.grad_colour);
   if (frame.opacity_weight != 0 || frame.scale_weight != 0) {
-    float opacity = sigmoid(core.geometry.opacity_logit);
-    grad.opacity_logit += frame.opacity_weight * opacity * (1 - opacity);
-    grad.log_scale += frame.scale_weight / 3 * exp(core.geometry.log_scale);
+    add_regularisers(core.geometry, frame.opacity_weight, frame.scale_weight, grad);
   }
   take_core(splat, core, Core(grad, kShConstant * sums.grad_colour));
 }

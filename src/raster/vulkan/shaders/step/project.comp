@@ -5,15 +5,14 @@
 
 #include "common/frame.glsl"
 #include "common/tables.glsl"
-#include "math/projection.glsl"
-#include "math/sh.glsl"
+#include "math/projection.h"
+#include "math/sh.h"
 #include "step/projected.glsl"
 
 layout(local_size_x = kSplatThreads) in;
 
 vec3 colour_of(uint splat, Core core) {
-  float basis[kMaxShCount];
-  sh_basis(core.geometry.mean - frame.eye.xyz, frame.sh_degree, basis);
+  ShBasis basis = sh_basis(core.geometry.mean - frame.eye.xyz, int(frame.sh_degree));
   vec3 sum = kShConstant * core.constant_band + kColourOffset;
   UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
     if (group >= band_groups(frame.sh_degree)) continue;
@@ -34,9 +33,19 @@ uvec2 tile_at(vec2 position) {
 
 uvec2 project_splat(uint splat) {
   Core core = load_core(kParameters, splat);
-  Footprint footprint;
-  if (!project(core.geometry, footprint)) return uvec2(0);
-  vec3 abc = 1.4426950408889634 * vec3(0.5, 1, 0.5) * footprint.conic;
+  Geometry g = core.geometry;
+  // The comparisons in `project` may let a NaN through here.
+  if (!is_finite(vec4(g.mean, g.opacity_logit)) || !is_finite(g.log_scale.xyzz) ||
+      !is_finite(group_of(core, 1)[0])) {
+    return uvec2(0);
+  }
+  Footprint footprint = project(g, frame_camera(), frame.antialiased != 0);
+  if (!footprint.visible) return uvec2(0);
+  vec3 abc = kLog2e * vec3(0.5 * footprint.conic.xx, footprint.conic.xy, 0.5 * footprint.conic.yy);
+  if (!is_finite(vec4(abc, footprint.opacity)) ||
+      !is_finite(vec4(footprint.centre, footprint.reach))) {
+    return uvec2(0);
+  }
   Ellipse ellipse = Ellipse(footprint.centre, abc.x, abc.y, abc.z, log2(footprint.opacity));
   store_sprite(splat, Sprite(ellipse, frame.draws_depth != 0 ? vec3(footprint.depth, 1, 0)
                                                              : colour_of(splat, core)));

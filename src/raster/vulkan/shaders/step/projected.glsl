@@ -2,7 +2,7 @@
 #ifndef STEP_PROJECTED
 #define STEP_PROJECTED
 
-#include "math/standard.glsl"
+#include "math/standard.h"
 
 // Only the box is written for a splat that is not visible, as zeros.
 BUFFER(kBoxSlot) Boxes { uvec2 boxes[]; };

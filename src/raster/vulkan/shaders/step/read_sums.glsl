@@ -2,7 +2,8 @@
 #define STEP_READ_SUMS
 
 #include "common/fixed_point.glsl"
-#include "math/projection.glsl"
+#include "common/frame.glsl"
+#include "math/blend.h"
 #include "step/sums.glsl"
 
 BUFFER(kSumSlot) Sums { ivec4 sum_quads[]; };
@@ -22,14 +23,19 @@ BlendSums read_sums(uint splat, float factor) {
       v[i] = intBitsToFloat(sum_quads[quad]);
     }
   }
-  return BlendSums(factor * v[0].x, factor * v[0].yz, factor * vec3(v[0].w, v[1].xy),
-                   factor * vec3(v[1].zw, v[2].x), v[2].y, v[2].z, factor * v[2].w);
+  vec4 a = factor * v[0], b = factor * v[1], c = factor * v[2];
+  return BlendSums(a.x, a.y, a.z, a.w, b.x, b.y, vec3(b.zw, c.x), v[2].y, v[2].z, c.w);
 }
 
 void clear_sums(uint splat) {
   UNROLL for (uint i = 0; i < quads_per_splat(); ++i) {
     sum_quads[splat * quads_per_splat() + i] = ivec4(0);
   }
+}
+
+Geometry geometry_gradient(Geometry splat, ScreenAxes axes, BlendSums sums) {
+  return project_backward(splat, frame_camera(), axes, fragment_alpha_backward(axes.conic, sums),
+                          frame.antialiased != 0);
 }
 
 #endif

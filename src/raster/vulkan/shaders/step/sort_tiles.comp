@@ -9,7 +9,7 @@
 #include "common/prelude.glsl"
 
 #include "common/frame.glsl"
-#include "math/wide.glsl"
+#include "common/wide.glsl"
 #include "step/tiles.glsl"
 
 layout(local_size_x = kThreads) in;

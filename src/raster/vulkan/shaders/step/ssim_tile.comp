@@ -8,7 +8,6 @@
 #include "step/loss.glsl"
 #include "step/loss_tile.glsl"
 
-const int kMaxTaps = 11;
 const int kRadius = kTaps / 2;
 const int kInnerWidth = kLossWidth + 2 * kRadius;  // Where SSIM is needed.
 const int kInnerHeight = kLossHeight + 2 * kRadius;
@@ -26,9 +25,9 @@ const int kLongestRead = 11;
 // Shared memory holds the inputs, then the columns' means, then the derivatives and their rows. It
 // is laid out for the widest window. Rows have an odd length, so that neighbouring ones use
 // different banks.
-const int kRows = kLossHeight + kMaxTaps - 1;
-const int kColumnPitch = kLossWidth + 2 * (kMaxTaps - 1) + 1;
-const int kDerivativePitch = kLossWidth + kMaxTaps;
+const int kRows = kLossHeight + kMaxSsimWindow - 1;
+const int kColumnPitch = kLossWidth + 2 * (kMaxSsimWindow - 1) + 1;
+const int kDerivativePitch = kLossWidth + kMaxSsimWindow;
 const int kRowPitch = kLossWidth + 1;
 shared float pool[3 * kRows * (kDerivativePitch + kRowPitch)];
 
@@ -47,7 +46,8 @@ void clear_strip() { UNROLL for (int i = 0; i < kLongest; ++i) strip[i] = vec4(0
 void add_input(int index, vec4 values) {
   UNROLL for (int i = 0; i < kLongest; ++i) {
     int tap = index - i;
-    if (tap >= 0 && tap < kTaps) strip[i] += window_weight(clamp(tap, 0, kMaxTaps - 1)) * values;
+    if (tap >= 0 && tap < kTaps)
+      strip[i] += window_weight(clamp(tap, 0, kMaxSsimWindow - 1)) * values;
   }
 }
 

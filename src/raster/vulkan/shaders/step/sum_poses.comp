@@ -6,7 +6,7 @@
 #include "common/frame.glsl"
 #include "common/tables.glsl"
 #include "common/totals.glsl"
-#include "math/projection.glsl"
+#include "math/projection.h"
 #include "step/projected.glsl"
 #include "step/read_sums.glsl"
 
@@ -14,15 +14,15 @@ layout(local_size_x = kSplatThreads) in;
 
 void main() {
   uint splat = workgroup() * kSplatThreads + lane();
-  vec3 turn = vec3(0);
-  vec3 shift = vec3(0);
+  PoseGradient share = {};
   if (splat < frame.splats && is_visible(splat)) {
     BlendSums sums = read_sums(splat, 1);
     if (sums.weight > 0) {
       Geometry geometry = load_core(kParameters, splat).geometry;
-      pose_backward(geometry, project_backward(geometry, screen_axes(geometry), sums), turn, shift);
+      ScreenAxes axes = screen_axes(geometry, frame_camera());
+      share = pose_backward(geometry, frame_camera(), geometry_gradient(geometry, axes, sums));
     }
   }
-  add_to_totals(kTurnTotals, turn);
-  add_to_totals(kShiftTotals, shift);
+  add_to_totals(kTurnTotals, share.turn);
+  add_to_totals(kShiftTotals, share.shift);
 }

@@ -3,7 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
-#include "math/random.glsl"
+#include "common/random.glsl"
 #include "step/backpropagate.glsl"
 
 // A hash of the step, the splat and the group.
@@ -14,17 +14,24 @@ uvec4 dither_for(uint splat, uint group) {
   return bits ^ bits >> 16;
 }
 
+float direction_after(float gradient, inout float first, inout float second) {
+  Adam adam = {frame.beta1, frame.beta2, frame.epsilon, frame.first_correction,
+               frame.second_correction};
+  adam_accumulate(adam, gradient, first, second);
+  return adam_direction(adam, first, second);
+}
+
 // Steps the first `live` values of a group, and stores their moments.
 Group adam(uint splat, uint group, uint live, Group values, Group gradients, Group rates) {
   Group first = load_group(kFirstMoments, splat, group);
   Group second = load_group(kSecondMoments, splat, group);
   UNROLL for (uint i = 0; i < 2; ++i) {
     bvec4 moves = lessThan(4 * i + uvec4(0, 1, 2, 3), uvec4(live));
-    vec4 g = gradients[i];
-    first[i] = mix(first[i], frame.beta1 * first[i] + (1 - frame.beta1) * g, moves);
-    second[i] = mix(second[i], frame.beta2 * second[i] + (1 - frame.beta2) * g * g, moves);
-    vec4 direction = first[i] * frame.first_correction /
-                     (sqrt(second[i]) * frame.second_correction + frame.epsilon);
+    vec4 g = gradients[i], m = first[i], v = second[i];
+    vec4 direction = {direction_after(g.x, m.x, v.x), direction_after(g.y, m.y, v.y),
+                      direction_after(g.z, m.z, v.z), direction_after(g.w, m.w, v.w)};
+    first[i] = mix(first[i], m, moves);
+    second[i] = mix(second[i], v, moves);
     values[i] = mix(values[i], values[i] - rates[i] * direction, moves);
   }
   store_group(kFirstMoments, splat, group, first, dither_for(splat, group));
@@ -40,20 +47,14 @@ void take_band(uint splat, uint group, Group values, Group gradients) {
               dither_for(splat, at));
 }
 
-vec3 position_noise(Geometry splat, uvec2 random) {
-  float gate = sigmoid(100 * (0.005 - sigmoid(splat.opacity_logit)));
-  mat3 rotation = rotation_matrix(splat.rotation);
-  return frame.noise * gate *
-         (rotation * (exp(2 * splat.log_scale) * (normal3(random) * rotation)));
-}
-
 void take_core(uint splat, Core values, Core gradients) {
   Core core = core_of(adam(splat, 0, 8, group_of(values, 0), group_of(gradients, 0),
                            Group(frame.core_rates[0], frame.core_rates[1])),
                       adam(splat, 1, 6, group_of(values, 1), group_of(gradients, 1),
                            Group(frame.core_rates[2], frame.core_rates[3])));
   if (frame.noise != 0) {
-    core.geometry.mean += position_noise(core.geometry, random_at(frame.random, splat));
+    core.geometry.mean +=
+        position_noise(core.geometry, frame.noise, random_at(frame.random, splat));
   }
   store_core(kParameters, splat, core);
 }

@@ -1,6 +1,6 @@
 // Unsigned 64-bit arithmetic on (low, high) words, as a device need not have the type.
-#ifndef MATH_WIDE
-#define MATH_WIDE
+#ifndef COMMON_WIDE
+#define COMMON_WIDE
 
 uvec2 wide_add(uvec2 a, uvec2 b) {
   uint low = a.x + b.x;
