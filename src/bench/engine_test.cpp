@@ -5,9 +5,9 @@
 
 #include "bench/parity.h"
 #include "bench/replay.h"
-#include "raster/wrapped_engine.h"
+#include "raster/cpu/executor.h"
+#include "raster/scenes.h"
 #include "splat/error.h"
-#include "testing/scenes.h"
 
 namespace splat::bench {
 namespace {
@@ -19,24 +19,11 @@ std::unique_ptr<Engine> engine_of(const test::Scene& scene, const EngineRequest&
   return load_engine(request, scene.objective, scene.splats, scene.views);
 }
 
-class WrongEngine : public WrappedEngine {
- public:
-  WrongEngine(const test::Scene& scene, std::function<void(Gradients&)> spoil)
-      : WrappedEngine(engine_of(scene)), spoil_(std::move(spoil)) {}
-
-  Gradients gradients(int view) override {
-    Gradients result = WrappedEngine::gradients(view);
-    spoil_(result);
-    return result;
-  }
-
- private:
-  std::function<void(Gradients&)> spoil_;
-};
-
 Parity parity_with(const test::Scene& scene, const std::function<void(Gradients&)>& spoil) {
-  WrongEngine wrong(scene, spoil);
-  return check_parity(one_step(*engine_of(scene)), one_step(wrong));
+  const StepResult right = one_step(*engine_of(scene));
+  StepResult wrong = right;
+  spoil(wrong.gradients);
+  return check_parity(right, wrong);
 }
 
 TEST(Parity, FailsForEachWrongGradient) {
@@ -111,38 +98,52 @@ TEST(Parity, MovesThePhotoOnlyWhereItTiesWithTheRender) {
                                                  photo.at(2, 0), Rgba8{255, 254, 255, 255}));
 }
 
-class WatchedEngine : public WrappedEngine {
- public:
-  using WrappedEngine::WrappedEngine;
+using Batches = std::vector<std::vector<Step>>;
 
-  std::vector<LossValue> train(std::span<const Step> steps) override {
-    batches.emplace_back(steps.begin(), steps.end());
-    return WrappedEngine::train(steps);
+// Notes the steps of each run, for as long as it lasts.
+class WatchedExecutor : public cpu::CpuExecutor {
+ public:
+  explicit WatchedExecutor(std::shared_ptr<Batches> batches)
+      : CpuExecutor({}), batches_(std::move(batches)) {}
+
+  std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override {
+    std::ranges::transform(tasks, std::back_inserter(batches_->emplace_back()), &Task::step);
+    return CpuExecutor::run(job, tasks);
   }
 
-  std::vector<std::vector<Step>> batches;
+ private:
+  std::shared_ptr<Batches> batches_;
 };
+
+std::unique_ptr<Engine> watched_engine(const test::Scene& scene, std::shared_ptr<Batches> batches) {
+  auto engine = std::make_unique<Engine>(EngineKind::cpu, Backend(),
+                                         std::make_unique<WatchedExecutor>(std::move(batches)));
+  engine->set_views(scene.views);
+  engine->set_splats(scene.splats);
+  return engine;
+}
 
 TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
   const test::Scene scene = test::mixed_scene();
-  auto owned = std::make_unique<WatchedEngine>(engine_of(scene));
-  WatchedEngine& engine = *owned;
+  const auto batches = std::make_shared<Batches>();
+  auto owned = watched_engine(scene, batches);
+  Engine& engine = *owned;
   Replay replay(std::move(owned), {scene.splats, scene.views}, 3);
-  engine.batches.clear();
+  batches->clear();
 
   const double ms = replay.repeat();
-  ASSERT_GE(engine.batches.size(), 2);
-  EXPECT_EQ(engine.batches.front().size(), 20);
+  ASSERT_GE(batches->size(), 2);
+  EXPECT_EQ(batches->front().size(), 20);
   double counted = 0;
-  for (size_t i = 1; i < engine.batches.size(); ++i) {
-    const auto run = static_cast<double>(engine.batches[i].size());
+  for (size_t i = 1; i < batches->size(); ++i) {
+    const auto run = static_cast<double>((*batches)[i].size());
     const double passes = std::round(run / 1.03 / 3);  // Over the three views.
     EXPECT_GE(passes, 67);
     EXPECT_EQ(run, std::round(3 * passes * 1.03));
     counted += 3 * passes;
   }
   EXPECT_GE(ms * counted, 499.999);
-  for (const Step& step : engine.batches.back()) {
+  for (const Step& step : batches->back()) {
     EXPECT_EQ(step.sh_degree, 3);
     EXPECT_FALSE(step.observe);
   }
@@ -152,22 +153,17 @@ TEST(Replay, KeepsToTheProtocolAndLeavesTheModelAsItWas) {
 }
 
 TEST(Replay, AFreshTimerKeepsNoEngineBetweenRepeats) {
-  struct HeldEngine : WrappedEngine {
-    using WrappedEngine::WrappedEngine;
-    std::shared_ptr<int> token;
-  };
   const test::Scene scene = test::mixed_scene();
-  const auto made = std::make_shared<int>(0);
+  const auto batches = std::make_shared<Batches>();
+  int made = 0;
   const Timer timer = fresh_timer([&] {
-    auto engine = std::make_unique<HeldEngine>(engine_of(scene));
-    engine->token = made;
-    ++*made;
-    return Replay(std::move(engine), {scene.splats, scene.views});
+    ++made;
+    return Replay(watched_engine(scene, batches), {scene.splats, scene.views});
   });
   for (int repeat = 1; repeat <= 2; ++repeat) {
     EXPECT_GT(timer(), 0);
-    EXPECT_EQ(*made, repeat);
-    EXPECT_EQ(made.use_count(), 1);
+    EXPECT_EQ(made, repeat);
+    EXPECT_EQ(batches.use_count(), 1);
   }
 }
 

@@ -136,7 +136,6 @@ void decode_entry(ShotEntry& entry, const LensGroup& group, const Remaps& remaps
     if (!entry.is_wanted) continue;
     const Pixels pixels = shown_as(part, shown);
     if (entry.is_kept) {
-      view.photo = pixels.photo;  // For the GPU engines, which do not call pixels() yet.
       view.source = std::make_shared<const PhotoSource>(kept_source(cache, pixels));
       continue;
     }

@@ -54,7 +54,6 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
                         source->cache->release(bytes);
                         delete source;
                       });
-    view.photo = view.pixels().photo;  // For the GPU engines, which do not call pixels() yet.
     return view;
   }
   view.photo = nullptr;  // For the GPU engines, which do not call pixels() yet.

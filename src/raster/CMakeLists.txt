@@ -1,6 +1,6 @@
 find_package(hwy CONFIG REQUIRED)
 set(vulkan_tests *vulkan*:Vulkan*)
-splat_module(raster RECURSE DEPENDS splat_data
+splat_module(raster RECURSE DEPENDS splat_data splat_gpu
   TEST_FILTER -${vulkan_tests}:AmdCompiler.*)
 target_link_libraries(splat_raster PRIVATE hwy::hwy)
 # The kernels need vectors of a known size, so Arm processors with SVE run NEON.
@@ -19,17 +19,4 @@ endif()
 
 # Alone in its object, which the linker takes only for a program that has no CUDA objects.
 set_source_files_properties(cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-if(SPLAT_HAS_CUDA)
-  # Variants register themselves, so they are linked as objects: an archive would drop them.
-  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cuda/*.cu)
-  splat_batch_cuda(kernels)
-  add_library(splat_cuda OBJECT ${kernels})
-  target_link_libraries(splat_cuda PRIVATE splat_flags)
-  # Division and roots to 2 ulp are ample for projection and SSIM, and several times cheaper.
-  target_compile_options(splat_cuda PRIVATE --prec-div=false --prec-sqrt=false)
-  target_link_libraries(splat_raster INTERFACE CUDA::cudart_static ${CMAKE_DL_LIBS}
-    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATES_CUDA>>>:$<TARGET_OBJECTS:splat_cuda>>)
-  add_dependencies(splat_raster splat_cuda)
-endif()
-
 include(vulkan/vulkan.cmake)

@@ -30,20 +30,34 @@ std::vector<Column> feedback_columns(const Feedback& feedback) {
   const auto column = [](const char* name, Vec3d value) {
     return column_of(name, std::vector{value.as<float>()});
   };
-  return {column("photo", feedback.photo), column("render", feedback.render),
-          column("turn", feedback.pose.turn), column("shift", feedback.pose.shift)};
+  std::vector columns{column("photo", feedback.photo), column("render", feedback.render),
+                      column("turn", feedback.pose.turn), column("shift", feedback.pose.shift)};
+  for (const Vec3d gradient : feedback.stages.of) columns.push_back(column("stage", gradient));
+  return columns;
 }
 
-Step frozen_step(const Scene& scene, const Correction& correction) {
-  return {.sh_degree = scene.splats.sh_degree, .correction = correction};
+#define NAME(name, setting, scope, rate) std::string_view(#name),
+constexpr std::array kImageStageNames{SPLAT_STAGES(NAME)};
+#undef NAME
+constexpr int kExposure =
+    std::ranges::find(kImageStageNames, "exposure") - kImageStageNames.begin();
+
+Step exposed_step(const Scene& scene, Vec3f gain) {
+  Step step{.sh_degree = scene.splats.sh_degree};
+  step.correction.stages.of[kExposure] = gain;
+  return step;
 }
 
 TEST_P(Corrections, MatchTheReferenceAllAtOnce) {
   Scene scene = masked_scene();
-  scene.objective.exposure = scene.objective.poses = scene.objective.random_background = true;
+  scene.objective.stages = bit(kImageStageCount) - 1;
+  scene.objective.poses = scene.objective.random_background = true;
   std::vector<Step> steps = steps_through(scene, 6);
-  for (Step& step : steps)
-    step.correction = {{1.6F, 0.8F, 1.2F}, {0.01F, -0.02F, 0.03F}, {0.02F, 0, 0}};
+  for (Step& step : steps) {
+    step.correction = {.turn = {0.01F, -0.02F, 0.03F}, .shift = {0.02F, 0, 0}};
+    std::ranges::fill(step.correction.stages.of, Vec3f{-0.2F, 0.1F, -0.05F});
+    step.correction.stages.of[kExposure] = {1.6F, 0.8F, 1.2F};
+  }
   const auto engine = engine_with(scene);
   const Feedback wanted = twin_of(*engine, scene)->train(std::span(steps).first(1))[0].feedback;
   expect_near("feedback", feedback_columns(engine->train(std::span(steps).first(1))[0].feedback),
@@ -73,7 +87,7 @@ TEST_P(Corrections, IgnoredPixelsTeachNothing) {
 TEST_P(Corrections, AGainExplainsABrighterPhotoAndItsClippedHighlights) {
   Scene scene = mixed_scene();
   scene.objective.background = {};
-  scene.objective.exposure = true;
+  scene.objective.stages = bit(kExposure);
   const Vec3f gain{1.9F, 0.7F, 1.3F};
   Photo photo = *scene.views[0].photo;
   std::ranges::transform(engine_with(scene)->render(scene.cameras[0], {}).pixels,
@@ -81,7 +95,7 @@ TEST_P(Corrections, AGainExplainsABrighterPhotoAndItsClippedHighlights) {
                          [&](Vec3f colour) { return to_rgba8(gain * colour); });
   ASSERT_GT(std::ranges::count(photo.pixels, 255, &Rgba8::r), 50);
   scene.views[0].photo = std::make_shared<Photo>(photo);
-  const std::array steps{frozen_step(scene, {.gain = gain}), frozen_step(scene, {})};
+  const std::array steps{exposed_step(scene, gain), exposed_step(scene, {1, 1, 1})};
   const std::vector<LossValue> losses = engine_with(scene)->train(steps);
   EXPECT_LT(losses[0].l1, 1.0 / 255);
   EXPECT_NEAR(losses[0].feedback.photo.x / losses[0].feedback.render.x, 1, 1e-3);
@@ -96,8 +110,8 @@ TEST_P(Corrections, AntialiasedModelsMatchTheReferenceAndKeepTheirMark) {
   const auto engine = engine_with(scene);
   expect_gradients_match(*engine, scene, tolerance());
   expect_training_matches(*engine, scene, steps_through(scene, 3), tolerance());
-  engine->apply({.split = engine->uniform({1})});
-  engine->sort_spatially({}, 1);
+  engine->population().apply({.split = engine->population().uniform({1})});
+  engine->population().sort_spatially({}, 1);
   EXPECT_TRUE(engine->splats().antialiased);
 }
 

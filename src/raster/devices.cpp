@@ -7,10 +7,11 @@
 
 #include "base/system.h"
 #include "base/threads.h"
-#include "raster/cpu/cpu_engine.h"
-#include "raster/cuda/cuda_engine.h"
-#include "raster/reference/reference_engine.h"
-#include "raster/vulkan/vulkan_engine.h"
+#include "gpu/cuda/cards.h"
+#include "raster/cpu/executor.h"
+#include "raster/cuda/executor.h"
+#include "raster/reference/executor.h"
+#include "raster/vulkan/executor.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -24,6 +25,15 @@ Device checked(EngineKind kind, std::optional<int> index) {
       return device;
     }
   }
+}
+
+std::unique_ptr<Executor> make_executor(const EngineRequest& request) {
+  if (request.kind == EngineKind::cpu) return std::make_unique<cpu::CpuExecutor>(request);
+  if (request.kind == EngineKind::reference) return reference::make_executor(request);
+  const Device device = checked(request.kind, request.index);
+  if (!device.unavailable.empty()) throw Error(device.unavailable);
+  return request.kind == EngineKind::cuda ? cuda::make_executor(request)
+                                          : vulkan::make_executor(request, device);
 }
 
 }  // namespace
@@ -84,12 +94,7 @@ std::optional<int> other_processes(const Device& device) {
 
 std::unique_ptr<Engine> make_engine(const EngineRequest& request) {
   resolve(request.backend, request.kind);
-  if (request.kind == EngineKind::cpu) return cpu::make_engine(request);
-  if (request.kind == EngineKind::reference) return reference::make_engine(request);
-  const Device device = checked(request.kind, request.index);
-  if (!device.unavailable.empty()) throw Error(device.unavailable);
-  return request.kind == EngineKind::cuda ? cuda::make_engine(request)
-                                          : vulkan::make_engine(request, device);
+  return std::make_unique<Engine>(request.kind, request.backend, make_executor(request));
 }
 
 }  // namespace splat

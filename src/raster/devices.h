@@ -6,19 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "gpu/device.h"
 #include "raster/engine.h"
 
 namespace splat {
-
-struct Device {
-  EngineKind kind;
-  std::string name;  // Of the card or processor.
-  std::string driver;
-  size_t memory_bytes = 0;
-  std::string unavailable;   // Why it cannot be used, with the remedy; empty if it can.
-  std::optional<int> index;  // Among the GPUs of its kind.
-  bool emulated = false;     // A GPU's driver that computes on the CPU.
-};
 
 // Those of one kind, usable or not, with the default first. With none, one entry says why. This
 // starts the driver, which can take a second; any thread may do so ahead of make_engine.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.h"
 #include "raster/checks.h"
 
 namespace splat {
@@ -33,12 +34,28 @@ void check_lengths(const SplatArrays<const float>& arrays, int sh_degree) {
   }
 }
 
-void check_input(const RenderInput& input, size_t image_values) {
+// Gives the first value, or null if there is none.
+template <class Float>
+Float* checked_data(std::string_view name, std::span<Float> values, size_t wanted) {
+  if (values.empty()) return nullptr;
+  if (values.size() == wanted) return values.data();
+  throw UsageError(fmt::format("{} has {} values, not {}", name, values.size(), wanted));
+}
+
+template <class Float>
+LayerArrays<Float> checked_layers(const RenderInput& input, const LayerSpans<Float>& spans) {
   check_lengths(input.splats, input.sh_degree);
   check(input.camera);
-  if (image_values != size_t{3} * input.camera.width * input.camera.height) {
-    throw UsageError("the image is not of the camera's size");
-  }
+  if (spans[kColourLayer].empty()) throw UsageError("the image is missing");
+  LayerArrays<Float> layers{};
+  std::ranges::transform(spans, layers.begin(), [&](std::span<Float> values) {
+    return checked_data("the image", values, size_t{3} * input.camera.width * input.camera.height);
+  });
+  return layers;
+}
+
+Task task_of(const RenderInput& input) {
+  return {input.camera, input.background, {.sh_degree = input.sh_degree}};
 }
 
 }  // namespace
@@ -62,29 +79,47 @@ UsageError not_finite(size_t array) {
   return UsageError(fmt::format("{} holds a NaN or an infinity", kArrayNames[array]));
 }
 
-uint64_t Differentiable::forward(const RenderInput& input, std::span<float> image, void* stream) {
-  check_input(input, image.size());
-  follow(stream);
+uint64_t Differentiable::forward(const RenderInput& input, const Drawing& drawing, void* stream) {
+  const LayerArrays<float> layers = checked_layers(input, drawing.layers);
+  float* radii = checked_data("radii", drawing.radii, 2 * input.count());
+  const Task task = task_of(input);
   drawn_ = 0;
-  draw(input, image.data());
+  drawn_layers_ = layers_of(layers);
+  with_threads(0, [&] {
+    Executor& device = executor(stream);
+    load(input);
+    run_all(device, {{.layers = drawn_layers_}}, {&task, 1});
+    if (radii != nullptr) read_radii(reinterpret_cast<Vec2<float>*>(radii));
+    for (int layer = 0; layer < kLayerCount; ++layer) {
+      if (layers[layer] != nullptr) device.read(layer, layers[layer]);
+    }
+  });
   return drawn_ = ++tickets_;
 }
 
 void Differentiable::backward(uint64_t ticket, const RenderInput& input,
-                              std::span<const float> grad_image,
-                              const SplatArrays<float>& gradients, void* stream) {
-  check_input(input, grad_image.size());
-  for (size_t i = 0; i < gradients.size(); ++i) {
-    if (gradients[i].size() == input.splats[i].size()) continue;
+                              const LayerSpans<const float>& given,
+                              const RenderGradients& gradients, void* stream) {
+  const LayerArrays<const float> arrays = checked_layers(input, given);
+  for (size_t i = 0; i < gradients.splats.size(); ++i) {
+    if (gradients.splats[i].size() == input.splats[i].size()) continue;
     throw UsageError(fmt::format("the gradient of {} is not of its size", kArrayNames[i]));
   }
-  follow(stream);
-  if (drawn_ == 0 || ticket != drawn_) {
-    drawn_ = 0;
-    draw(input, nullptr);
-    drawn_ = ticket;
-  }
-  differentiate(grad_image.data(), gradients);
+  float* screen = checked_data("the screen gradient", gradients.screen,
+                               input.count() * sizeof(ScreenGradient<float>) / sizeof(float));
+  const uint32_t layers = layers_of(arrays);
+  const bool redraws = drawn_ == 0 || ticket != drawn_ || (layers & ~drawn_layers_) != 0;
+  const Recipe recipe{
+      .work = Work::gradients, .layers = layers, .redraws = redraws, .given = layers};
+  drawn_ = 0;
+  with_threads(0, [&] {
+    executor(stream);
+    if (redraws) load(input);
+    differentiate({.recipe = recipe, .given = arrays}, task_of(input), gradients.splats,
+                  reinterpret_cast<ScreenGradient<float>*>(screen));
+  });
+  drawn_ = ticket;
+  if (redraws) drawn_layers_ = layers;
 }
 
 std::unique_ptr<Differentiable> make_differentiable(EngineKind kind, int card) {

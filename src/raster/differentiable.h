@@ -8,7 +8,7 @@
 
 #include "camera/camera.h"
 #include "config/options.h"
-#include "model/splats.h"
+#include "raster/executor.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -37,29 +37,46 @@ struct RenderInput {
   [[nodiscard]] size_t count() const { return splats[0].size() / 3; }
 };
 
-// Arrays lie on its device, and images are height × width × 3. On a GPU a call starts after the
-// work already queued on `stream`, a cudaStream_t, and is finished when it returns. One thread at a
-// time may use it.
+// For each layer of math/layers.h, height × width × 3 values, or none.
+template <class Float>
+using LayerSpans = std::array<std::span<Float>, kLayerCount>;
+
+struct Drawing {
+  LayerSpans<float> layers;  // The colour is always drawn.
+  // Two for each splat, or none: Footprint::reach, and zeros for a splat that is not visible.
+  std::span<float> radii{};
+};
+
+struct RenderGradients {
+  SplatArrays<float> splats;
+  std::span<float> screen{};  // A ScreenGradient for each splat, or none.
+};
+
+// Arrays lie on its device. On a GPU a call starts after the work already queued on `stream`, a
+// cudaStream_t, and is finished when it returns. One thread at a time may use it.
 class Differentiable {
  public:
   virtual ~Differentiable() = default;
 
   // Gives a ticket for `backward`.
-  uint64_t forward(const RenderInput& input, std::span<float> image, void* stream = nullptr);
+  uint64_t forward(const RenderInput& input, const Drawing& drawing, void* stream = nullptr);
   // `input` is as it was for that ticket. Only the latest picture is kept; an earlier one is
   // drawn again first.
-  void backward(uint64_t ticket, const RenderInput& input, std::span<const float> grad_image,
-                const SplatArrays<float>& gradients, void* stream = nullptr);
+  void backward(uint64_t ticket, const RenderInput& input, const LayerSpans<const float>& given,
+                const RenderGradients& gradients, void* stream = nullptr);
 
  private:
-  virtual void follow(void* stream) = 0;
-  // `image` may be null.
-  virtual void draw(const RenderInput& input, float* image) = 0;
-  // Of the picture last drawn, any number of times.
-  virtual void differentiate(const float* grad_image, const SplatArrays<float>& gradients) = 0;
+  // One that runs the training kernels at full precision, after that stream.
+  virtual Executor& executor(void* stream) = 0;
+  virtual void load(const RenderInput& input) = 0;
+  virtual void read_radii(Vec2<float>* radii) = 0;
+  // Runs the job, and fills the arrays. `screen` may be null.
+  virtual void differentiate(const Job& job, const Task& task, const SplatArrays<float>& gradients,
+                             ScreenGradient<float>* screen) = 0;
 
   uint64_t tickets_ = 0;
   uint64_t drawn_ = 0;  // 0: none.
+  uint32_t drawn_layers_ = 0;
 };
 
 // For the CPU, or for the CUDA card of that index, which each call makes the thread's current one.

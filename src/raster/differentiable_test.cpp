@@ -2,6 +2,7 @@
 
 #include "raster/host/loss.h"
 #include "testing/compare.h"
+#include "testing/layers.h"
 
 namespace splat::test {
 namespace {
@@ -35,7 +36,7 @@ class CallersGradient : public SubjectTest<> {
     Drawn drawn{{arrays_of(scene.splats), scene.splats.sh_degree, scene.splats.antialiased, camera,
                  scene.objective.background},
                 Image(camera.width, camera.height)};
-    drawn.ticket = differentiable_->forward(drawn.input, floats(drawn.image));
+    drawn.ticket = differentiable_->forward(drawn.input, {{floats(drawn.image)}});
     return drawn;
   }
 
@@ -45,7 +46,7 @@ class CallersGradient : public SubjectTest<> {
     loss_and_gradient(drawn.image, *scene.views[view].photo, scene.objective.background,
                       scene.objective.loss, &gradient);
     Splats got = scene.splats;  // Every value must be overwritten.
-    differentiable_->backward(drawn.ticket, drawn.input, floats(gradient), arrays_of(got));
+    differentiable_->backward(drawn.ticket, drawn.input, {floats(gradient)}, {arrays_of(got)});
     const auto engine = engine_with(scene);
     expect_near(
         "the picture", {column_of("pixels", drawn.image.pixels)},
@@ -83,6 +84,40 @@ TEST_P(CallersGradient, DrawsAnAntialiasedModelAsTheEngineDoes) {
   scene.splats.antialiased = true;
   scene = finished(scene);
   expect_backward_matches(scene, 0, forward(scene, 0));
+}
+
+TEST_P(CallersGradient, GivesEveryLayerTheRadiiAndThePosesGradientAsTheReferenceDoes) {
+  Scene scene = mixed_scene(0);
+  scene.objective = {.loss = {.l1 = 0, .ssim = 0}, .poses = true};
+  const Camera& camera = scene.cameras[0];
+  const RenderInput input{arrays_of(std::as_const(scene.splats)), 0, false, camera};
+  Pictures weights = layer_weights(camera);
+  Pictures drawn = weights;
+  std::vector<Vec2<float>> radii(scene.splats.size());
+  const uint64_t ticket = differentiable_->forward(
+      input,
+      {{floats(drawn[0]), floats(drawn[1]), floats(drawn[2])}, {&radii[0].x, 2 * radii.size()}});
+  Splats got = scene.splats;
+  std::vector<ScreenGradient<float>> screen(radii.size());
+  differentiable_->backward(ticket, input,
+                            {floats(weights[0]), floats(weights[1]), floats(weights[2])},
+                            {arrays_of(got), {&screen[0].centre.x, 5 * screen.size()}});
+
+  const auto reference = loaded({.kind = EngineKind::reference}, scene);
+  EXPECT_NEAR(weighed(drawn, weights), weighed(drawn_layers(*reference, camera, {}), weights),
+              1e-4);
+  expect_near("gradients", columns_of(got),
+              columns_of(reference->gradients(0, arrays_of(weights, 7)).splats),
+              tolerance().gradient);
+  Vec3d turn{};
+  for (size_t i = 0; i < radii.size(); ++i) {
+    const Footprint<float> footprint = project(scene.splats.geometry(i), camera.as<float>(), false);
+    EXPECT_NEAR(radii[i].y, footprint.visible ? footprint.reach.y : 0, 1e-4 * radii[i].y) << i;
+    turn += screen[i].turn.as<double>();
+  }
+  const ExtraLoss extra{[&](auto&&...) { return ExtraLoss::Value{0, arrays_of(weights, 7)}; }};
+  const Vec3d wanted = reference->train(std::array{Step{}}, extra).front().feedback.pose.turn;
+  EXPECT_LT(length(turn - wanted), tolerance().gradient * length(wanted));
 }
 
 TEST_P(CallersGradient, RefusesSpoiltArraysAndCarriesOn) {

@@ -1,18 +1,9 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <set>
-#include <span>
-#include <string>
-#include <vector>
+#include <functional>
+#include <memory>
 
-#include "config/options.h"
-#include "data/dataset.h"
-#include "model/splats.h"
-#include "raster/population.h"
-#include "raster/stage.h"
-#include "raster/step.h"
+#include "raster/executor.h"
 
 namespace splat {
 
@@ -21,65 +12,97 @@ struct Gradients {
   Splats splats;
 };
 
-// Tiles are kTileSize square, in rows. Tile t lists splats[offsets[t]] to splats[offsets[t + 1]],
-// nearest first and then by index.
-struct TileLists {
-  std::vector<uint32_t> offsets;
-  std::vector<uint32_t> splats;
-};
+// A loss that the caller computes, beside those of the Objective.
+struct ExtraLoss {
+  struct Value {
+    double loss = 0;
+    LayerArrays<const float> gradients{};  // They must last until the next call.
+  };
 
-// Sums over the steps that were profiled.
-struct Profile {
-  uint64_t steps = 0;
-  std::array<double, kStageNames.size()> stage_seconds{};
-  double idle_seconds = 0;  // The device waiting for the host, within and between steps.
-  uint64_t visible = 0;     // Splats.
-  uint64_t pairs = 0;       // Of a splat and a tile.
+  // Fills the arrays with the step's layers, as the standard render draws them.
+  using Draw = std::function<void(const LayerArrays<float>&)>;
+  // Called before each step, with the step's camera.
+  std::function<Value(const Step&, const Camera&, const Draw&)> evaluate;
 };
 
 // Owns the splats, their optimiser state and the photos on one device. Steps, renders and edits are
 // finished when they return. One thread at a time may use an engine.
-class Engine : public Population {
+class Engine {
  public:
-  [[nodiscard]] virtual EngineKind kind() const = 0;
+  // `chosen` is the backend as it was asked for.
+  Engine(EngineKind kind, const Backend& chosen, std::unique_ptr<Executor> executor);
+
+  [[nodiscard]] EngineKind kind() const { return kind_; }
   // With nothing left on `auto` that this engine offers.
-  [[nodiscard]] virtual const Backend& backend() const = 0;
+  [[nodiscard]] const Backend& backend() const { return executor_->options.backend(); }
 
   // Moments and statistics start at zero.
-  virtual void set_splats(const Splats& splats) = 0;
-  virtual Splats splats() = 0;
-  virtual void restore(const TrainingState& state) = 0;
-  virtual TrainingState save() = 0;
+  void set_splats(const Splats& splats);
+  Splats splats() { return device().splats(); }
+  void restore(const TrainingState& state);
+  TrainingState save() { return device().save(); }
+  [[nodiscard]] size_t count() const { return executor_->count(); }
+  // For densification.
+  Population& population() { return device(); }
 
   // Steps name views by their place here.
-  virtual void set_views(std::span<const View> views) = 0;
-  virtual void set_objective(const Objective& objective) = 0;
+  void set_views(std::span<const View> views);
+  void set_objective(const Objective& objective);
+  // Says that a step on this view is to come, so that its photo can be decoded meanwhile.
+  void expect(int view) const;
 
   // Runs the steps in order and gives the loss of each.
-  virtual std::vector<LossValue> train(std::span<const Step> steps) = 0;
+  std::vector<LossValue> train(std::span<const Step> steps, const ExtraLoss& extra = {});
 
   // The standard render at full precision, whatever the backend options say.
-  virtual Image render(const Camera& camera, Vec3f background) = 0;
+  Image render(const Camera& camera, Vec3f background);
   // The same picture in 8 bits, which is a third as much to fetch.
-  virtual Photo render_photo(const Camera& camera, Vec3f background) = 0;
-  virtual DepthMap render_depth(const Camera& camera) = 0;
-  // The work of `render`, leaving the pictures on the device. For timing.
-  virtual void render_unread(std::span<const Camera> cameras, Vec3f background) = 0;
+  Photo render_photo(const Camera& camera, Vec3f background);
+  DepthMap render_depth(const Camera& camera);
+  // Those of its layers that have an array.
+  void render_layers(const Camera& camera, Vec3f background, const LayerArrays<float>& layers);
 
-  // One view through the training kernels, with all SH bands and no update.
-  virtual Gradients gradients(int view) = 0;
-  virtual TileLists tile_lists(int view) = 0;
-
-  // Trains like `train`, timing each stage.
-  virtual Profile profile(std::span<const Step> steps) = 0;
-  // What `train` has gathered so far with the option `profile` on.
-  [[nodiscard]] virtual Profile training_profile() const = 0;
-  // "option=variant" for each variant whose own code has run.
-  [[nodiscard]] virtual std::set<std::string> variants_run() const = 0;
-
-  [[nodiscard]] virtual size_t peak_device_bytes() const = 0;
+  [[nodiscard]] size_t peak_device_bytes() const { return executor_->peak_bytes(); }
   // The most splats that can train on the current views within the memory limit.
-  [[nodiscard]] virtual size_t splat_limit(int sh_degree) const = 0;
+  [[nodiscard]] size_t splat_limit(int sh_degree) const {
+    return executor_->splat_limit(sh_degree);
+  }
+  // What `train` has gathered so far with the option `profile` on.
+  [[nodiscard]] Profile training_profile() const { return training_profile_; }
+
+  // The rest is for tests and the bench.
+
+  // The work of `render`, leaving the pictures on the device.
+  void render_unread(std::span<const Camera> cameras, Vec3f background);
+  // One view through the training kernels, with all SH bands, no corrections and no update.
+  Gradients gradients(int view, const LayerArrays<const float>& given = {});
+  TileLists tile_lists(int view);
+  // Trains like `train`, timing each stage.
+  Profile profile(std::span<const Step> steps);
+  // "option=variant" for each variant that has steered any work.
+  [[nodiscard]] std::set<std::string> variants_run() const { return executor_->options.used(); }
+  [[nodiscard]] std::set<std::string> kernels_launched() const {
+    return executor_->kernels_launched();
+  }
+
+ private:
+  Executor& device();
+  [[nodiscard]] Job job_for(Work work, const Objective& objective,
+                            const LayerArrays<const float>& given = {}) const;
+  [[nodiscard]] Task task_for(const Step& step) const;
+  [[nodiscard]] Task task_for(const Camera& camera, Vec3f background) const;
+  void draw(std::span<const Task> tasks, uint32_t layers);
+  void draw(const Task& task, const LayerArrays<float>& layers);
+  std::vector<LossValue> run_steps(std::span<const Step> steps, Job job, Profile* profile);
+
+  EngineKind kind_;
+  bool picks_photo_cache_;
+  std::vector<View> views_;  // Before the executor, which refers to them.
+  std::unique_ptr<Executor> executor_;
+  bool masked_ = false;
+  bool photos_are_resident_ = false;
+  Objective objective_;
+  Profile training_profile_;
 };
 
 }  // namespace splat

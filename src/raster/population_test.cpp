@@ -36,10 +36,10 @@ class Density : public SubjectTest<> {
   }
 
   Array scaled(const Array& values, float factor) {
-    return engine->combine(Operation::multiply, {values}, {.constant = factor});
+    return engine->population().combine(Operation::multiply, {values}, {.constant = factor});
   }
   Array below(const Array& values, float limit) {
-    return engine->combine(Operation::less, {values}, {.constant = limit});
+    return engine->population().combine(Operation::less, {values}, {.constant = limit});
   }
 
   // An array cannot be read, so it is judged by its sum under two sets of weights.
@@ -55,9 +55,10 @@ class Density : public SubjectTest<> {
       weighted += value * random.at(i).uniform();
       size += std::abs(value);
     }
-    const Array product = engine->combine(Operation::multiply, {got}, {engine->uniform(random)});
-    EXPECT_NEAR(engine->sum(got), sum, kFunctionRounding * size) << what;
-    EXPECT_NEAR(engine->sum(product), weighted, kFunctionRounding * size) << what;
+    const Array product = engine->population().combine(Operation::multiply, {got},
+                                                       {engine->population().uniform(random)});
+    EXPECT_NEAR(engine->population().sum(got), sum, kFunctionRounding * size) << what;
+    EXPECT_NEAR(engine->population().sum(product), weighted, kFunctionRounding * size) << what;
   }
 
   // Checks that splat i has become the family of fate_of(i).
@@ -76,7 +77,7 @@ class Density : public SubjectTest<> {
     }
     TrainingState wanted = gathered(parents, inherits);
     for (size_t i = 0; i < children.size(); ++i) wanted.splats.set_geometry(i, children[i]);
-    engine->apply(edit);
+    engine->population().apply(edit);
     EXPECT_EQ(engine->count(), parents.size());
     expect_near(engine->save(), wanted, kFunctionRounding, 0);
   }
@@ -107,34 +108,37 @@ class Density : public SubjectTest<> {
 TEST_P(Density, MeasuresEveryQuantity) {
   for (int code = 0; code <= static_cast<int>(Quantity::peak_nearness); ++code) {
     const auto quantity = static_cast<Quantity>(code);
-    expect_values(fmt::format("quantity {}", code), engine->measure(quantity), [&](size_t i) {
-      return quantity_of(quantity, start.splats.geometry(i), start.statistics[i]);
-    });
+    expect_values(fmt::format("quantity {}", code), engine->population().measure(quantity),
+                  [&](size_t i) {
+                    return quantity_of(quantity, start.splats.geometry(i), start.statistics[i]);
+                  });
   }
 }
 
 TEST_P(Density, CombinesArraysAndConstants) {
-  const Array a = scaled(engine->uniform({5}), 2);
-  const Array b = engine->measure(Quantity::painted_views);
+  const Array a = scaled(engine->population().uniform({5}), 2);
+  const Array b = engine->population().measure(Quantity::painted_views);
   const auto a_at = [](size_t i) { return 2 * Random{5}.at(i).uniform(); };
   const auto b_at = [&](size_t i) { return start.statistics[i].painted_views; };
   for (int code = 0; code <= static_cast<int>(Operation::greater); ++code) {
     SCOPED_TRACE(fmt::format("operation {}", code));
     const auto operation = static_cast<Operation>(code);
-    expect_values("arrays", engine->combine(operation, {a}, {b}),
+    expect_values("arrays", engine->population().combine(operation, {a}, {b}),
                   [&](size_t i) { return operate(operation, a_at(i), b_at(i)); });
-    expect_values("constant first", engine->combine(operation, {.constant = 1.5F}, {b}),
+    expect_values("constant first",
+                  engine->population().combine(operation, {.constant = 1.5F}, {b}),
                   [&](size_t i) { return operate(operation, 1.5F, b_at(i)); });
-    expect_values("null second", engine->combine(operation, {a}, {}),
+    expect_values("null second", engine->population().combine(operation, {a}, {}),
                   [&](size_t i) { return operate(operation, a_at(i), 0); });
   }
-  EXPECT_EQ(engine->sum(a), engine->sum(a));
-  EXPECT_EQ(engine->sum({}), 0);
+  EXPECT_EQ(engine->population().sum(a), engine->population().sum(a));
+  EXPECT_EQ(engine->population().sum({}), 0);
 }
 
 TEST_P(Density, TopKTakesPositiveScoresAndBreaksTiesByIndex) {
-  const Array scores = engine->combine(Operation::subtract,
-                                       {engine->measure(Quantity::painted_views)}, {.constant = 2});
+  const Array scores = engine->population().combine(
+      Operation::subtract, {engine->population().measure(Quantity::painted_views)},
+      {.constant = 2});
   const auto score = [&](size_t i) { return start.statistics[i].painted_views - 2; };
   std::vector<size_t> order(kCount);
   std::iota(order.begin(), order.end(), 0);
@@ -144,14 +148,14 @@ TEST_P(Density, TopKTakesPositiveScoresAndBreaksTiesByIndex) {
     for (size_t rank = 0; rank < std::min(k, kCount); ++rank) {
       chosen[order[rank]] = score(order[rank]) > 0 ? 1 : 0;
     }
-    expect_values(fmt::format("top {}", k), engine->top_k(scores, k),
+    expect_values(fmt::format("top {}", k), engine->population().top_k(scores, k),
                   [&](size_t i) { return chosen[i]; });
   }
-  EXPECT_EQ(engine->sum(engine->top_k({}, 5)), 0);
+  EXPECT_EQ(engine->population().sum(engine->population().top_k({}, 5)), 0);
 }
 
 TEST_P(Density, SamplesByTickets) {
-  const Array weights = scaled(engine->measure(Quantity::painted_views), 0.125F);
+  const Array weights = scaled(engine->population().measure(Quantity::painted_views), 0.125F);
   std::vector<uint64_t> starts{0};
   for (const SplatStatistics& statistics : start.statistics) {
     starts.push_back(starts.back() + sampling_tickets(0.125F * statistics.painted_views));
@@ -162,11 +166,11 @@ TEST_P(Density, SamplesByTickets) {
       const uint64_t ticket = drawn_ticket({8}, draw, starts.back());
       ++hits[std::ranges::upper_bound(starts, ticket) - starts.begin() - 1];
     }
-    expect_values(fmt::format("{} draws", draws), engine->sample(weights, draws, {8}),
+    expect_values(fmt::format("{} draws", draws), engine->population().sample(weights, draws, {8}),
                   [&](size_t i) { return hits[i]; });
   }
-  EXPECT_EQ(engine->sum(engine->sample(scaled(weights, -1), 10, {8})), 0);
-  EXPECT_EQ(engine->sum(engine->sample({}, 10, {8})), 0);
+  EXPECT_EQ(engine->population().sum(engine->population().sample(scaled(weights, -1), 10, {8})), 0);
+  EXPECT_EQ(engine->population().sum(engine->population().sample({}, 10, {8})), 0);
 }
 
 TEST_P(Density, AnEmptyEditChangesNothing) {
@@ -174,9 +178,12 @@ TEST_P(Density, AnEmptyEditChangesNothing) {
 }
 
 TEST_P(Density, AppliesEveryFateAtOnce) {
-  const auto some = [&](uint64_t seed) { return below(engine->uniform({seed}), 0.2F); };
-  const Edit edit{some(1), some(2), some(3), some(4), engine->measure(Quantity::painted_views),
-                  {6}};
+  const auto some = [&](uint64_t seed) {
+    return below(engine->population().uniform({seed}), 0.2F);
+  };
+  const Edit edit{
+      some(1), some(2), some(3), some(4), engine->population().measure(Quantity::painted_views),
+      {6}};
   expect_families(edit, [&](size_t i) {
     const auto among = [&](uint64_t seed) {
       return Random{seed}.at(i).uniform() < 0.2F ? 1.0F : 0;
@@ -186,15 +193,15 @@ TEST_P(Density, AppliesEveryFateAtOnce) {
 }
 
 TEST_P(Density, WorksWithNoSplatsLeft) {
-  engine->apply({.drop = engine->uniform({1})});
+  engine->population().apply({.drop = engine->population().uniform({1})});
   EXPECT_EQ(engine->count(), 0U);
-  const Array none = engine->measure(Quantity::opacity);
-  EXPECT_EQ(engine->sum(engine->top_k(none, 3)), 0);
-  EXPECT_EQ(engine->sum(engine->sample(none, 3, {1})), 0);
-  engine->apply({.clone = none});
-  engine->fade(0.5F, 1);
-  engine->sort_spatially({}, 1);
-  engine->clear_statistics();
+  const Array none = engine->population().measure(Quantity::opacity);
+  EXPECT_EQ(engine->population().sum(engine->population().top_k(none, 3)), 0);
+  EXPECT_EQ(engine->population().sum(engine->population().sample(none, 3, {1})), 0);
+  engine->population().apply({.clone = none});
+  engine->population().fade(0.5F, 1);
+  engine->population().sort_spatially({}, 1);
+  engine->population().clear_statistics();
   expect_near(engine->save(), gathered({}, {}), 0, 0);
 
   const Scene scene = finished({{turned_camera(20, 20, 0)}, 0});
@@ -210,7 +217,7 @@ TEST_P(Density, FadesOpacitiesAndForgetsTheirMoments) {
   }
   wanted.first_moments.opacity_logits.assign(kCount, 0);
   wanted.second_moments.opacity_logits.assign(kCount, 0);
-  engine->fade(0.5F, 0.3F);
+  engine->population().fade(0.5F, 0.3F);
   expect_near(engine->save(), wanted, kFunctionRounding, 0);
 }
 
@@ -221,14 +228,14 @@ TEST_P(Density, SortsWholeSplatsStablyByMortonCode) {
   std::iota(order.begin(), order.end(), 0);
   const auto code = [&](size_t i) { return morton_code(start.splats.means[i], centre, kRadius); };
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return code(a) < code(b); });
-  engine->sort_spatially(centre, kRadius);
+  engine->population().sort_spatially(centre, kRadius);
   expect_near(engine->save(), gathered(order, std::vector<bool>(kCount, true)), 0, 0);
 }
 
 TEST_P(Density, ClearsStatisticsAlone) {
   TrainingState wanted = start;
   wanted.statistics.assign(kCount, {});
-  engine->clear_statistics();
+  engine->population().clear_statistics();
   expect_near(engine->save(), wanted, 0, 0);
 }
 
@@ -243,9 +250,10 @@ TEST_P(Density, TrainsOnWhileGrowingToSixtyFourTimesItsCount) {
   engine->train(std::span(steps).first(2));
   for (uint64_t round = 1; round <= 3; ++round) {
     SCOPED_TRACE(fmt::format("round {}", round));
-    engine->apply({.split = engine->uniform({1}), .random = {round}});
-    engine->apply({.split = engine->uniform({1}), .random = {round + 10}});
-    engine->sort_spatially({}, 1);
+    engine->population().apply({.split = engine->population().uniform({1}), .random = {round}});
+    engine->population().apply(
+        {.split = engine->population().uniform({1}), .random = {round + 10}});
+    engine->population().sort_spatially({}, 1);
     EXPECT_EQ(engine->count(), scene.splats.size() << (2 * round));
     expect_training_matches(*engine, scene, std::span(steps).subspan(2 * round, 2), tolerance());
   }

@@ -174,7 +174,8 @@ TEST(Scenes, TheCrowdedTileListsAllAndUsesNearlyAll) {
   const auto reference = loaded({.kind = EngineKind::reference}, scene);
   EXPECT_EQ(reference->tile_lists(0).offsets[1], 20000U);
   reference->train(steps_through(scene, 1));
-  EXPECT_GT(reference->sum(reference->measure(Quantity::painted_views)), 19000);
+  EXPECT_GT(reference->population().sum(reference->population().measure(Quantity::painted_views)),
+            19000);
 }
 
 }  // namespace

@@ -48,8 +48,11 @@ class Selection {
   const Code& code(std::string_view option) {
     return Registration<Code>::find(option, use(option));
   }
-  // For variants that are a template argument or a branch of shared code.
-  bool is(std::string_view option, std::string_view variant) { return use(option) == variant; }
+  // For variants that are a template argument or a branch of shared code. False for an option
+  // that the engine lacks.
+  bool is(std::string_view option, std::string_view variant) {
+    return backend_.contains(option) && use(option) == variant;
+  }
   std::string_view use(std::string_view option) {
     const auto& [name, variant] = *backend_.find(option);
     used_.try_emplace(name, variant);

@@ -1,12 +1,14 @@
 // What a caller tells an engine about a run and about each of its steps.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "camera/camera.h"
 #include "config/choices.h"
-#include "math/projection.h"
+#include "math/losses/sum.h"
 #include "math/random.h"
+#include "math/totals.h"
 
 namespace splat {
 
@@ -31,14 +33,21 @@ struct Objective {
   float opacity_regulariser = 0;
   float scale_regulariser = 0;
   bool random_background = false;  // Each step draws its own, so that no splat can pass for it.
-  bool exposure = false;           // Whether steps apply Correction::gain and measure brightness.
-  bool poses = false;              // Whether steps give the gradient of their camera's pose.
+  uint32_t stages = 0;             // The set of image stages that steps run.
+  TermWeights terms{};
+  bool poses = false;  // Whether steps give the gradient of their camera's pose.
 };
+
+template <class To, class From>
+Geometry<To> converted(const Geometry<From>& splat) {
+  return {splat.mean.template as<To>(), splat.log_scale.template as<To>(),
+          splat.rotation.template as<To>(), static_cast<To>(splat.opacity_logit)};
+}
 
 // How a photo differs from the model's look, and from the pose that it came with.
 struct Correction {
-  Vec3f gain{1, 1, 1};
-  Vec3f turn{}, shift{};  // See Pinhole::moved.
+  StageValues<float> stages{};  // Their parameters.
+  Vec3f turn{}, shift{};        // See Pinhole::moved.
 };
 
 inline Camera corrected(const Camera& camera, const Correction& correction) {
@@ -74,7 +83,8 @@ inline Vec3f background_at(const Objective& objective, const Step& step) {
 
 // What a step says about its Correction. Each part is zero unless the Objective asks for it.
 struct Feedback {
-  Vec3d photo{}, render{};  // Mean colours, after the gain and without the background.
+  Vec3d photo{}, render{};       // Mean colours, after the image stages and without the background.
+  StageValues<double> stages{};  // The gradients of their parameters.
   PoseGradient<double> pose{};
 };
 
@@ -91,6 +101,25 @@ struct LossValue {
 inline LossValue weigh(const Loss& loss, double l1, double l2, double ssim) {
   if (loss.ssim == 0) return {loss.l1 * l1 + loss.l2 * l2, l1, l2, 0};
   return {loss.l1 * l1 + loss.l2 * l2 + loss.ssim * (1 - ssim), l1, l2, ssim};
+}
+
+// From a GPU's totals for that camera.
+inline LossValue loss_of(const std::array<double, kTotalCount>& totals, const Loss& loss,
+                         const Camera& camera) {
+  const auto mean = [&](int first, double count) {
+    return (1 / count) * Vec3d{totals[first], totals[first + 1], totals[first + 2]};
+  };
+  const double pixels = static_cast<double>(camera.width) * camera.height;
+  const Vec3d means = mean(kLossTotals, 3 * pixels);
+  LossValue value = weigh(loss, means.x, means.y, 1 - means.z);
+  value.total += mean(kTermTotals, 3 * pixels).x;
+  value.feedback = {.photo = mean(kPhotoTotals, pixels),
+                    .render = mean(kRenderTotals, pixels),
+                    .pose = {mean(kTurnTotals, 3 * pixels), mean(kShiftTotals, 3 * pixels)}};
+  for (int i = 0; i < kImageStageCount; ++i) {
+    value.feedback.stages.of[i] = mean(kStageTotals + 3 * i, 3 * pixels);
+  }
+  return value;
 }
 
 }  // namespace splat

@@ -195,7 +195,9 @@ TrainingState repeatable_run(EngineRequest request, size_t pause) {
   for (Step& step : steps) step.noise = 0.05F;
   auto engine = loaded(request, scene);
   engine->train(std::span(steps).first(3));
-  engine->apply({.split = engine->top_k(engine->measure(Quantity::gradient), 100), .random = {3}});
+  engine->population().apply(
+      {.split = engine->population().top_k(engine->population().measure(Quantity::gradient), 100),
+       .random = {3}});
   engine->train(std::span(steps).subspan(3, pause - 3));
   if (pause == steps.size()) return engine->save();
   const TrainingState state = engine->save();

@@ -52,6 +52,34 @@ class EveryVariant : public SubjectTest<Trial> {
   }
 };
 
+// They differ in how the same kernels are called: in an argument, a buffer or their submission.
+bool shares_kernels(std::string_view option, EngineKind kind) {
+  const std::set<std::string_view> everywhere{"submission", "target_cache"};
+  const std::set<std::string_view> on_cuda{"dtype", "deterministic", "binning"};
+  return everywhere.contains(option) ||
+         (kind == EngineKind::cuda ? on_cuda.contains(option) : option == "profile");
+}
+
+void expect_kernels_of_its_own(const Engine& engine, const Choice& choice) {
+  const EngineKind kind = engine.kind();
+  const auto& variants = find_option(choice.option)->variants;
+  const auto first =
+      std::ranges::find_if(variants, [&](const Variant& each) { return offers(kind, each); });
+  if (!is_gpu(kind) || first->name == choice.variant || shares_kernels(choice.option, kind)) return;
+  Backend own = engine.backend();
+  // Walking contributors rules out skipping, so neither of these two could change alone.
+  if (choice.option == "raster_backward_range") own["raster_backward_sparse"] = "off";
+  if (choice.option == "raster_backward_sparse") own["raster_backward_range"] = "full_range";
+  Backend other = own;
+  other[std::string(choice.option)] = first->name;
+  const auto kernels = [&](const Backend& backend) {
+    const auto fresh = loaded({kind, backend}, common_scene());
+    fresh->train(steps_through(common_scene(), 1));
+    return fresh->kernels_launched();
+  };
+  EXPECT_NE(kernels(own), kernels(other));
+}
+
 TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {
   const Scene& scene = common_scene();
   const auto [option, variant] = GetParam().choice;
@@ -59,6 +87,7 @@ TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {
   EXPECT_EQ(engine->backend().at(std::string(option)), variant);
   const std::vector<Step> steps = steps_through(scene, 7);
   expect_training_matches(*engine, scene, steps, tolerance());
+  expect_kernels_of_its_own(*engine, GetParam().choice);
 
   std::set<std::string> run = engine->variants_run();
   const std::string prefix = fmt::format("{}=", option);

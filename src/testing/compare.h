@@ -180,7 +180,7 @@ inline void expect_training_matches(Engine& engine, const Scene& scene, std::spa
 
 // What is wrong with one tile's list, or nothing. With `tight` it may hold no splat that misses it.
 inline std::string fault_in_list(std::span<const uint32_t> list,
-                                 const std::vector<Projected<double>>& splats, Vec2<int> tile,
+                                 const std::vector<reference::Projected>& splats, Vec2<int> tile,
                                  bool tight) {
   constexpr double kDepthRounding = 1e-6;
   constexpr double kExponentRounding = 0.02;  // A needle's conic, in single precision.
@@ -222,7 +222,7 @@ inline void expect_sound_tile_lists(Engine& engine, const Scene& scene, int view
               std::ranges::is_sorted(lists.offsets))
       << lists.splats.size() << " entries, offsets " << testing::PrintToString(lists.offsets);
 
-  const ViewPass<double> pass = exact_projection(engine.splats(), camera);
+  const reference::ViewPass pass = exact_projection(engine.splats(), camera);
   const auto emit_pairs = engine.backend().find("emit_pairs");
   const bool tight = emit_pairs == engine.backend().end() || emit_pairs->second != "box";
   for (int tile = 0; tile < tiles; ++tile) {

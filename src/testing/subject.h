@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "raster/devices.h"
-#include "testing/scenes.h"
+#include "raster/scenes.h"
 
 namespace splat::test {
 

@@ -27,8 +27,13 @@ void learn_gain(ViewFit& fit, const Feedback& feedback) {
 }  // namespace
 
 Corrections::Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
-                         std::vector<ViewFit> fits)
-    : refine_(settings.refine), views_(dataset.train), layout_(layout), fits_(std::move(fits)) {
+                         const Checkpoint* resume)
+    : refine_(settings.refine),
+      views_(dataset.train),
+      layout_(layout),
+      fits_(resume != nullptr ? resume->views : std::vector<ViewFit>()),
+      stages_(image_stages(settings), views_.size(),
+              resume != nullptr ? resume->stages : StageFits::Saved()) {
   const size_t count = refine_.exposure || refine_.poses ? views_.size() : 0;
   if (refine_.exposure) exposures_ = estimate_exposures(dataset, layout);
   if (fits_.empty()) {
@@ -41,15 +46,18 @@ Corrections::Corrections(const Settings& settings, const Dataset& dataset, const
 }
 
 Correction Corrections::of(size_t view) const {
-  if (fits_.empty()) return {};
-  return {fits_[view].gain, fits_[view].turn, fits_[view].shift};
+  const ViewFit fit = fits_.empty() ? ViewFit{} : fits_[view];
+  return {stages_.of(view, fit.gain), fit.turn, fit.shift};
 }
 
 void Corrections::learn(size_t view, const Feedback& feedback, const Moment& moment) {
-  if (fits_.empty() || moment.is_before(kFrom)) return;
-  ++fits_[view].visits;
-  if (refine_.exposure && !exposures_[view]) learn_gain(fits_[view], feedback);
-  if (refine_.poses) learn_pose(view, feedback.pose, moment.progress);
+  if (!moment.is_before(kFrom)) {
+    stages_.learn(view, feedback.stages, moment);
+    if (!fits_.empty()) ++fits_[view].visits;
+    if (refine_.exposure && !exposures_[view]) learn_gain(fits_[view], feedback);
+    if (refine_.poses) learn_pose(view, feedback.pose, moment.progress);
+  }
+  if (ends_pass(moment)) centre();
 }
 
 // Turning and stepping aside change a picture almost alike. So Adam works on turns, and on circling
@@ -75,6 +83,10 @@ void Corrections::learn_pose(size_t view, const PoseGradient<double>& gradient, 
 }
 
 bool Corrections::is_due(const Moment& moment) const {
+  return ends_pass(moment) || stages_.is_due(moment);
+}
+
+bool Corrections::ends_pass(const Moment& moment) const {
   return !fits_.empty() && moment.step % fits_.size() == 0;
 }
 

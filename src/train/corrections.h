@@ -1,7 +1,8 @@
-// Each photo's exposure and pose, fitted beside the splats.
+// Each photo's exposure and pose, and the other image stages, fitted beside the splats.
 //
 // A step's correction depends on earlier steps' feedback only through its own view and through
-// `centre`. So steps can run in any batches that end where `is_due` says and repeat no view.
+// steps that were due. So steps can run in any batches that end where `is_due` says and, if
+// `is_by_photo`, repeat no view.
 #pragma once
 
 #include <optional>
@@ -10,26 +11,29 @@
 
 #include "formats/checkpoint.h"
 #include "train/layout.h"
-#include "train/schedule.h"
+#include "train/stage_fits.h"
 
 namespace splat {
 
 class Corrections {
  public:
-  // `fits` is empty for a new run. The other arguments must outlive this.
+  // `resume` is null for a new run. The other arguments must outlive this.
   Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
-              std::vector<ViewFit> fits);
+              const Checkpoint* resume);
 
   [[nodiscard]] const std::vector<ViewFit>& fits() const { return fits_; }
+  [[nodiscard]] const StageFits& stages() const { return stages_; }
   [[nodiscard]] Correction of(size_t view) const;
   void learn(size_t view, const Feedback& feedback, const Moment& moment);
 
   [[nodiscard]] bool is_due(const Moment& moment) const;
+  [[nodiscard]] bool is_by_photo() const { return !fits_.empty() || stages_.is_by_photo(); }
+
+ private:
+  [[nodiscard]] bool ends_pass(const Moment& moment) const;
   // Takes out what all corrections share, so that the model keeps the photos' average look and
   // stays in the dataset's frame.
   void centre();
-
- private:
   void learn_pose(size_t view, const PoseGradient<double>& gradient, double progress);
   void centre_poses();
 
@@ -38,6 +42,7 @@ class Corrections {
   const Layout& layout_;
   std::vector<std::optional<Vec3f>> exposures_;  // Only the views that have none learn a gain.
   std::vector<ViewFit> fits_;
+  StageFits stages_;
 };
 
 }  // namespace splat

@@ -1,8 +1,8 @@
 #include "train/corrections.h"
 
 #include "formats/images/image_io.h"
+#include "raster/scenes.h"
 #include "run/orbit.h"
-#include "testing/scenes.h"
 #include "testing/settings.h"
 #include "train/exposures.h"
 #include "train/trainer.h"

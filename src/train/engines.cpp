@@ -1,20 +1,29 @@
 #include "train/engines.h"
 
+#include "train/stage_fits.h"
+
 namespace splat {
 
 Objective objective_of(const Settings& settings) {
   const Settings::LossTerms& loss = settings.loss;
-  return {.background = background_of(settings),
-          .loss = {static_cast<float>(loss.l1), static_cast<float>(loss.l2),
-                   static_cast<float>(loss.ssim), loss.window},
-          .updated = settings.adam.updated,
-          .beta1 = settings.adam.beta1,
-          .beta2 = settings.adam.beta2,
-          .epsilon = settings.adam.epsilon,
-          .opacity_regulariser = static_cast<float>(loss.opacity),
-          .scale_regulariser = static_cast<float>(loss.scale),
-          .exposure = settings.refine.exposure,
-          .poses = settings.refine.poses};
+  Objective objective{.background = background_of(settings),
+                      .loss = {static_cast<float>(loss.l1), static_cast<float>(loss.l2),
+                               static_cast<float>(loss.ssim), loss.window},
+                      .updated = settings.adam.updated,
+                      .beta1 = settings.adam.beta1,
+                      .beta2 = settings.adam.beta2,
+                      .epsilon = settings.adam.epsilon,
+                      .opacity_regulariser = static_cast<float>(loss.opacity),
+                      .scale_regulariser = static_cast<float>(loss.scale),
+                      .poses = settings.refine.poses};
+  for (int i = 0; const ImageStage& stage : image_stages(settings)) {
+    objective.stages |= stage.on ? bit(i) : 0;
+    ++i;
+  }
+#define WEIGHT(name, setting, layers) static_cast<float>(settings.setting),
+  objective.terms = {{SPLAT_TERMS(WEIGHT)}};
+#undef WEIGHT
+  return objective;
 }
 
 EngineRequest engine_request(const Settings& settings) {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "raster/comparison.h"
+#include "data/marks.h"
 #include "raster/host/loss.h"
 #include "splat/error.h"
 #include "train/render_each.h"

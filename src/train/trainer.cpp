@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "base/awake_clock.h"
 #include "formats/models/model.h"
 #include "splat/error.h"
@@ -37,8 +39,7 @@ class Trainer {
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
         sightings_(sightings_of(dataset)),
-        corrections_(settings_, dataset, layout_,
-                     resume != nullptr ? resume->views : std::vector<ViewFit>()) {
+        corrections_(settings_, dataset, layout_, resume) {
     if (resume != nullptr) check_same_run(*resume);
     Objective objective = objective_of(settings_);
     objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
@@ -58,8 +59,8 @@ class Trainer {
     const double planning = now();
     if (hooks_.planned) hooks_.planned(settings_);
     origin_ += now() - planning;
-    policy_ = make_policy(
-        {&engine_, &settings_, &position_.density, layout_, dataset.train.size(), budget});
+    policy_ = make_policy({&engine_.population(), &settings_, &position_.density, layout_,
+                           dataset.train.size(), budget});
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
@@ -162,12 +163,29 @@ class Trainer {
 
   int view_at(uint32_t step) { return order_.at(step, position_.density.epoch_origin); }
 
+  // The engine's number for that view at the moment's resolution.
+  [[nodiscard]] int at_level(int view, const Moment& moment) const {
+    return coarse_level_at(settings_, moment.before) * static_cast<int>(dataset_.train.size()) +
+           view;
+  }
+
+  // Names the views of the steps up to `last` and beyond, so that their photos can be decoded.
+  void look_ahead(uint32_t last) {
+    constexpr uint32_t kStepsAhead = 64;
+    const uint32_t origin = position_.density.epoch_origin;
+    if (origin != std::exchange(expected_origin_, origin)) expected_ = 0;
+    expected_ = greater(expected_, position_.step);
+    while (expected_ < lesser(last + kStepsAhead, timeline_.steps())) {
+      ++expected_;
+      engine_.expect(at_level(coming_.at(expected_, origin), timeline_.at(expected_)));
+    }
+  }
+
   Step step_at(const Moment& moment) {
     const int view = view_at(moment.step);
     const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
-    const int level = coarse_level_at(settings_, moment.before);
     return {.number = moment.step,
-            .view = level * static_cast<int>(dataset_.train.size()) + view,
+            .view = at_level(view, moment),
             .sh_degree = sh_degree_at(settings_, moment.progress),
             .rates = rates,
             .noise = static_cast<float>(policy_->noise() * rates.means),
@@ -182,7 +200,7 @@ class Trainer {
     std::vector<Step> steps;
     Moment moment{.step = position_.step};
     bool due = false;
-    std::vector<int> drawn(corrections_.fits().size());
+    std::vector<int> drawn(corrections_.is_by_photo() ? dataset_.train.size() : 0);
     while (!due && steps.size() < chunk_steps_ && moment.step < timeline_.steps()) {
       if (!drawn.empty() && drawn[view_at(moment.step + 1)]++ > 0) break;
       moment = timeline_.at(moment.step + 1);
@@ -191,7 +209,8 @@ class Trainer {
             corrections_.is_due(moment) || moment.step == hooks_.stop_at;
     }
     const double began = now();
-    const std::vector<LossValue> losses = engine_.train(steps);
+    look_ahead(moment.step);
+    const std::vector<LossValue> losses = engine_.train(steps, hooks_.extra_loss);
     const double ended = now();
     position_.step = moment.step;
     const auto count = static_cast<double>(steps.size());
@@ -204,7 +223,6 @@ class Trainer {
       corrections_.learn(steps[i].view % dataset_.train.size(), losses[i].feedback,
                          timeline_.at(steps[i].number));
     }
-    if (corrections_.is_due(moment)) corrections_.centre();
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
       position_.density_seconds += now() - ended;
@@ -249,8 +267,8 @@ class Trainer {
     position_.train_seconds = saved_at_ = elapsed();
     if (!hooks_.save) return;
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
-                 engine_.save(), position_.snapshots > 0 ? average_ : Splats(),
-                 corrections_.fits()});
+                 engine_.save(), position_.snapshots > 0 ? average_ : Splats(), corrections_.fits(),
+                 corrections_.stages().saved()});
     origin_ = now() - position_.train_seconds;
   }
 
@@ -275,7 +293,7 @@ class Trainer {
     for (size_t i = 0; i < corrections_.fits().size(); ++i) {
       const View& view = dataset_.train[i];
       refined.push_back(
-          {view.name, corrected(view.camera, corrections_.of(i)), corrections_.of(i).gain});
+          {view.name, corrected(view.camera, corrections_.of(i)), corrections_.fits()[i].gain});
     }
     return {.settings = resolved,
             .finished = finished,
@@ -287,7 +305,8 @@ class Trainer {
             .ms_per_step = late_ms_per_step(),
             .peak_device_bytes = engine_.peak_device_bytes(),
             .log = log_,
-            .refined = refined};
+            .refined = refined,
+            .stages = corrections_.stages().shared()};
   }
 
   AwakeClock clock_;
@@ -299,6 +318,7 @@ class Trainer {
   Layout layout_;
   Timeline timeline_;
   ViewOrder order_;
+  ViewOrder coming_ = order_;
   std::vector<Sighting> sightings_;
   Corrections corrections_;
   std::unique_ptr<DensityPolicy> policy_;
@@ -307,6 +327,8 @@ class Trainer {
   Splats average_;
   std::optional<uint64_t> dataset_key_;
 
+  uint32_t expected_ = 0;  // The last step whose view the engine has been told of.
+  uint32_t expected_origin_ = 0;
   Tally unlogged_;
   Tally part_;  // The engine's work in the timeline's current part.
   size_t chunk_steps_ = 1;

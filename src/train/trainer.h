@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct TrainHooks {
   std::function<bool()> save_now;  // Polled between chunks.
   // May render between chunks. Gives the seconds that it paused, which are not training time.
   std::function<double(Engine&)> between;
+  // Its Step::view, modulo the number of training views, is the view. Early steps may be coarser.
+  ExtraLoss extra_loss;
   std::function<double()> clock;    // In seconds. If empty, it is an AwakeClock.
   std::optional<uint32_t> stop_at;  // Stops as `stop` does, once this many steps are done.
   double chunk_seconds = 0.2;       // About the longest that a chunk takes. Read before each.
@@ -45,7 +48,8 @@ struct TrainReport {
   double ms_per_step = 0;  // Over the last tenth of the run.
   size_t peak_device_bytes = 0;
   std::vector<LogRow> log;
-  std::vector<RefinedView> refined;  // Empty unless exposures or poses were fitted.
+  std::vector<RefinedView> refined;     // Empty unless exposures or poses were fitted.
+  std::map<std::string, Vec3f> stages;  // The parameters that all photos share, by image stage.
 };
 
 // Throws UsageError if a setting that shapes the model is not the run's.

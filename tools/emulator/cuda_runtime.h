@@ -10,11 +10,7 @@
 #include "builtins.h"
 
 enum cudaError_t : uint8_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorNotSupported };
-enum cudaMemcpyKind : uint8_t {
-  cudaMemcpyHostToDevice,
-  cudaMemcpyDeviceToHost,
-  cudaMemcpyDeviceToDevice
-};
+enum cudaMemcpyKind : uint8_t { cudaMemcpyHostToDevice, cudaMemcpyDefault };
 enum EmulatedFlag : uint8_t {
   cudaStreamNonBlocking,
   cudaEventDisableTiming,
@@ -116,6 +112,7 @@ inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, EmulatedFlag) {
   return emulator::create(event);
 }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return emulator::outside_recording(); }
+inline cudaError_t cudaEventSynchronize(cudaEvent_t) { return emulator::outside_recording(); }
 inline cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t) { return cudaSuccess; }
 
@@ -139,6 +136,7 @@ inline cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
   return cudaSuccess;
 }
+inline cudaError_t cudaGetDevice(int*) { return cudaSuccess; }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t) { return "the emulator cannot do that"; }

@@ -5,12 +5,6 @@
 
 namespace splat::cpu {
 
-void reshape(Image& image, int width, int height) {
-  image.width = width;
-  image.height = height;
-  image.pixels.resize(static_cast<size_t>(width) * height);
-}
-
 void blend(const Projection& view, const Bins& bins, Vec3f background, Arithmetic arithmetic,
            Frame& frame) {
   frame.arithmetic = arithmetic;
@@ -21,9 +15,8 @@ void blend(const Projection& view, const Bins& bins, Vec3f background, Arithmeti
   run_tasks(bins.tile_count(), [&](size_t tile) { kernels().blend({view, bins, tile}, frame); });
 }
 
-void blend_backward(SplatPass& pass, const Bins& bins, const Frame& frame, const Residual& residual,
-                    BackwardRange range) {
-  PairSums& sums = pass.sums();
+void blend_backward(const Projection& view, const Bins& bins, const Frame& frame,
+                    const Residual& residual, BackwardRange range, PairSums& sums) {
   constexpr size_t kPairsATask = 32768;
   make_scratch(sums.owners, bins.pair_count());
   make_scratch(sums.lines, bins.pair_count());
@@ -34,8 +27,7 @@ void blend_backward(SplatPass& pass, const Bins& bins, const Frame& frame, const
   run_tasks(bins.tile_count(), [&](size_t tile) {
     const int walked = range == BackwardRange::full ? static_cast<int>(bins.list(tile).size())
                                                     : frame.ends[tile].used_entries;
-    if (walked > 0)
-      kernels().unwind({pass.projection(), bins, tile}, walked, frame, residual, sums);
+    if (walked > 0) kernels().unwind({view, bins, tile}, walked, frame, residual, sums);
   });
 }
 

@@ -35,9 +35,6 @@ struct Frame {
   std::vector<uint16_t> blocks;  // For each entry, a bit for each block that it coloured.
 };
 
-// Keeps the memory that it can. The pixels' values mean nothing afterwards.
-void reshape(Image& image, int width, int height);
-
 void blend(const Projection& view, const Bins& bins, Vec3f background, Arithmetic arithmetic,
            Frame& frame);
 
@@ -47,8 +44,7 @@ struct Residual {
   const Photo* photo;  // Without it, the sums that only statistics read are zero.
 };
 
-// Fills the pass's sums.
-void blend_backward(SplatPass& pass, const Bins& bins, const Frame& frame, const Residual& residual,
-                    BackwardRange range);
+void blend_backward(const Projection& view, const Bins& bins, const Frame& frame,
+                    const Residual& residual, BackwardRange range, PairSums& sums);
 
 }  // namespace splat::cpu

@@ -132,9 +132,9 @@ TEST(CpuEngine, RefusesMorePairsThanItCanNumber) {
 TEST(CpuEngine, RefusesMalformedArguments) {
   Scene scene = mixed_scene(1);
   const auto engine = loaded({.kind = EngineKind::cpu}, scene);
-  const Array outdated = engine->uniform({1});
-  engine->apply({.clone = outdated});
-  EXPECT_THROW(engine->sum(outdated), Error);
+  const Array outdated = engine->population().uniform({1});
+  engine->population().apply({.clone = outdated});
+  EXPECT_THROW(engine->population().sum(outdated), Error);
   EXPECT_THROW(engine->set_objective({.loss = {.window = 9}}), Error);
   EXPECT_THROW(engine->train(std::array{Step{.number = 0}}), Error);
   EXPECT_THROW(engine->render(Camera{}, {}), Error);

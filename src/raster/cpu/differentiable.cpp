@@ -1,46 +1,49 @@
 #include "raster/differentiable.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "base/threads.h"
-#include "raster/cpu/blending.h"
+#include "base/parallel.h"
+#include "raster/cpu/executor.h"
 
 namespace splat::cpu {
 namespace {
 
 class CpuDifferentiable final : public Differentiable {
-  void follow(void* /*stream*/) override {}
+  Executor& executor(void* /*stream*/) override { return executor_; }
 
-  void draw(const RenderInput& input, float* image) override {
-    splats_ = splats_from(input.splats, input.sh_degree);
-    splats_.antialiased = input.antialiased;
-    with_threads(0, [&] {
-      pass_.project(splats_, input.camera, input.sh_degree);
-      bin(pass_, TileTest::exact, bins_);
-      sort_lists(bins_);
-      blend(pass_.projection(), bins_, input.background, Arithmetic::exact, frame_);
-    });
-    const std::span pixels(frame_.image.pixels);
-    if (image != nullptr) std::memcpy(image, pixels.data(), pixels.size_bytes());
+  void load(const RenderInput& input) override {
+    Splats splats = splats_from(input.splats, input.sh_degree);
+    splats.antialiased = input.antialiased;
+    executor_.set_splats_alone(std::move(splats));
   }
 
-  void differentiate(const float* grad_image, const SplatArrays<float>& gradients) override {
-    Image gradient(frame_.image.width, frame_.image.height);
-    std::memcpy(gradient.pixels.data(), grad_image, std::span(gradient.pixels).size_bytes());
-    const Splats found = with_threads(0, [&] {
-      blend_backward(pass_, bins_, frame_, {&gradient, nullptr}, BackwardRange::last_contributor);
-      return pass_.gradients(splats_);
-    });
-    for (size_t i = 0; i < gradients.size(); ++i) {
-      std::ranges::copy(arrays_of(found)[i], gradients[i].begin());
+  void read_radii(Vec2<float>* radii) override {
+    const Projection& view = executor_.pass().projection();
+    for (size_t i = 0; i < view.visible.size(); ++i) {
+      radii[i] = view.visible[i] != 0 ? view.spots[i].reach : Vec2<float>{};
     }
   }
 
-  Splats splats_;
-  SplatPass pass_;
-  Bins bins_;
-  Frame frame_;
+  void differentiate(const Job& job, const Task& task, const SplatArrays<float>& gradients,
+                     ScreenGradient<float>* screen) override {
+    run_all(executor_, job, {&task, 1});
+    const Splats found = executor_.read_gradients();
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      std::ranges::copy(arrays_of(found)[i], gradients[i].begin());
+    }
+    if (screen == nullptr) return;
+    const Splats& splats = executor_.state().splats;
+    const auto surface = executor_.surface();
+    parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
+      const auto sums = executor_.pass().sums_of(i);
+      screen[i] = sums ? screen_gradient(splats.geometry(i), executor_.pass().projection().camera,
+                                         splats.antialiased, *sums,
+                                         surface.empty() ? SurfaceGradient<float>{} : surface[i])
+                       : ScreenGradient<float>{};
+    });
+  }
+
+  CpuExecutor executor_{{.backend = at_full_precision({}, EngineKind::cpu)}};
 };
 
 }  // namespace

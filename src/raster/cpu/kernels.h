@@ -33,6 +33,7 @@ struct Backward {
   const Splats& splats;
   const Projection& view;
   const PairSums& sums;
+  Surface surface;
 };
 
 struct Descent {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "raster/cpu/kernels.h"
+#include "raster/host/huge_pages.h"
 
 namespace splat::cpu {
 

@@ -1,5 +1,6 @@
-// Stands in for the CUDA engine in a build without the toolkit.
-#include "raster/cuda/cuda_engine.h"
+// Stands in for all CUDA code in a build without the toolkit.
+#include "gpu/cuda/cards.h"
+#include "raster/cuda/executor.h"
 #include "raster/differentiable.h"
 #include "splat/error.h"
 
@@ -16,7 +17,7 @@ Device describe(int /*card*/) {
 
 std::optional<int> other_processes(int /*card*/) { return std::nullopt; }
 
-std::unique_ptr<Engine> make_engine(const EngineRequest& /*request*/) {
+std::unique_ptr<Executor> make_executor(const EngineRequest& /*request*/) {
   throw Error(describe(0).unavailable);
 }
 

@@ -1,6 +1,6 @@
 // The training kernels at full precision, between the caller's arrays. Only counts reach the host.
-#include "raster/cuda/cuda_engine.h"
-#include "raster/cuda/step/runner.cuh"
+#include "gpu/cuda/cards.h"
+#include "raster/cuda/executor.cuh"
 #include "raster/cuda/step/update.cuh"
 #include "raster/cuda/store/transfer.cuh"
 #include "raster/differentiable.h"
@@ -19,72 +19,45 @@ __global__ void flag_not_finite(const float* values, size_t count, uint32_t* fla
   if (found) *flag = 1;
 }
 
-// A thread per value of the caller's image, which gets the colour or gives the gradient.
-template <class Float>
-__global__ void exchange_image(Frame frame, Canvas canvas, Float* image) {
-  const uint32_t pixel = thread() / 3;
-  const auto x = static_cast<int>(pixel % frame.camera.width);
-  const auto y = static_cast<int>(pixel / frame.camera.width);
-  if (!frame.contains(x, y)) return;
-  const size_t place = thread() % 3 * canvas.plane + frame.pixel(x, y);
-  if constexpr (std::is_const_v<Float>) {
-    canvas.gradient[place] = image[thread()] / frame.mean_factor();  // The sums undo this.
-  } else {
-    image[thread()] = canvas.colour[place];
-  }
+__global__ void find_radii(const Frame* frame, Table parameters, const TileBox* boxes,
+                           Vec2<float>* radii) {
+  if (thread() >= frame->splats) return;
+  const Geometry<float> splat = geometry_of(load_core(parameters.row(thread())));
+  radii[thread()] = boxes[thread()].width > 0
+                        ? project(splat, frame->camera, frame->antialiased).reach
+                        : Vec2<float>{};
 }
 
 class CudaDifferentiable final : public Differentiable {
- public:
-  explicit CudaDifferentiable(int card) : card_(card) {}
-
- private:
-  void follow(void* stream) override {
-    check(cudaSetDevice(card_), "choosing the card");
+  Executor& executor(void* stream) override {
+    executor_.activate();
     check(cudaEventRecord(ready_.get(), static_cast<cudaStream_t>(stream)), "joining a stream");
     check(cudaStreamWaitEvent(pipeline_.queue.stream(), ready_.get()), "joining a stream");
+    return executor_;
   }
 
-  void draw(const RenderInput& input, float* image) override {
-    // The caller keeps the splats, so the store only lends its table and stays empty.
-    Store& store = pipeline_.store;
-    if (store.sh_degree() != input.sh_degree) store.set(Splats(0, input.sh_degree));
-    store.reserve(input.count(), SIZE_MAX);
-    frame_ = runner_.frame(input.camera, {.background = input.background},
-                           {.sh_degree = input.sh_degree});
-    frame_.splats = static_cast<uint32_t>(input.count());
-    frame_.antialiased = input.antialiased;
-
+  void load(const RenderInput& input) override {
     refuse_not_finite(input.splats);
-    pipeline_.queue.launch(unpack_parcel<FullLayout>, cover(frame_.splats), parcel_of(input.splats),
+    Store& store = pipeline_.store;
+    store.resize(input.count(), input.sh_degree, input.antialiased);
+    pipeline_.queue.launch(unpack_parcel<FullLayout>, cover(store.count()), parcel_of(input.splats),
                            store.tables().parameters);
-    run([&] {
-      cuda::draw(pipeline_);
-      if (image != nullptr) exchange(image);
-    });
   }
 
-  void differentiate(const float* grad_image, const SplatArrays<float>& gradients) override {
-    run([&] {
-      exchange(grad_image);
-      pipeline_.run("backward");
-      pipeline_.queue.launch(pack_parcel<FullLayout>, cover(frame_.splats),
-                             write_gradients(pipeline_), parcel_of(gradients));
-    });
+  void read_radii(Vec2<float>* radii) override {
+    pipeline_.queue.launch(find_radii, cover(executor_.count()), pipeline_.plan.get(),
+                           pipeline_.store.tables().parameters, pipeline_.projected().boxes, radii);
   }
 
-  template <class Float>
-  void exchange(Float* image) {
-    const size_t values = size_t{3} * frame_.camera.width * frame_.camera.height;
-    pipeline_.queue.launch(exchange_image<Float>, cover(values), frame_, pipeline_.canvas(), image);
-  }
-
-  // Waits for the work, and repeats it if the pairs overflow.
-  void run(const std::function<void()>& work) {
-    runner_.run(options_, {&frame_, 1}, {.submit = [&](size_t /*first*/, size_t /*count*/) {
-                  work();
-                  finish(pipeline_);
-                }});
+  void differentiate(const Job& job, const Task& task, const SplatArrays<float>& gradients,
+                     ScreenGradient<float>* screen) override {
+    Job with_screen = job;
+    with_screen.recipe.poses = screen != nullptr;
+    pipeline_.screen_gradients = screen;
+    run_all(executor_, with_screen, {&task, 1});
+    pipeline_.queue.launch(pack_parcel<FullLayout>, cover(executor_.count()),
+                           gradient_table(pipeline_), parcel_of(gradients));
+    pipeline_.queue.wait();
   }
 
   void refuse_not_finite(const SplatArrays<const float>& arrays) {
@@ -113,16 +86,16 @@ class CudaDifferentiable final : public Differentiable {
             data(3),
             reinterpret_cast<Vec3f*>(data(4)),
             0,
-            frame_.splats,
-            frame_.step.sh_degree};
+            pipeline_.store.count(),
+            pipeline_.store.sh_degree()};
   }
 
-  int card_;
-  Pipeline pipeline_{0, /*half_state=*/false};
-  Runner runner_{pipeline_};
-  Selection options_{resolve(at_full_precision({}, EngineKind::cuda), EngineKind::cuda)};
+  // No step is recorded, as the caller's arrays move.
+  CudaExecutor executor_{
+      resolve(at_full_precision({{"submission", "chained"}}, EngineKind::cuda), EngineKind::cuda),
+      0};
+  Pipeline& pipeline_ = executor_.pipeline();
   Event ready_ = make_event();
-  Frame frame_{};
 };
 
 }  // namespace
@@ -131,7 +104,7 @@ std::unique_ptr<Differentiable> make_differentiable(int card) {
   if (const Device device = describe(card); !device.unavailable.empty())
     throw Error(device.unavailable);
   check(cudaSetDevice(card), "choosing the card");
-  return std::make_unique<CudaDifferentiable>(card);
+  return std::make_unique<CudaDifferentiable>();
 }
 
 }  // namespace splat::cuda

@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "gpu/cuda/radix_sort.cuh"
 #include "raster/cuda/population.cuh"
 #include "raster/cuda/population_kernels.cuh"
-#include "raster/cuda/primitives/radix_sort.cuh"
 
 namespace splat::cuda {
 namespace {

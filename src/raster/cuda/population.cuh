@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "raster/cuda/step/pipeline.cuh"
-#include "raster/engine.h"
+#include "raster/executor.h"
 
 namespace splat::cuda {
 
-class DevicePopulation : public Engine {
+class DevicePopulation : public Executor {
  public:
   [[nodiscard]] size_t count() const final { return pipeline_.store.count(); }
   Array measure(Quantity quantity) final;
@@ -23,7 +23,8 @@ class DevicePopulation : public Engine {
   void clear_statistics() final;
 
  protected:
-  DevicePopulation(size_t max_bytes, bool half_state) : pipeline_(max_bytes, half_state) {}
+  DevicePopulation(const Backend& resolved, size_t max_bytes)
+      : Executor(resolved), pipeline_(max_bytes, resolved.at("state") == "half") {}
 
   Pipeline pipeline_;
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/system.h"
+#include "camera/image.h"
 
 namespace splat {
 
@@ -23,6 +24,14 @@ void make_scratch(std::vector<T>& values, size_t count) {
   if (values.size() >= count) return;
   values = std::vector<T>();
   values = in_huge_pages<T>(count + count / 4);
+}
+
+// Keeps the memory that it can. The pixels' values mean nothing afterwards.
+template <class Value>
+void reshape(Raster<Value>& image, int width, int height) {
+  image.width = width;
+  image.height = height;
+  image.pixels.resize(static_cast<size_t>(width) * height);
 }
 
 }  // namespace splat

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "raster/checks.h"
 #include "raster/host/huge_pages.h"
 #include "splat/error.h"
 
@@ -84,13 +83,11 @@ void copy_state(const TrainingState& from, size_t source, TrainingState& to, siz
 }  // namespace
 
 void SplatStore::set_splats(const Splats& splats) {
-  check(splats);
   state_ = zero_state(splats.size(), splats);
   state_.splats = splats;
 }
 
 void SplatStore::restore(const TrainingState& state) {
-  check(state);
   state_ = zero_state(state.splats.size(), state.splats);  // The copy keeps its pages.
   state_ = state;
 }

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "raster/engine.h"
+#include "raster/executor.h"
 
 namespace splat {
 
-// The part of an engine that keeps splats in host memory and edits their population.
-class SplatStore : public Engine {
+// The part of an executor that keeps splats in host memory and edits their population.
+class SplatStore : public Executor {
  public:
+  using Executor::Executor;
+
+  [[nodiscard]] int sh_degree() const final { return state_.splats.sh_degree; }
   void set_splats(const Splats& splats) final;
   Splats splats() final { return state_.splats; }
   void restore(const TrainingState& state) final;
@@ -24,9 +27,9 @@ class SplatStore : public Engine {
   void sort_spatially(Vec3f centre, float radius) final;
   void clear_statistics() final;
 
- protected:
+  // With no moments or statistics, so only for drawing and for gradients.
+  void set_splats_alone(Splats splats) { state_ = {.splats = std::move(splats)}; }
   TrainingState& state() { return state_; }
-  [[nodiscard]] int model_degree() const { return state_.splats.sh_degree; }
 
  private:
   TrainingState state_;

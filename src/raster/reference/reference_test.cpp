@@ -2,6 +2,7 @@
 #include "raster/host/loss.h"
 #include "splat/error.h"
 #include "testing/compare.h"
+#include "testing/layers.h"
 
 namespace splat::test {
 namespace {
@@ -100,11 +101,31 @@ std::vector<float*> parameters_of(Splats& splats) {
   return all;
 }
 
+// Of `loss`, which reads the engine, by central differences.
+Splats slopes_of(Engine& engine, Splats splats, float step, const std::function<double()>& loss) {
+  Splats slopes = splats;
+  const std::vector<float*> outputs = parameters_of(slopes);
+  const std::vector<float*> inputs = parameters_of(splats);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto loss_at = [&](float value) {
+      const float original = std::exchange(*inputs[i], value);
+      engine.set_splats(splats);
+      *inputs[i] = original;
+      return loss();
+    };
+    const float high = *inputs[i] + step;
+    const float low = *inputs[i] - step;
+    *outputs[i] = static_cast<float>((loss_at(high) - loss_at(low)) / (high - low));
+  }
+  return slopes;
+}
+
 TEST(Reference, GradientsMatchFiniteDifferences) {
   // Small enough to carry no fragment across the cut. The loss is in double.
   constexpr float kStep = 5e-7F;
   Scene scene({turned_camera(19, 14, 0.2)}, 3);
   scene.objective.loss = {.l1 = 0.5F, .l2 = 0.3F, .ssim = 0.4F};
+  std::ranges::fill(scene.objective.terms.of, 0.7F);
   scene.scatter(5, {.x = {2, 17}, .y = {2, 12}});
   scene.add({{9.5F, 7.5F}, 3.1F, {5, 4, 6}, 0.9995F});
   scene.constant_sh(scene.add({{-5, 6}, 2.5F, {5, 4, 6}})).x = -4;
@@ -112,21 +133,48 @@ TEST(Reference, GradientsMatchFiniteDifferences) {
   const auto engine = loaded(kReference, scene);
   const Splats gradients = engine->gradients(0).splats;
 
-  Splats slopes = gradients;
-  const std::vector<float*> outputs = parameters_of(slopes);
-  const std::vector<float*> inputs = parameters_of(scene.splats);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const auto loss_at = [&](float value) {
-      const float original = std::exchange(*inputs[i], value);
-      engine->set_splats(scene.splats);
-      *inputs[i] = original;
-      return engine->gradients(0).loss.total;
-    };
-    const float high = *inputs[i] + kStep;
-    const float low = *inputs[i] - kStep;
-    *outputs[i] = static_cast<float>((loss_at(high) - loss_at(low)) / (high - low));
-  }
+  const Splats slopes =
+      slopes_of(*engine, scene.splats, kStep, [&] { return engine->gradients(0).loss.total; });
   expect_near("gradients", columns_of(gradients), columns_of(slopes), 1e-5);
+}
+
+// The layers come out in single precision, so the step is large. Every splat fills the picture, so
+// that it carries no fragment across the cut.
+TEST(Reference, TheLayersGradientsMatchFiniteDifferences) {
+  Scene scene({turned_camera(7, 6, 0.2)}, 1);
+  scene.objective.loss = {.l1 = 0, .ssim = 0};
+  scene.add({{3, 2}, 3.1F, {7, 5, 9}, 0.5F});
+  scene.add({{4, 4}, 2.5F, {5, 8, 6}, 0.6F});
+  scene.add({{2, 3}, 4, {9, 7, 5}, 0.7F});
+  scene = finished(scene);
+  const auto engine = loaded(kReference, scene);
+  const Pictures weights = layer_weights(scene.cameras[0]);
+  const Splats gradients = engine->gradients(0, arrays_of(weights, 7)).splats;
+  const Splats slopes = slopes_of(*engine, scene.splats, 2e-3F, [&] {
+    return weighed(drawn_layers(*engine, scene.cameras[0], scene.objective.background), weights);
+  });
+  expect_near("gradients", columns_of(gradients), columns_of(slopes), 1e-3);
+}
+
+TEST(Reference, EveryImageStagesGradientMatchesFiniteDifferences) {
+  constexpr float kStep = 1e-6F;
+  Scene scene = mixed_scene();
+  scene.objective.stages = bit(kImageStageCount) - 1;
+  const auto engine = loaded(kReference, scene);
+  Step step{.sh_degree = scene.splats.sh_degree};
+  std::ranges::fill(step.correction.stages.of, Vec3f{0.7F, 0.4F, 0.9F});
+  const Feedback feedback = engine->train({&step, 1}).front().feedback;
+  for (int stage = 0; stage < kImageStageCount; ++stage) {
+    const auto [x, y, z] = feedback.stages.of[stage];
+    for (const auto& [part, gradient] : {std::pair{&Vec3f::x, x}, {&Vec3f::y, y}, {&Vec3f::z, z}}) {
+      std::array steps{step, step};
+      const float high = steps[0].correction.stages.of[stage].*part += kStep;
+      const float low = steps[1].correction.stages.of[stage].*part -= kStep;
+      const std::vector<LossValue> losses = engine->train(steps);
+      const double slope = (losses[0].total - losses[1].total) / (high - low);
+      EXPECT_NEAR(gradient, slope, 1e-4 * std::abs(slope)) << stage;
+    }
+  }
 }
 
 TEST(HostLoss, AnExactPixelHasNoL1Gradient) {

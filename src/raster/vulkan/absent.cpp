@@ -1,5 +1,5 @@
 // Stands in for the Vulkan engine in a build without it.
-#include "raster/vulkan/vulkan_engine.h"
+#include "raster/vulkan/executor.h"
 #include "splat/error.h"
 
 #ifndef SPLAT_HAS_VULKAN
@@ -13,7 +13,8 @@ std::vector<Device> devices() {
 
 bool passes_check(const Device& /*device*/) { return false; }
 
-std::unique_ptr<Engine> make_engine(const EngineRequest& /*request*/, const Device& /*device*/) {
+std::unique_ptr<Executor> make_executor(const EngineRequest& /*request*/,
+                                        const Device& /*device*/) {
   throw Error(devices().front().unavailable);
 }
 

@@ -1,7 +1,7 @@
-// From a Step to the Frame that the shaders read, and from their Outcome to its loss.
+// From a Task to the Frame that the shaders read, and from their Totals to its Outcome.
 #pragma once
 
-#include "raster/step.h"
+#include "raster/executor.h"
 #include "raster/vulkan/shaders/layout.h"
 
 namespace splat::vulkan {
@@ -13,9 +13,8 @@ inline uvec2 words_of(Random random) {
 }
 
 // Without what the plan and the photos add.
-Frame frame_of(const Camera& camera, const Objective& objective, const Step& step, uint32_t splats,
-               bool antialiased);
+Frame frame_of(const Job& job, const Task& task, uint32_t splats, bool antialiased);
 
-LossValue loss_of(const Outcome& outcome, const Frame& frame);
+Outcome outcome_of(const Totals& totals, const Job& job, const Task& task);
 
 }  // namespace splat::vulkan

@@ -1,80 +1,87 @@
 #include "raster/vulkan/pipeline.h"
 
 #include <algorithm>
-#include <optional>
+#include <bit>
 
 namespace splat::vulkan {
 namespace {
 
-// One kernel of a step.
-struct Launch {
-  Stage stage;
-  Kernel kernel;
-  std::optional<uint32_t> grid;  // One of Control's. Without it, one workgroup writes Control.
-  Arguments arguments{};
-};
-
-class StepLister {
+class StepLister final : Kernels {
  public:
   StepLister(const Store& store, Selection& options, const Recipe& recipe)
       : store_(store),
         options_(options),
         recipe_(recipe),
-        packed_(recipe.work != Work::render && options.is("dtype", "packed")) {}
+        packed_(!recipe.standard && options.is("dtype", "packed")) {}
 
   std::vector<Launch> list() && {
-    draw();
-    if (recipe_.work != Work::render) {
-      differentiate();
-      update();
-    }
+    queue_step(*this, recipe_);
     return std::move(launches_);
   }
 
  private:
-  void draw() {
-    stage_ = Stage::project;
+  void enter(Stage stage) override { stage_ = stage; }
+
+  void project() override {
     run({"begin_step"}, std::nullopt);
     run(with_sprites(store_.kernel("project")), kSplatGrid);
-    stage_ = Stage::bin;
+  }
+
+  void bin() override {
     run(with_sprites({"emit_pairs"}), kEmitGrid);
     run({"lay_out_tiles"}, std::nullopt);
     run(with_sprites({"emit_pairs"}), kEmitGrid, {.code = 1});
-    stage_ = Stage::sort;
+    enter(Stage::sort);
     run({"sort_tiles"}, kTileGrid);
-    stage_ = Stage::blend;
-    run(with_sprites(recipe_.work == Work::render ? Kernel{"forward_f32"}
-                                                  : pass_of(shader_for("forward"), 1)),
-        kPatchGrid);
   }
 
-  void differentiate() {
-    stage_ = Stage::loss;
-    if (recipe_.compares) run(pass_of("compare", 0), kPixelGrid);
-    find_loss();
-    if (recipe_.compares) run(pass_of("compare", 1), kPixelGrid);
-    stage_ = Stage::blend_backward;
-    run(with_sprites({shader_for("backward") + (fixed_point() ? "" : "_float")}), kPatchGrid);
+  void blend(int layer) override {
+    if (layer != kColourLayer) run(with_sprites(store_.kernel("recolour", layer)), kSplatGrid);
+    // Pass 1 also keeps what the backward pass needs.
+    const Kernel kernel = pass_of(recipe_.standard ? "forward_f32" : shader_for("forward"),
+                                  recipe_.work == Work::draw ? 0 : 1);
+    run(with_sprites(kernel, layer), kPatchGrid);
   }
 
-  void update() {
-    stage_ = Stage::update;
-    options_.use("state");
-    if (recipe_.poses) run(with_sums("sum_poses"), kSplatGrid);
-    run(with_sums(recipe_.work == Work::training ? "update" : "write_gradients"), kSplatGrid);
+  void run_stages() override { compare(0); }
+  void run_stages_backward() override { compare(recipe_.terms != 0 ? 2 : 1); }
+  void compare(uint32_t pass) {
+    run(pass_of("stages", pass), kPixelGrid, {.first = recipe_.layers, .code = recipe_.stages});
   }
 
-  void find_loss() {
-    if (recipe_.ssim_taps == 0) {
+  void photometric_loss() override {
+    if (recipe_.ssim_window == 0) {
       run({"pointwise_loss"}, kPixelGrid);
       return;
     }
     const bool separable = options_.is("ssim", "separable");
     for (uint32_t pass = 0; pass < (separable ? 4 : 1); ++pass) {
       Kernel kernel = pass_of(shader_for("ssim"), pass);
-      kernel.constants[kTapsId] = recipe_.ssim_taps;
+      kernel.constants[kTapsId] = recipe_.ssim_window;
       run(kernel, separable ? kPixelGrid : kLossGrid);
     }
+  }
+
+  void take_given(int layer) override {
+    run({"take_given"}, kPixelGrid,
+        {.first = layer * kLayerPlanes, .code = recipe_.grades(layer) ? 1U : 0U});
+  }
+
+  void blend_backward(int layer) override {
+    run(with_sprites({shader_for("backward") + (fixed_point() ? "" : "_float")}, layer),
+        kPatchGrid);
+    if (layer == kColourLayer) return;
+    run(with_sums("take_layer_sums", layer), kSplatGrid,
+        {.code = recipe_.layers < bit(layer + 1) ? 1U : 0U});
+  }
+
+  // In these three, pass 1 adds what the other layers gave.
+  void sum_pose_gradient() override { run_with_surface("sum_poses"); }
+  void write_gradients() override { run_with_surface("write_gradients"); }
+  void update() override { run_with_surface("update"); }
+  void run_with_surface(std::string shader) {
+    options_.use("state");
+    run(with_sums(std::move(shader), recipe_.layers == bit(kColourLayer) ? 0 : 1), kSplatGrid);
   }
 
   // A variant's shader is named after it and its option.
@@ -83,12 +90,13 @@ class StepLister {
   }
   bool fixed_point() { return options_.is("deterministic", "true"); }
 
-  [[nodiscard]] Kernel with_sprites(Kernel kernel) const {
+  [[nodiscard]] Kernel with_sprites(Kernel kernel, int layer = kColourLayer) const {
+    kernel.constants[kLayerId] = layer;
     kernel.constants[kPackedId] = packed_ ? 1 : 0;
     return kernel;
   }
-  Kernel with_sums(std::string shader) {
-    Kernel kernel = store_.kernel(std::move(shader));
+  Kernel with_sums(std::string shader, uint32_t pass) {
+    Kernel kernel = store_.kernel(std::move(shader), pass);
     kernel.constants[kFixedPointId] = fixed_point() ? 1 : 0;
     return kernel;
   }
@@ -112,8 +120,10 @@ void hold_buffers(Workspace& workspace, const Store& store, const Backend& backe
   const size_t splats = store.capacity();
   workspace.hold(kBoxSlot, splats * sizeof(uvec2));
   workspace.hold(kDepthSlot, splats * kWord);
-  workspace.hold(kWideSlot, 2 * splats * sizeof(uvec4));
-  workspace.hold(kNarrowSlot, (holds(backend, {"dtype", "packed"}) ? 2 : 1) * splats * kWord);
+  const size_t layers = std::bit_width(recipe.layers);
+  workspace.hold(kWideSlot, layers * 2 * splats * sizeof(uvec4));
+  workspace.hold(kNarrowSlot,
+                 layers * (holds(backend, {"dtype", "packed"}) ? 2 : 1) * splats * kWord);
   workspace.hold(kTileSlot, extent.tiles * sizeof(Tile));
   workspace.hold(kListingSlot, extent.pairs * kWord);
 
@@ -123,40 +133,39 @@ void hold_buffers(Workspace& workspace, const Store& store, const Backend& backe
   }
   workspace.hold(kScratchSlot, scratch);
 
-  size_t planes = 3;
-  if (recipe.work != Work::render) {
-    planes = kCanvasPlanes + (holds(backend, {"ssim", "separable"}) ? kSeparablePlanes : 0);
+  size_t planes = (layers - 1) * kLayerPlanes + 3;
+  if (recipe.work != Work::draw) {
+    planes = recipe.compares() || recipe.given != 0 ? layers * kLayerPlanes : kCanvasPlanes;
+    if (holds(backend, {"ssim", "separable"}))
+      planes = kLayerCount * kLayerPlanes + kSeparablePlanes;
     const size_t words = holds(backend, {"deterministic", "true"}) ? 2 : 1;
     workspace.hold(kSumSlot, splats * kSumCount * words * kWord);
+    if (layers > 1) workspace.hold(kSurfaceSlot, splats * kSurfaceBytes);
   }
   workspace.hold(kCanvasSlot, planes * extent.pixels * sizeof(float));
 }
 
-void record_step(Recording& commands, const Store& store, Selection& options,
-                 const Recipe& recipe) {
+std::vector<Launch> list_launches(const Store& store, Selection& options, const Recipe& recipe) {
+  return StepLister(store, options, recipe).list();
+}
+
+void record_step(Recording& commands, std::span<const Launch> launches) {
   std::optional<Stage> stage;
-  for (const Launch& launch : StepLister(store, options, recipe).list()) {
+  for (const Launch& launch : launches) {
     if (launch.stage != stage) {
       stage = launch.stage;
       if (stage == Stage::loss || stage == Stage::update) commands.cut();
       commands.enter(launch.stage);
     }
     if (launch.grid) {
-      commands.dispatch_indirect(launch.kernel, launch.arguments, *launch.grid);
+      commands.dispatch_indirect(launch.kernel, launch.arguments,
+                                 offsetof(Control, grids) + *launch.grid * sizeof(uvec4));
     } else {
       commands.dispatch(launch.kernel, launch.arguments, 1);
     }
   }
   commands.barrier();
   commands.cut();
-}
-
-std::vector<Kernel> step_kernels(const Store& store, Selection options, const Recipe& recipe) {
-  std::vector<Kernel> kernels;
-  for (Launch& launch : StepLister(store, options, recipe).list()) {
-    kernels.push_back(std::move(launch.kernel));
-  }
-  return kernels;
 }
 
 }  // namespace splat::vulkan

@@ -1,24 +1,13 @@
-// The kernels of a step, in order, and the buffers that they need.
+// The kernels of a step, and the buffers that they need.
 #pragma once
 
+#include <optional>
+
 #include "raster/selection.h"
+#include "raster/step_order.h"
 #include "raster/vulkan/store.h"
 
 namespace splat::vulkan {
-
-enum class Work : uint8_t {
-  render,     // The standard one, whatever the options say.
-  gradients,  // They are left in the plain table.
-  training,
-};
-
-// What decides which kernels a step runs. Everything else is in its Frame.
-struct Recipe {
-  Work work = Work::render;
-  uint32_t ssim_taps = 0;  // 0 if the loss has no such term.
-  bool compares = false;   // Whether there are masks or gains.
-  bool poses = false;
-};
 
 // What buffers are sized for.
 struct Extent {
@@ -33,10 +22,16 @@ inline constexpr size_t kScratchBytesPerPair = 16;
 void hold_buffers(Workspace& workspace, const Store& store, const Backend& backend,
                   const Recipe& recipe, const Extent& extent);
 
-// In three pieces: forward, backward and the update.
-void record_step(Recording& commands, const Store& store, Selection& options, const Recipe& recipe);
+struct Launch {
+  Stage stage;
+  Kernel kernel;
+  std::optional<uint32_t> grid;  // One of Control's. Without it, one workgroup writes Control.
+  Arguments arguments{};
+};
 
-// Those that the recording would run. They do not count as having run.
-std::vector<Kernel> step_kernels(const Store& store, Selection options, const Recipe& recipe);
+std::vector<Launch> list_launches(const Store& store, Selection& options, const Recipe& recipe);
+
+// In three pieces: forward, backward and the update.
+void record_step(Recording& commands, std::span<const Launch> launches);
 
 }  // namespace splat::vulkan

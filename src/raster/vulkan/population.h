@@ -1,15 +1,17 @@
 // The density primitives, as kernels over arrays that stay on the device.
 #pragma once
 
-#include "raster/engine.h"
+#include "raster/executor.h"
 #include "raster/vulkan/store.h"
 
 namespace splat::vulkan {
 
-class DevicePopulation : public Engine {
+class DevicePopulation : public Executor {
  public:
-  DevicePopulation(Gpu& gpu, size_t max_bytes, bool half_state)
-      : workspace_(gpu, max_bytes), store_(workspace_, half_state) {}
+  DevicePopulation(Gpu& gpu, const Backend& resolved, size_t max_bytes)
+      : Executor(resolved),
+        workspace_(gpu, max_bytes, sizeof(Control)),
+        store_(workspace_, resolved.at("state") == "half") {}
 
   [[nodiscard]] size_t count() const final { return store_.count(); }
   Array measure(Quantity quantity) final;

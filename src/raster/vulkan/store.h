@@ -1,8 +1,9 @@
 // The splats, their moments and their statistics on the device. See shaders/common/tables.glsl.
 #pragma once
 
+#include "gpu/vulkan/workspace.h"
 #include "model/splats.h"
-#include "raster/vulkan/runtime/workspace.h"
+#include "raster/vulkan/shaders/layout.h"
 
 namespace splat::vulkan {
 

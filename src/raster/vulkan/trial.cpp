@@ -5,8 +5,8 @@
 #include <array>
 #include <bit>
 
-#include "raster/vulkan/vulkan_engine.h"
-#include "testing/scenes.h"
+#include "raster/scenes.h"
+#include "raster/vulkan/executor.h"
 
 namespace splat::vulkan {
 namespace {
@@ -51,7 +51,8 @@ Answers answers_of(Engine& engine, const test::Scene& scene) {
 Trial run_trial(const Device& device) {
   const test::Scene scene = test::mixed_scene();
   const Answers wanted = answers_of(*splat::make_engine({.kind = EngineKind::reference}), scene);
-  const Answers got = answers_of(*make_engine({.kind = EngineKind::vulkan}, device), scene);
+  Engine engine(EngineKind::vulkan, {}, make_executor({.kind = EngineKind::vulkan}, device));
+  const Answers got = answers_of(engine, scene);
   const double render = relative_error(got.render.pixels, wanted.render.pixels);
   const auto error_in = [&](auto Splats::* part) {
     return relative_error(got.gradients.*part, wanted.gradients.*part);

@@ -8,10 +8,10 @@
 #include "base/clock.h"
 #include "base/crashes.h"
 #include "base/system.h"
-#include "raster/vulkan/runtime/adapter.h"
-#include "raster/vulkan/runtime/spirv.h"
+#include "gpu/vulkan/adapter.h"
+#include "gpu/vulkan/spirv.h"
+#include "raster/vulkan/executor.h"
 #include "raster/vulkan/trial.h"
-#include "raster/vulkan/vulkan_engine.h"
 
 namespace splat::vulkan {
 namespace {

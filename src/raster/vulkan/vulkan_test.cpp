@@ -5,9 +5,10 @@
 #include <cstdlib>
 
 #include "base/temporary_folder.h"
+#include "gpu/vulkan/gpu.h"
+#include "gpu/vulkan/spirv.h"
 #include "raster/devices.h"
-#include "raster/vulkan/runtime/gpu.h"
-#include "raster/vulkan/runtime/spirv.h"
+#include "raster/vulkan/shaders/layout.h"
 
 namespace splat::test {
 namespace {

@@ -25,7 +25,8 @@ class Policies : public testing::Test {
   void use(const Settings& chosen, size_t budget) {
     settings = chosen;
     engine->restore(start);
-    policy = make_policy({engine.get(), &settings, &state, {{}, {0, 0, 1}, 1, 1}, 30, budget});
+    policy =
+        make_policy({&engine->population(), &settings, &state, {{}, {0, 0, 1}, 1, 1}, 30, budget});
   }
   void use_guided(std::initializer_list<std::string_view> sets, size_t budget) {
     const Settings base = settings_with(

@@ -105,11 +105,12 @@ HWY_NOINLINE HWY_FLATTEN inline void spot_backward(const Backward& from, const F
              {});
   }
   for (const int i : SetBits{findings.painted & ~plain}) {
-    const auto [mean, log_scale, rotation, opacity_logit] = lone_backward(from, findings, i);
     grad.geometry =
-        pick(lanes_of(1U << i),
-             {mean.as<Lanes>(), log_scale.as<Lanes>(), rotation.as<Lanes>(), opacity_logit},
-             grad.geometry);
+        pick(lanes_of(1U << i), converted<Lanes>(lone_backward(from, findings, i)), grad.geometry);
+  }
+  for (const int i : SetBits{from.surface.empty() ? 0 : findings.painted}) {
+    const Geometry<Lanes> surface = converted<Lanes>(from.surface[first + i].geometry);
+    grad.geometry = sum_of(grad.geometry, pick(lanes_of(1U << i), surface, {}));
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "raster/cuda/primitives/radix_sort.cuh"
+#include "gpu/cuda/radix_sort.cuh"
 #include "raster/cuda/step/emit.cuh"
 
 namespace splat::cuda {

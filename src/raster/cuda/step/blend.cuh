@@ -172,8 +172,9 @@ __global__ void __launch_bounds__(kBlendThreads, 5)
   }
 
   const uint32_t pixel = frame.pixel(patch.x, patch.y);
-  const Vec3f left = pixels.colour.get(0) + pixels.transmittance[0] * frame.objective.background;
-  const Vec3f right = pixels.colour.get(1) + pixels.transmittance[1] * frame.objective.background;
+  const Vec3f background = canvas.background(frame);
+  const Vec3f left = pixels.colour.get(0) + pixels.transmittance[0] * background;
+  const Vec3f right = pixels.colour.get(1) + pixels.transmittance[1] * background;
   twin_at(canvas.colour, pixel) = {{left.x, right.x}};
   twin_at(canvas.colour, canvas.plane + pixel) = {{left.y, right.y}};
   twin_at(canvas.colour, 2 * canvas.plane + pixel) = {{left.z, right.z}};

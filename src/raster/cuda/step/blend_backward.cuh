@@ -117,14 +117,11 @@ __device__ __forceinline__ LanePixels load_lane_pixels(const Frame& frame, const
   for (int i = 0; i < 2; ++i) {
     if (!frame.contains(patch.x + i, patch.y)) continue;
     const uint32_t pixel = frame.pixel(patch.x + i, patch.y);
-    const auto rgb = [&](const float* planes) {
-      return Vec3f{planes[pixel], planes[canvas.plane + pixel], planes[2 * canvas.plane + pixel]};
-    };
-    pixels.gradient[i] = rgb(canvas.gradient);
+    pixels.gradient[i] = canvas.load(canvas.gradient, pixel);
     if (!pixels.observed) continue;
-    const Vec3f error =
-        rgb(canvas.colour) - composite(frame.photo[patch.y * frame.camera.width + patch.x + i],
-                                       frame.objective.background);
+    const Vec3f error = canvas.load(canvas.colour, pixel) -
+                        composite(frame.photo[patch.y * frame.camera.width + patch.x + i],
+                                  frame.objective.background);
     pixels.error[i] = (fabsf(error.x) + fabsf(error.y) + fabsf(error.z)) * (1.0F / 3);
   }
   return pixels;
@@ -176,7 +173,7 @@ __global__ void __launch_bounds__(kBlendThreads)
                                                          : in.tiles.listings + list.begin,
                        count);
   const LanePixels pixels = load_lane_pixels(frame, patch, in.canvas);
-  const Vec3f background = frame.objective.background;
+  const Vec3f background = in.canvas.background(frame);
   UnblendedPixels<kFast> state{
       twin_at(in.canvas.transmittance, pixel).values,
       {dot(background, pixels.gradient[0]), dot(background, pixels.gradient[1])},

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "camera/image.h"
+#include "gpu/cuda/warp.cuh"
 #include "math/update.h"
-#include "raster/cuda/runtime/warp.cuh"
 #include "raster/step.h"
 
 namespace splat::cuda {
@@ -16,12 +17,18 @@ struct Frame {
   uint32_t splats;
   uint32_t tiles_across, tiles;
   bool antialiased;
-  bool draws_depth;  // In place of colour.
   const Rgba8* photo;
   Objective objective;
   Step step;
   Adam<float> adam;
 
+  [[nodiscard]] SPLAT_HOST_DEVICE size_t pixels() const {
+    return static_cast<size_t>(camera.width) * camera.height;
+  }
+  // The column and row of a pixel that is numbered without padding.
+  [[nodiscard]] SPLAT_HOST_DEVICE Vec2<int> place(uint32_t number) const {
+    return {static_cast<int>(number % camera.width), static_cast<int>(number / camera.width)};
+  }
   // Images on the device are padded to whole tiles.
   [[nodiscard]] SPLAT_HOST_DEVICE uint32_t pixel(int x, int y) const {
     return y * tiles_across * kTileSize + x;
@@ -42,37 +49,17 @@ inline double total_of(Word64 units) {
   return static_cast<double>(static_cast<int64_t>(units)) * kLossUnit;
 }
 
-struct Outcome {
-  Word64 l1, l2, dissimilarity;
-  std::array<Word64, 6> brightness, pose;  // The members of Feedback, in order.
+struct Totals {
+  std::array<Word64, kTotalCount> sums;  // See math/totals.h.
   uint32_t pairs;
   uint32_t visible;  // Counted only when profiling.
 };
 
 struct Control {
   Frame frame;
-  Outcome outcome;
+  Totals outcome;
   uint32_t steps_done;
 };
-
-// Adds the block's sum of each value to its total, in kLossUnit. Every thread calls it, once.
-template <size_t kCount>
-__device__ __forceinline__ void add_to_totals(Word64* totals,
-                                              const std::array<float, kCount>& values) {
-  __shared__ float sums[kCount][kWarp];
-#pragma unroll
-  for (size_t i = 0; i < kCount; ++i) {
-    const float sum = warp_sum(values[i]);
-    if (lane() == 0) sums[i][warp()] = sum;
-  }
-  __syncthreads();
-  if (threadIdx.x >= kCount) return;
-  float total = 0;
-  for (uint32_t i = 0; i < blockDim.x / kWarp; ++i) total += sums[threadIdx.x][i];
-  if (total == 0) return;
-  atomicAdd(totals + threadIdx.x,
-            static_cast<Word64>(__float2ll_rn(total * static_cast<float>(1 / kLossUnit))));
-}
 
 // Every kernel's first argument.
 struct Context {
@@ -85,5 +72,26 @@ struct Context {
     return control->outcome.pairs > pair_capacity;
   }
 };
+
+// Adds the block's sum of each value to its total, from `first` on. Every thread calls it. Two
+// calls with as many values need a barrier between them.
+template <class... Triples>
+__device__ __forceinline__ void add_to_totals(Context context, int first, Triples... triples) {
+  constexpr size_t kCount = 3 * sizeof...(Triples);
+  const auto values = std::bit_cast<std::array<float, kCount>>(std::array{triples...});
+  __shared__ float sums[kCount][kWarp];
+#pragma unroll
+  for (size_t i = 0; i < kCount; ++i) {
+    const float sum = warp_sum(values[i]);
+    if (lane() == 0) sums[i][warp()] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x >= kCount) return;
+  float total = 0;
+  for (uint32_t i = 0; i < blockDim.x / kWarp; ++i) total += sums[threadIdx.x][i];
+  if (total == 0) return;
+  atomicAdd(&context.control->outcome.sums[first + threadIdx.x],
+            static_cast<Word64>(__float2ll_rn(total * static_cast<float>(1 / kLossUnit))));
+}
 
 }  // namespace splat::cuda

@@ -64,7 +64,7 @@ struct LossShare {
 
   // Every thread of the block calls it, once.
   __device__ void commit(Context context) const {
-    add_to_totals<3>(&context.control->outcome.l1, {l1, l2, dissimilarity});
+    add_to_totals(context, kLossTotals, Vec3f{l1, l2, dissimilarity});
   }
 };
 

@@ -5,11 +5,13 @@
 #include <tuple>
 #include <utility>
 
-#include "raster/cuda/runtime/variants.cuh"
+#include "gpu/cuda/card.cuh"
 #include "raster/cuda/step/frame.cuh"
 #include "raster/cuda/step/projected.cuh"
 #include "raster/cuda/step/sums.cuh"
+#include "raster/cuda/step/variants.cuh"
 #include "raster/cuda/store/store.cuh"
+#include "raster/step_order.h"
 
 namespace splat::cuda {
 
@@ -29,13 +31,26 @@ struct Tiles {
   }
 };
 
-// Planes of `plane` values, indexed by Frame::pixel.
+// One layer: planes of `plane` values, indexed by Frame::pixel.
 struct Canvas {
   float* colour;    // Red, green and blue.
   float* gradient;  // Of the summed loss, by colour.
   float* transmittance;
   uint32_t* depth_used;  // How far into its list a pixel's last contributor is, counting from 1.
   size_t plane;
+  bool has_background;
+
+  [[nodiscard]] __device__ Vec3f background(const Frame& frame) const {
+    return has_background ? frame.objective.background : Vec3f{};
+  }
+  [[nodiscard]] __device__ Vec3f load(const float* planes, uint32_t pixel) const {
+    return {planes[pixel], planes[plane + pixel], planes[2 * plane + pixel]};
+  }
+  __device__ void store(float* planes, uint32_t pixel, Vec3f value) const {
+    planes[pixel] = value.x;
+    planes[plane + pixel] = value.y;
+    planes[2 * plane + pixel] = value.z;
+  }
 };
 
 // The splats that coloured each patch, nearest first. A patch has room for its tile's whole list.
@@ -67,30 +82,27 @@ struct Limits {
 struct Pipeline;
 using StageCode = void (*)(Pipeline&);
 
-// Recorded steps, by their kind, their number, whether they are timed, and their grids.
+// Recorded steps, by their recipe, their number, whether they are timed, and their grids.
 struct Recordings {
-  std::map<std::tuple<uintptr_t, size_t, bool, Limits>, Graph> graphs;
+  std::map<std::tuple<Recipe, size_t, bool, Limits>, Graph> graphs;
   size_t generation = 0;  // Of the workspace that they refer to.
 };
 
 // The most steps in one round trip to the device.
 inline constexpr size_t kPlanCapacity = 1000;
 
-struct Pipeline {
+// A step starts from control->frame.
+struct Pipeline final : Card, Kernels {
   Pipeline(size_t max_bytes, bool half_state)
-      : memory(max_bytes), store(memory, queue, workspace, half_state) {}
+      : Card(max_bytes), store(memory, queue, workspace, half_state) {}
 
-  Memory memory;
-  Queue queue;
-  Workspace workspace{memory, queue.stream()};
   Store store;
   Buffer<Control> control = memory.allocate<Control>(1);
   Buffer<Frame> plan = memory.allocate<Frame>(kPlanCapacity + 1);
-  Buffer<Outcome> outcomes = memory.allocate<Outcome>(kPlanCapacity);
+  Buffer<Totals> totals = memory.allocate<Totals>(kPlanCapacity);
   Recordings recordings;
   Limits limits;
-  Objective objective;  // Decides which kernels a step launches; each frame has its own copy.
-  bool masked = false;  // Whether the photos carry marks.
+  Recipe recipe;
   Selection* options = nullptr;
 
   template <class... Parameters, class... Arguments>
@@ -99,10 +111,30 @@ struct Pipeline {
   }
   // Runs the chosen variant of an option.
   void run(std::string_view option);
+  // Likewise, with that layer in place of the colour.
+  void run_on(int layer, std::string_view option);
 
-  Projected projected();
+  void enter(Stage stage) override;
+  void project() override { run("culling"); }
+  void bin() override { run("tile_sort"); }
+  void blend(int layer) override;
+  void run_stages() override;
+  void photometric_loss() override { run("loss_path"); }
+  void run_stages_backward() override;
+  void take_given(int layer) override;
+  void blend_backward(int layer) override;
+  void sum_pose_gradient() override;
+  void write_gradients() override;
+  void update() override { run("optimizer"); }
+
+  Projected projected(int layer);
+  Projected projected() { return projected(layer_in_hand); }
+  Canvas canvas(int layer);
+  Canvas canvas() { return canvas(layer_in_hand); }
+  Vec3f* given(int layer);
   Sums sums();
-  Canvas canvas();
+  // Null if only the colour is drawn.
+  SurfaceGradient<float>* surface();
   uint32_t* tile_offsets() { return workspace.get<uint32_t>("tile_offsets", limits.tiles + 1); }
   // These three are sized by limits.pairs, which the option `binning` may change within a step.
   Tiles tiles();
@@ -111,23 +143,18 @@ struct Pipeline {
   Contributors contributors() { return {reinterpret_cast<uint32_t*>(pair_scratch())}; }
 
   const uint32_t* tile_order = nullptr;  // Set by the option `tile_order`.
+  int layer_in_hand = kColourLayer;
+  // If set, `sum_pose_gradient` leaves each splat's share here in place of their sum.
+  ScreenGradient<float>* screen_gradients = nullptr;
 };
 
-// Submits `step` a number of times.
-using SubmissionCode = void (*)(Pipeline&, StageCode step, size_t times);
+// Submits the recipe's step a number of times.
+using SubmissionCode = void (*)(Pipeline&, size_t times);
+// Launches them kernel by kernel.
+void launch_at_pace(Pipeline& pipeline, size_t times, Pace pace);
 
-// The parts of a step, which starts from control->frame.
-void draw(Pipeline& pipeline);           // Projection to the blended image.
-void differentiate(Pipeline& pipeline);  // The loss, back to each splat's sums.
-void finish(Pipeline& pipeline);         // Files the outcome and loads the plan's next frame.
-void train_step(Pipeline& pipeline);     // All of these, with the update.
-void render_step(Pipeline& pipeline);    // Only `draw` and `finish`.
-
-// The picture that `draw` left for this frame.
-Image read_render(Pipeline& pipeline, const Frame& frame);
+// What was drawn for this frame. `values` may lie on the host or on the card.
+void read_layer(Pipeline& pipeline, const Frame& frame, int layer, float* values);
 Photo read_photo(Pipeline& pipeline, const Frame& frame);
-
-// Launches steps kernel by kernel.
-void launch_at_pace(Pipeline& pipeline, StageCode step, size_t times, Pace pace);
 
 }  // namespace splat::cuda

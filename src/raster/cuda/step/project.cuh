@@ -2,7 +2,6 @@
 #pragma once
 
 #include "raster/cuda/step/pipeline.cuh"
-#include "raster/depth.h"
 
 namespace splat::cuda {
 
@@ -61,7 +60,7 @@ __device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, co
                         0.5F * kLog2e * conic.yy,
                         log2f(footprint.opacity)};
   const Vec3f colour = colour_of<State>(row, load_core(row), frame);
-  out.store(splat, {ellipse, frame.draws_depth ? depth_colour(footprint.depth) : colour});
+  out.store(splat, {ellipse, colour});
   out.depths[splat] = __float_as_uint(footprint.depth);
   return box_of(footprint, frame.camera);
 }

@@ -1,8 +1,8 @@
 // Splats on the screen: written by projection, read by binning and blending.
 #pragma once
 
+#include "gpu/cuda/warp.cuh"
 #include "math/standard.h"
-#include "raster/cuda/runtime/warp.cuh"
 
 namespace splat::cuda {
 

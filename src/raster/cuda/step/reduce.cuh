@@ -18,15 +18,16 @@ __device__ __forceinline__ SumList pixel_sums(const LanePixels& pixels, const Te
            w * pixels.error[i], fabsf(g)}};
 }
 
-// Moves the moments to the splat's centre, and drops the gradient of a colour that was clamped.
+// Moves the moments to the splat's centre, and drops the gradient of a colour that was clamped to
+// 0.
 __device__ __forceinline__ SumList about_splat(const SumList& sums, const Entry& entry) {
   const auto& v = sums.values;
   const auto [x, y] = entry.centre;
   const float gx = v[1] - x * v[0];
   const float gy = v[2] - y * v[0];
   return {{v[0], gx, gy, v[3] - x * (v[1] + gx), v[4] - y * v[1] - x * gy, v[5] - y * (v[2] + gy),
-           entry.colour.x > 0 ? v[6] : 0, entry.colour.y > 0 ? v[7] : 0,
-           entry.colour.z > 0 ? v[8] : 0, v[9], v[10], v[11]}};
+           entry.colour.x != 0 ? v[6] : 0, entry.colour.y != 0 ? v[7] : 0,
+           entry.colour.z != 0 ? v[8] : 0, v[9], v[10], v[11]}};
 }
 
 // Lane j finishes entry j's sums, in place.

@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "gpu/cuda/warp.cuh"
 #include "math/blend.h"
-#include "raster/cuda/runtime/warp.cuh"
 
 namespace splat::cuda {
 

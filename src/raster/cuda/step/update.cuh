@@ -13,12 +13,14 @@ struct UpdateInput {
   StatisticsRow* statistics;
   const TileBox* boxes;
   Sums sums;
-  Cluster* clusters;  // May be null.
+  // Either may be null.
+  const SurfaceGradient<float>* surface;
+  Cluster* clusters;
 };
 
 inline UpdateInput update_input(Pipeline& pipeline) {
   return {pipeline.store.tables(), pipeline.store.statistics(), pipeline.projected().boxes,
-          pipeline.sums(), clusters_of(pipeline)};
+          pipeline.sums(),         pipeline.surface(),          clusters_of(pipeline)};
 }
 
 // Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` one ahead so
@@ -69,6 +71,7 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
     }
   }
   if (!updated) return false;
+  if (painted && in.surface != nullptr) grad = sum_of(grad, in.surface[splat].geometry);
 
   const int degree = frame.step.sh_degree;
   const Vec3f offset = geometry.mean - frame.eye;
@@ -216,8 +219,8 @@ void with_adam_variants(Pipeline& pipeline, const Action& action) {
   });
 }
 
-// Writes the step's gradients to a table in FullLayout, and gives it. Rows of splats that the step
-// does not update are left as they were.
-Table write_gradients(Pipeline& pipeline);
+// Where Pipeline::write_gradients leaves them, in FullLayout. Rows of splats that the step does not
+// update are left as they were.
+Table gradient_table(Pipeline& pipeline);
 
 }  // namespace splat::cuda

@@ -11,9 +11,9 @@
 
 #include <array>
 
+#include "gpu/cuda/warp.cuh"
 #include "math/projection.h"
 #include "math/sh.h"
-#include "raster/cuda/runtime/warp.cuh"
 
 namespace splat::cuda {
 

@@ -4,9 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "data/dataset.h"
-#include "raster/cuda/runtime/queue.cuh"
-#include "raster/step.h"
+#include "gpu/cuda/card.cuh"
+#include "raster/executor.h"
 
 namespace splat::cuda {
 
@@ -16,27 +15,28 @@ inline constexpr size_t kStepsPerBatch = 5;
 class Photos {
  public:
   Photos() = default;
-  Photos(Memory& memory, Queue& queue, std::span<const View> views, bool cached);
+  Photos(Card& card, std::span<const View> views, bool resident);
 
   [[nodiscard]] size_t device_bytes() const { return bytes_of(device_); }
   // Where the step at `position` in a run will find its photo.
   [[nodiscard]] const Rgba8* locate(int view, size_t position) const;
   // Call before submitting the batch that starts at `position`.
-  void deliver(Queue& queue, std::span<const Step> batch, size_t position);
+  void deliver(Queue& queue, std::span<const Task> batch, size_t position);
 
  private:
   static constexpr size_t kRingBatches = 3;
 
-  [[nodiscard]] Rgba8* slot(size_t position) const {
-    return device_.get() + position % (kRingBatches * kStepsPerBatch) * slot_pixels_;
+  [[nodiscard]] size_t slot(size_t position) const {
+    return position % (kRingBatches * kStepsPerBatch) * slot_pixels_;
   }
 
-  std::vector<size_t> starts_{0};  // Of each photo among all pixels, then the total.
+  std::span<const View> views_;
+  std::vector<size_t> starts_{0};  // Of each resident photo among all pixels, then the total.
   Buffer<Rgba8> device_;
-  Pinned<Rgba8> host_;  // Null when cached.
+  Pinned<Rgba8> host_;  // The same ring, on the way. Null if the photos are resident.
   size_t slot_pixels_ = 0;
   Stream copies_;
-  Event delivered_;
+  std::array<Event, kRingBatches> delivered_;
   std::array<Event, kRingBatches> started_;  // Passed when every earlier batch is done.
 };
 

@@ -101,6 +101,13 @@ void Store::set(const Splats& splats) {
   });
 }
 
+void Store::resize(size_t count, int sh_degree, bool antialiased) {
+  if (sh_degree != sh_degree_) set(Splats(0, sh_degree));
+  reserve(count, SIZE_MAX);
+  count_ = static_cast<uint32_t>(count);
+  antialiased_ = antialiased;
+}
+
 void Store::restore(const TrainingState& state) {
   set(state.splats);
   queue_.upload<SplatStatistics>(statistics(), state.statistics.data(), count_);

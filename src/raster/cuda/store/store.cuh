@@ -1,8 +1,8 @@
 // The splats, their moments and their statistics on the device.
 #pragma once
 
+#include "gpu/cuda/queue.cuh"
 #include "model/splats.h"
-#include "raster/cuda/runtime/queue.cuh"
 #include "raster/cuda/store/layout.cuh"
 
 namespace splat::cuda {
@@ -41,6 +41,8 @@ class Store {
 
   // Zeroes the moments and statistics.
   void set(const Splats& splats);
+  // Leaves the tables as they happen to be.
+  void resize(size_t count, int sh_degree, bool antialiased);
   void restore(const TrainingState& state);
   Splats splats();
   TrainingState save();

@@ -2,26 +2,15 @@
 #ifndef SPLAT_VULKAN_LAYOUT_H
 #define SPLAT_VULKAN_LAYOUT_H
 
+#include "gpu/vulkan/bindings.h"
+#include "math/losses/sum.h"
+#include "math/totals.h"
+
 #ifdef __cplusplus
-#include <cstdint>
-
 namespace splat::vulkan {
-
-using uint = uint32_t;
-struct alignas(8) uvec2 {
-  uint x, y;
-};
-struct alignas(16) uvec4 {
-  uint x, y, z, w;
-};
-struct alignas(16) vec4 {
-  float x, y, z, w;
-};
 #endif
 
-// Every shader has the same bindings. The first is Control again, as a uniform buffer.
-const uint kFrameSlot = 0;
-const uint kControlSlot = 1;
+// The slots that gpu/vulkan/bindings.h leaves open.
 const uint kPlanSlot = 2;
 const uint kOutcomeSlot = 3;
 const uint kTableSlot = 4;  // And the next two: see kParameters.
@@ -36,17 +25,14 @@ const uint kTileSlot = 14;
 const uint kListingSlot = 15;
 const uint kCanvasSlot = 16;
 const uint kSumSlot = 17;
-const uint kSlotCount = 18;
-// An edit's arrays take the places of a step's buffers, from here on.
-const uint kOperandSlot = kPhotoSlot;
+const uint kSurfaceSlot = 18;
 
 // Specialisation constants.
 const uint kHalfStateId = 0;
 const uint kPackedId = 1;
 const uint kFixedPointId = 2;
 const uint kTapsId = 3;
-const uint kPassId = 4;
-const uint kConstantCount = 5;
+const uint kLayerId = 4;
 
 // Tables of splats; see common/tables.glsl.
 const uint kParameters = 0;
@@ -55,13 +41,17 @@ const uint kSecondMoments = 2;
 const uint kPlain = 3;  // In single precision, in the scratch buffer.
 const uint kInterleaved = 32;
 
-const uint kThreads = 256;  // In a workgroup, unless it has a thread per splat of a step.
-const uint kSplatThreads = 128;
+const uint kSplatThreads = 128;  // In a workgroup that has a thread per splat of a step.
 const uint kKeysPerThread = 32;  // In the radix sort.
 const uint kDigitBits = 4;
 const uint kPatchesPerTile = 4;
-const uint kCanvasPlanes = 8;
-const uint kSeparablePlanes = 21;  // More, for ssim = separable.
+// Planes of the canvas, from a layer's first; see step/canvas.glsl.
+const uint kCanvasPlanes = 8;  // That every step has.
+const uint kRenderPlane = 8;   // The colour before the image stages.
+const uint kGivenPlane = 11;   // The caller's gradient, with each pixel's three values together.
+const uint kLayerPlanes = 14;
+const uint kSurfaceBytes = 96;     // A SurfaceGradient in a buffer, at most.
+const uint kSeparablePlanes = 21;  // After all layers, for ssim = separable.
 const uint kSumCount = 12;
 const uint kCountCeiling = 0x7fffffff;  // Sums of counts stop here.
 
@@ -78,7 +68,8 @@ const uint kGridCount = 6;
 struct Frame {
   vec4 row_x, row_y, row_z;  // Camera from world, with the translation in w.
   vec4 lens;                 // fx, fy, cx, cy
-  vec4 eye, background, gain;
+  vec4 eye, background;
+  vec4 stages[kImageStageCount], terms[kTermCount];
   vec4 window[3];
   vec4 core_rates[4];  // For each value of a splat's core.
   uvec2 random;
@@ -88,7 +79,7 @@ struct Frame {
   uint photo;     // Its first pixel in the photo buffer.
   uint sh_degree;
   uint updated;  // An Updated.
-  uint antialiased, draws_depth, masked, exposure, observe, counts_visible;
+  uint antialiased, masked, observe, counts_visible;
   float l1, l2, ssim;
   float opacity_weight, scale_weight;  // For one splat.
   float band_rate, noise, nearest;
@@ -102,15 +93,8 @@ struct Control {
   uint stalled;  // Whether the last of them had more pairs than fit.
 };
 
-// Where a step's totals are, three in a row.
-const uint kLossTotals = 0;  // L1, L2 and 1 - SSIM.
-const uint kPhotoTotals = 3;
-const uint kRenderTotals = 6;
-const uint kTurnTotals = 9;
-const uint kShiftTotals = 12;
-const uint kTotalCount = 15;
-
-struct Outcome {
+// See math/totals.h.
+struct Totals {
   int fractions[kTotalCount], wholes[kTotalCount];  // See common/fixed_point.glsl.
   uint pairs, visible;
 };
@@ -119,16 +103,6 @@ struct Tile {
   uint pending;  // Pairs that are counted but not yet scattered. Zero between steps.
   uint begin, size;
   uint queued;  // Workgroup n takes the tile named by tiles[n].queued.
-};
-
-// Push constants. What `first`, `code` and `numbers` mean is up to each shader.
-struct Arguments {
-  vec4 numbers;
-  uvec2 random;
-  uint count;
-  uint first, code;
-  uint model_degree;
-  uint present;  // A bit for each operand that is an array.
 };
 
 #ifdef __cplusplus

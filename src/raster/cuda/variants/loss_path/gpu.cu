@@ -14,7 +14,7 @@ __global__ void pointwise_loss(Context context, Canvas canvas) {
 }
 
 void loss_on_gpu(Pipeline& pipeline) {
-  if (pipeline.objective.loss.ssim != 0) {
+  if (pipeline.recipe.ssim_window != 0) {
     pipeline.run("ssim");
   } else {
     pipeline.launch(pointwise_loss, pixel_grid(pipeline.limits), pipeline.canvas());

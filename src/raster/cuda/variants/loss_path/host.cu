@@ -13,10 +13,12 @@ void loss_on_host(Pipeline& pipeline) {
   Photo photo(frame.camera.width, frame.camera.height);
   queue.download(photo.pixels.data(), frame.photo, photo.pixels.size());
 
+  Image render(photo.width, photo.height);
+  read_layer(pipeline, frame, kColourLayer, &render.pixels.data()->x);
   Image gradient;
   const Loss& loss = frame.objective.loss;
-  const LossValue value = loss_and_gradient(read_render(pipeline, frame), photo,
-                                            frame.objective.background, loss, &gradient);
+  const LossValue value =
+      loss_and_gradient(render, photo, frame.objective.background, loss, &gradient);
 
   const Canvas canvas = pipeline.canvas();
   const double values = 3.0 * photo.width * photo.height;
@@ -32,9 +34,9 @@ void loss_on_host(Pipeline& pipeline) {
   const auto units = [&](double mean) {
     return static_cast<Word64>(std::llround(mean * values / kLossUnit));
   };
-  control.outcome.l1 = units(value.l1);
-  control.outcome.l2 = units(value.l2);
-  control.outcome.dissimilarity = units(1 - value.ssim);
+  control.outcome.sums[kLossTotals] = units(value.l1);
+  control.outcome.sums[kLossTotals + 1] = units(value.l2);
+  control.outcome.sums[kLossTotals + 2] = units(1 - value.ssim);
   queue.upload(canvas.gradient, planes.data(), planes.size());
   queue.upload(&pipeline.control->outcome, &control.outcome, 1);
 }

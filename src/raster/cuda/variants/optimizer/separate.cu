@@ -53,7 +53,8 @@ bool* updated_flags(Pipeline& pipeline) {
 }
 
 void update_separately(Pipeline& pipeline) {
-  const Table gradients = write_gradients(pipeline);
+  pipeline.write_gradients();
+  const Table gradients = gradient_table(pipeline);
   with_adam_variants(pipeline, [&]<class State, class Fast>(State, Fast) {
     pipeline.launch(apply_gradients<State, Fast::value>,
                     cover(pipeline.store.capacity(), kUpdateThreads), update_input(pipeline),
@@ -65,17 +66,17 @@ const Registration<StageCode> kOptimizerSeparate{"optimizer", "separate", update
 
 }  // namespace
 
-Table write_gradients(Pipeline& pipeline) {
-  const Store& store = pipeline.store;
-  const int columns = FullLayout::columns(store.sh_degree());
-  const Table gradients{
-      pipeline.workspace.get<uint4>("gradients", static_cast<size_t>(store.capacity()) * columns),
-      columns};
+Table gradient_table(Pipeline& pipeline) {
+  const int columns = FullLayout::columns(pipeline.store.sh_degree());
+  const size_t cells = static_cast<size_t>(pipeline.store.capacity()) * columns;
+  return {pipeline.workspace.get<uint4>("gradients", cells), columns};
+}
+
+void Pipeline::write_gradients() {
   store.with_state([&]<class State>(State) {
-    pipeline.launch(find_gradients<State>, cover(store.capacity(), kUpdateThreads),
-                    update_input(pipeline), gradients, updated_flags(pipeline));
+    launch(find_gradients<State>, cover(store.capacity(), kUpdateThreads), update_input(*this),
+           gradient_table(*this), updated_flags(*this));
   });
-  return gradients;
 }
 
 }  // namespace splat::cuda

@@ -66,7 +66,7 @@ void loss_in_passes(Pipeline& pipeline) {
   const Canvas canvas = pipeline.canvas();
   auto* first = pipeline.workspace.get<float4>("ssim_maps", 6 * canvas.plane);
   float4* second = first + 3 * canvas.plane;
-  const int taps = pipeline.objective.loss.window;
+  const int taps = pipeline.recipe.ssim_window;
   const BlurPass across{canvas, ssim_window<float>(taps), taps, second, first};
   const BlurPass down{canvas, across.window, taps, first, second};
   const Grid grid = pixel_grid(pipeline.limits);

@@ -182,7 +182,7 @@ void loss_in_tiles(Pipeline& pipeline) {
   const Grid grid{
       dim3(divide_up(pipeline.limits.width, kSide), divide_up(pipeline.limits.height, kSide), 3),
       kLossThreads};
-  const int taps = pipeline.objective.loss.window;
+  const int taps = pipeline.recipe.ssim_window;
   pipeline.launch(taps == 7 ? tile_loss<7> : tile_loss<kMaxSsimWindow>, grid, pipeline.canvas(),
                   ssim_window<float>(taps));
 }

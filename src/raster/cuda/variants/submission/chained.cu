@@ -4,8 +4,8 @@
 namespace splat::cuda {
 namespace {
 
-void submit_chained(Pipeline& pipeline, StageCode step, size_t times) {
-  launch_at_pace(pipeline, step, times, Pace::free_running);
+void submit_chained(Pipeline& pipeline, size_t times) {
+  launch_at_pace(pipeline, times, Pace::free_running);
 }
 
 const Registration<SubmissionCode> kSubmissionChained{"submission", "chained", submit_chained};

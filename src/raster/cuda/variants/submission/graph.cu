@@ -6,11 +6,11 @@ namespace {
 
 constexpr size_t kMaxRecordings = 64;  // Each size of render adds one.
 
-Graph record(Pipeline& pipeline, StageCode step, size_t times) {
+Graph record(Pipeline& pipeline, size_t times) {
   constexpr std::string_view kAction = "recording a step";
   cudaStream_t stream = pipeline.queue.stream();
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), kAction);
-  launch_at_pace(pipeline, step, times, Pace::free_running);
+  launch_at_pace(pipeline, times, Pace::free_running);
   cudaGraph_t captured = nullptr;
   check(cudaStreamEndCapture(stream, &captured), kAction);
   const Owned<cudaGraph_t, cudaGraphDestroy> owner(captured);
@@ -19,19 +19,18 @@ Graph record(Pipeline& pipeline, StageCode step, size_t times) {
   return Graph(graph);
 }
 
-void submit_graph(Pipeline& pipeline, StageCode step, size_t times) {
+void submit_graph(Pipeline& pipeline, size_t times) {
   Recordings& recordings = pipeline.recordings;
-  const std::tuple key{reinterpret_cast<uintptr_t>(step), times, pipeline.queue.timed(),
-                       pipeline.limits};
+  const std::tuple key{pipeline.recipe, times, pipeline.queue.timed(), pipeline.limits};
   if (recordings.generation != pipeline.workspace.generation() ||
       !recordings.graphs.contains(key)) {
-    launch_at_pace(pipeline, step, 1,
+    launch_at_pace(pipeline, 1,
                    Pace::rehearsal);  // Nothing may be allocated while recording.
     if (recordings.generation != pipeline.workspace.generation() ||
         recordings.graphs.size() >= kMaxRecordings)
       recordings.graphs.clear();
     recordings.generation = pipeline.workspace.generation();
-    recordings.graphs[key] = record(pipeline, step, times);
+    recordings.graphs[key] = record(pipeline, times);
   }
   check(cudaGraphLaunch(recordings.graphs.at(key).get(), pipeline.queue.stream()),
         "replaying steps");

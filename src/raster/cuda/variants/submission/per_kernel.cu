@@ -4,8 +4,8 @@
 namespace splat::cuda {
 namespace {
 
-void submit_per_kernel(Pipeline& pipeline, StageCode step, size_t times) {
-  launch_at_pace(pipeline, step, times, Pace::wait_per_kernel);
+void submit_per_kernel(Pipeline& pipeline, size_t times) {
+  launch_at_pace(pipeline, times, Pace::wait_per_kernel);
 }
 
 const Registration<SubmissionCode> kSubmissionPerKernel{"submission", "per_kernel",

@@ -4,8 +4,8 @@
 namespace splat::cuda {
 namespace {
 
-void submit_per_stage(Pipeline& pipeline, StageCode step, size_t times) {
-  launch_at_pace(pipeline, step, times, Pace::wait_per_phase);
+void submit_per_stage(Pipeline& pipeline, size_t times) {
+  launch_at_pace(pipeline, times, Pace::wait_per_phase);
 }
 
 const Registration<SubmissionCode> kSubmissionPerStage{"submission", "per_stage", submit_per_stage};

@@ -5,7 +5,7 @@
 #include "math/pinhole.h"
 
 layout(std140, binding = kFrameSlot) uniform Current { Frame frame; };
-BUFFER(kOutcomeSlot) Outcomes { Outcome outcomes[]; };
+BUFFER(kOutcomeSlot) Outcomes { Totals outcomes[]; };
 
 Pinhole frame_camera() {
   return Pinhole(frame.width, frame.height, frame.lens.x, frame.lens.y, frame.lens.z, frame.lens.w,

@@ -15,6 +15,7 @@ layout(constant_id = kHalfStateId) const bool kHalfState = false;
 layout(constant_id = kPackedId) const bool kPacked = false;
 layout(constant_id = kFixedPointId) const bool kFixedPoint = false;
 layout(constant_id = kTapsId) const int kTaps = 11;
+layout(constant_id = kLayerId) const int kLayer = kColourLayer;  // The one that is blended.
 layout(constant_id = kPassId) const uint kPass = 0;
 
 layout(push_constant) uniform Pushed { Arguments arguments; };

@@ -1,5 +1,6 @@
 // From a splat's sums to its statistics and its parameters' gradients, a thread per splat. The
-// includer defines what becomes of the gradients of a splat that the step updates.
+// includer defines what becomes of the gradients of a splat that the step updates. Pass 1 adds
+// the surface gradients.
 #include "common/fixed_point.glsl"
 #include "common/frame.glsl"
 #include "common/tables.glsl"
@@ -69,6 +70,7 @@ void main() {
   if (painted || observed) {
     ScreenAxes axes = screen_axes(core.geometry, frame_camera());
     if (painted) grad = geometry_gradient(core.geometry, axes, sums);
+    if (painted && kPass == 1) grad = sum_of(grad, surface[splat].geometry);
     if (observed) observe_splat(splat, axes, sums);
   }
   if (!updated) return;

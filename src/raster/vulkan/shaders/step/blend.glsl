@@ -158,7 +158,7 @@ void blend_list(Patch own) {
 void store_pixel(ivec2 pixel, vec3 colour, float left_over, uint contributors_used) {
   if (!contains(pixel)) return;
   uint place = place_of(pixel);
-  store_rgb(kColourPlane, place, colour + left_over * frame.background.rgb);
+  store_rgb(kColourPlane, place, colour + left_over * layer_background());
   if (kPass == 0) return;
   CANVAS(kTransmittancePlane, place) = left_over;
   CANVAS(kUsedPlane, place) = float(contributors_used);

@@ -34,7 +34,7 @@ void store_part(uint part, uint j, Entry entry, float v[kSumCount]) {
   v[5] -= at.y * (v[2] + gy);
   v[1] = gx;
   v[2] = gy;
-  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = colour_of(entry)[i] > 0 ? v[6 + i] : 0;
+  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = colour_of(entry)[i] != 0 ? v[6 + i] : 0;
   UNROLL for (uint i = 0; i < kSumCount; ++i) parts[part][j * kSumCount + i] = v[i];
 }
 
@@ -109,7 +109,7 @@ ivec2 load_pixels(Patch own) {
     used[i] = int(inside) * int(CANVAS(kUsedPlane, place));
     transmittance[i] = CANVAS(kTransmittancePlane, place);
     own_pixels[i] = vec4(load_rgb(kGradientPlane, place), 0);
-    if (frame.observe == 0) continue;
+    if (frame.observe == 0 || kLayer != kColourLayer) continue;
     own_pixels[i].w = dot(abs(load_rgb(kColourPlane, place) - target_at(place)), vec3(1.0 / 3));
   }
   return used;
@@ -126,8 +126,8 @@ void main() {
   barrier();
   uint count = most_used;
   if (count == 0) return;
-  behind = vec2(dot(frame.background.rgb, own_pixels[0].rgb),
-                dot(frame.background.rgb, own_pixels[1].rgb));
+  behind =
+      vec2(dot(layer_background(), own_pixels[0].rgb), dot(layer_background(), own_pixels[1].rgb));
   vec2 offset = own_offset();
   ivec2 unused = int(count) - used;  // Entries to come before each pixel's last contributor.
   begin_patch();

@@ -13,7 +13,9 @@ const uint kTransmittancePlane = 6;
 const uint kUsedPlane = 7;  // How far into its patch's contributors a pixel's last one is.
 
 uint place_of(ivec2 pixel) { return uint(pixel.y * frame.width + pixel.x); }
-#define CANVAS(plane, place) canvas[(plane) * pixel_count() + (place)]
+#define CANVAS(plane, place) canvas[(kLayer * kLayerPlanes + (plane)) * pixel_count() + (place)]
+
+vec3 layer_background() { return kLayer == kColourLayer ? frame.background.rgb : vec3(0); }
 
 vec3 load_rgb(uint plane, uint place) {
   return vec3(CANVAS(plane, place), CANVAS(plane + 1, place), CANVAS(plane + 2, place));
@@ -24,8 +26,6 @@ void store_rgb(uint plane, uint place, vec3 value) {
   CANVAS(plane + 1, place) = value.g;
   CANVAS(plane + 2, place) = value.b;
 }
-
-vec4 photo_at(uint place) { return unpackUnorm4x8(photos[frame.photo + place]); }
 
 // Exact where the pixel is transparent, so that plain background equals an empty render.
 float target_at(uint place, uint channel) {

@@ -47,8 +47,7 @@ uvec2 project_splat(uint splat) {
     return uvec2(0);
   }
   Ellipse ellipse = Ellipse(footprint.centre, abc.x, abc.y, abc.z, log2(footprint.opacity));
-  store_sprite(splat, Sprite(ellipse, frame.draws_depth != 0 ? vec3(footprint.depth, 1, 0)
-                                                             : colour_of(splat, core)));
+  store_sprite(splat, Sprite(ellipse, colour_of(splat, core)));
   depths[splat] = floatBitsToUint(footprint.depth);
   uvec2 corner = tile_at(footprint.centre - footprint.reach);
   uvec2 last = max(tile_at(footprint.centre + footprint.reach), corner);

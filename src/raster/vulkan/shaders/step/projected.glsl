@@ -2,6 +2,7 @@
 #ifndef STEP_PROJECTED
 #define STEP_PROJECTED
 
+#include "common/frame.glsl"
 #include "math/standard.h"
 
 // Only the box is written for a splat that is not visible, as zeros.
@@ -71,7 +72,9 @@ struct RawSprite {
   uint third;
 };
 
+// Each layer has sprites of its own, after those of the one before.
 RawSprite load_sprite(uint splat) {
+  splat += kLayer * frame.splats;
   if (kPacked)
     return RawSprite(wide[splat], uvec4(narrow[2 * splat], narrow[2 * splat + 1], 0, 0), 0);
   return RawSprite(wide[2 * splat], wide[2 * splat + 1], narrow[splat]);

@@ -1,5 +1,5 @@
-// Interleaves the last render's planes in the scratch buffer: as floats, or with arguments.code
-// set, as RGBA8.
+// Interleaves the three planes from arguments.first on in the scratch buffer: as floats, or with
+// arguments.code set, as RGBA8.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
@@ -14,7 +14,7 @@ BUFFER(kScratchSlot) writeonly Picture { uint words[]; };
 void main() {
   uint place = workgroup() * kThreads + lane();
   if (place >= pixel_count()) return;
-  vec3 colour = load_rgb(kColourPlane, place);
+  vec3 colour = load_rgb(arguments.first, place);
   uint rgba = 0xff000000u;
   UNROLL for (uint i = 0; i < 3; ++i) {
     if (arguments.code == 0) words[3 * place + i] = floatBitsToUint(colour[i]);

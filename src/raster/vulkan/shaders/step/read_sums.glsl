@@ -7,6 +7,7 @@
 #include "step/sums.glsl"
 
 BUFFER(kSumSlot) Sums { ivec4 sum_quads[]; };
+BUFFER(kSurfaceSlot) Surface { SurfaceGradient surface[]; };
 
 uint quads_per_splat() { return kSumCount / 4 * (kFixedPoint ? 2 : 1); }
 

@@ -7,7 +7,9 @@
 #include "step/loss.glsl"
 
 // Passes 0 and 2 write a channel's first four planes, and pass 1 its other three.
-uint plane_of(uint channel, uint pass) { return kCanvasPlanes + 7 * channel + 4 * (pass % 2); }
+uint plane_of(uint channel, uint pass) {
+  return kLayerCount * kLayerPlanes + 7 * channel + 4 * (pass % 2);
+}
 
 vec4 input_at(ivec2 pixel, uint channel) {
   if (kPass == 0) return ssim_inputs(values_at(pixel, channel));

@@ -1,4 +1,4 @@
-// The gradient of the camera's pose, from every painted splat's.
+// The gradient of the camera's pose, from every painted splat's. Pass 1 adds the surface gradients.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
@@ -21,6 +21,11 @@ void main() {
       Geometry geometry = load_core(kParameters, splat).geometry;
       ScreenAxes axes = screen_axes(geometry, frame_camera());
       share = pose_backward(geometry, frame_camera(), geometry_gradient(geometry, axes, sums));
+      if (kPass == 1) {
+        PoseGradient more = pose_backward(geometry, frame_camera(), surface[splat].geometry);
+        share.turn += 3 * float(pixel_count()) * more.turn;
+        share.shift += 3 * float(pixel_count()) * more.shift;
+      }
     }
   }
   add_to_totals(kTurnTotals, share.turn);

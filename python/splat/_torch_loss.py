@@ -1,0 +1,78 @@
+"""A loss written in PyTorch, as the training step calls it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+
+from ._dataset import Camera
+from ._errors import UsageError
+
+# Deterministic sums are integers, which hold this much of the loss summed over pixels and channels.
+_FIXED_POINT_RANGE = 2.0**31
+
+
+class Sample(NamedTuple):
+    """One step's render, for the `loss` of `splat.train`. The tensors are as in a Render."""
+
+    image: torch.Tensor
+    alpha: torch.Tensor
+    depth: torch.Tensor
+    normal: torch.Tensor
+    view: int
+    """Its place in `dataset.train`."""
+    camera: Camera
+    """The view's, with its refined pose, and reduced by a power of two in the first steps."""
+    step: int
+
+
+def channels(
+    colour: torch.Tensor, depth: torch.Tensor, normal: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The image, alpha, depth and normal, from the rasteriser's three layers."""
+    alpha = depth[..., 1]
+    # A pixel that any splat colours has an alpha of 1/255 at least.
+    return colour, alpha, depth[..., 0] / alpha.clamp(min=1e-3) * (alpha > 0), normal
+
+
+class TorchLoss:
+    """Tensors cross as addresses, on the host or on the engine's CUDA card."""
+
+    def __init__(self, function: Callable[[Sample], torch.Tensor | None]) -> None:
+        self._function = function
+        self._gradients: list[torch.Tensor | None] = []  # The step reads them after the call.
+
+    def __call__(
+        self,
+        step: tuple[int, int, Camera],
+        card: int | None,
+        fixed_point: bool,
+        draw: Callable[[Sequence[int]], None],
+    ) -> tuple[float, list[int]]:
+        view, number, camera = step
+        shape = (3, camera.height, camera.width, 3)
+        on_card = card is not None and torch.cuda.is_available()
+        drawn = torch.empty(shape, dtype=torch.float32, device=f"cuda:{card}" if on_card else "cpu")
+        if on_card:
+            torch.cuda.current_stream(card).synchronize()  # That memory may still be in use.
+        draw([layer.data_ptr() for layer in drawn])
+        layers = [layer.detach().requires_grad_() for layer in drawn]
+        with torch.enable_grad():
+            loss = self._function(Sample(*channels(*layers), view, camera, number))
+        if loss is None:
+            return 0.0, [0, 0, 0]
+        if not isinstance(loss, torch.Tensor) or loss.numel() != 1 or not loss.requires_grad:
+            raise UsageError("the loss must give None, or one number that depends on the render")
+        loss.backward()
+        grads = self._gradients = [
+            None if layer.grad is None else layer.grad.contiguous() for layer in layers
+        ]
+        # Reading it waits for the card.
+        steepness = float(sum(grad.abs().sum() for grad in grads if grad is not None))
+        if not steepness < float("inf"):
+            raise UsageError(f"the loss has a gradient that is not finite, at step {number}")
+        if fixed_point and steepness * drawn[0].numel() > _FIXED_POINT_RANGE:
+            raise UsageError(
+                "the loss is too steep for deterministic sums; take a mean over pixels, not a sum"
+            )
+        return loss.item(), [0 if grad is None else grad.data_ptr() for grad in grads]

@@ -1,0 +1,82 @@
+#include <algorithm>
+
+#include "gpu/cuda/memory.cuh"
+#include "splat/error.h"
+
+namespace splat::cuda {
+namespace {
+
+constexpr std::string_view kMemoryAdvice =
+    "; lower --max-splats, use --downscale, or make more GPU memory available";
+
+std::string mebibytes(size_t bytes) {
+  return std::to_string((bytes + (1U << 20) - 1) >> 20) + " MiB";
+}
+
+}  // namespace
+
+void check(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  std::string message =
+      "the GPU failed while " + std::string(action) + ": " + cudaGetErrorString(status);
+  if (status == cudaErrorMemoryAllocation) message += kMemoryAdvice;
+  throw Error(message);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
+  return Event(event);
+}
+
+void Memory::Release::operator()(void* data) const {
+  cudaFree(data);
+  memory->used_ -= bytes;
+}
+
+Memory::Memory(size_t max_bytes) {
+  size_t total = 0;
+  check(cudaMemGetInfo(&limit_, &total), "starting");
+  if (max_bytes > 0) limit_ = std::min(limit_, max_bytes);
+}
+
+void* Memory::take(size_t bytes) {
+  void* data = nullptr;
+  const cudaError_t status = used_ + bytes > limit_ ? cudaErrorMemoryAllocation
+                                                    : cudaMalloc(&data, std::max<size_t>(bytes, 1));
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw Error("the GPU is out of memory: " + mebibytes(bytes) + " more is needed, with " +
+                mebibytes(used_) + " of " + mebibytes(limit_) + " in use" +
+                std::string(kMemoryAdvice));
+  }
+  check(status, "allocating");
+  used_ += bytes;
+  peak_ = std::max(peak_, used_);
+  return data;
+}
+
+void* Workspace::find(std::string_view name, size_t bytes) {
+  const auto found = buffers_.find(name);
+  if (found != buffers_.end() && bytes_of(found->second) >= bytes) return found->second.get();
+  release(name);
+  Buffer<std::byte> buffer = memory_.allocate<std::byte>(bytes);
+  check(cudaMemsetAsync(buffer.get(), 0, bytes, stream_), "clearing a buffer");
+  return buffers_.emplace(name, std::move(buffer)).first->second.get();
+}
+
+void Workspace::release(std::string_view name) { generation_ += buffers_.erase(std::string(name)); }
+
+void Workspace::clear() {
+  buffers_.clear();
+  ++generation_;
+}
+
+}  // namespace splat::cuda

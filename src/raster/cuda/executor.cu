@@ -1,0 +1,186 @@
+#include "gpu/cuda/cards.h"
+#include "raster/cuda/executor.cuh"
+#include "raster/cuda/executor.h"
+#include "raster/cuda/step/update.cuh"
+#include "splat/error.h"
+
+namespace splat::cuda {
+namespace {
+
+// Some of `auto` depends on more than the table's order.
+Backend resolve_for_card(Backend chosen) {
+  if (kernel_architecture() < 80 &&
+      chosen.try_emplace("backward", "simd").first->second == "tensor") {
+    throw UsageError(
+        "backend.backward = tensor needs a card of sm_80 or later, and a build for it");
+  }
+  // The radix sorts scan a count for each splat, far too many for one block.
+  if (resolve(chosen, EngineKind::cuda).at("tile_sort") != "tile_counting")
+    chosen.try_emplace("scan", "device_hierarchical");
+  return resolve(chosen, EngineKind::cuda);
+}
+
+// The standard render bins as training does, blends at full precision and lists no contributors.
+Backend for_standard_render(Backend backend) {
+  std::erase_if(backend, changes_numbers);
+  backend.at("raster_backward_range") = "last_contributor";
+  // In blending this only leaves out exp2f's care for denormal results, which are all skipped.
+  backend["fast_math"] = "true";
+  return at_full_precision(backend, EngineKind::cuda);
+}
+
+Outcome outcome_of(const Totals& totals, const Job& job, const Task& task) {
+  std::array<double, kTotalCount> sums{};
+  std::ranges::transform(totals.sums, sums.begin(), total_of);
+  return {loss_of(sums, job.objective.loss, task.camera), totals.pairs, totals.visible};
+}
+
+}  // namespace
+
+CudaExecutor::CudaExecutor(const Backend& resolved, size_t max_bytes)
+    : DevicePopulation(resolved, max_bytes), standard_(for_standard_render(resolved)) {
+  check(cudaGetDevice(&card_), "choosing the card");
+  pipeline_.store.set({});
+}
+
+void CudaExecutor::set_views(std::span<const View> views, bool resident) {
+  photos_ = {};
+  photos_ = Photos(pipeline_, views, resident);
+  largest_view_ = {};
+  for (const View& view : views) largest_view_.hold(view.camera.width, view.camera.height);
+}
+
+Frame CudaExecutor::frame_of(const Job& job, const Task& task) const {
+  const auto across = static_cast<uint32_t>(divide_up(task.camera.width, kTileSize));
+  Objective objective = job.objective;
+  objective.background = task.background;
+  return {.camera = task.camera.as<float>(),
+          .eye = task.camera.position().as<float>(),
+          .splats = pipeline_.store.count(),
+          .tiles_across = across,
+          .tiles = across * divide_up(task.camera.height, kTileSize),
+          .antialiased = pipeline_.store.antialiased(),
+          .objective = objective,
+          .step = task.step,
+          .adam = Adam<float>::at_step(objective.beta1, objective.beta2, objective.epsilon,
+                                       task.step.number)};
+}
+
+void CudaExecutor::make_room(size_t pairs) {
+  uint32_t& room = pipeline_.limits.pairs;
+  room = std::max<uint32_t>(room, std::min<size_t>(pairs, kCountCeiling - 1));
+}
+
+std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tasks) {
+  constexpr size_t kPairsPerSplat = 4;  // A first guess.
+  tasks = tasks.first(std::min(tasks.size(), kPlanCapacity));
+  pipeline_.recipe = job.recipe;
+  pipeline_.options = job.recipe.standard ? &standard_ : &options;
+  // Grids are sized for the largest photo, so that one recording serves all views.
+  Limits& limits = pipeline_.limits;
+  const uint32_t pairs = limits.pairs;
+  limits = job.recipe.has_photo ? largest_view_ : Limits{};
+  limits.pairs = pairs;
+  make_room(kPairsPerSplat * pipeline_.store.capacity());
+
+  auto& [control, plan, totals] = *staging_;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    limits.hold(tasks[i].camera.width, tasks[i].camera.height);
+    plan[i] = frame_of(job, tasks[i]);
+    if (job.recipe.has_photo) plan[i].photo = photos_.locate(tasks[i].step.view, i);
+  }
+  last_ = plan[tasks.size() - 1];
+  control = {.frame = plan[0]};
+  Queue& queue = pipeline_.queue;
+  queue.upload(pipeline_.plan.get(), plan.data(), tasks.size());
+  queue.upload(pipeline_.control.get(), &control, 1);
+  submit(job, tasks);
+  queue.copy(totals.data(), pipeline_.totals.get(), tasks.size() * sizeof(Totals));
+  queue.download(&control.steps_done, &pipeline_.control->steps_done, 1);
+  if (job.profile != nullptr) add_times(*job.profile);
+
+  std::vector<Outcome> done(control.steps_done);
+  for (size_t i = 0; i < done.size(); ++i) done[i] = outcome_of(totals[i], job, tasks[i]);
+  if (done.size() == tasks.size()) return done;
+  const size_t needed = totals[done.size()].pairs;
+  if (needed >= kCountCeiling)
+    throw Error("a view has over two billion pairs of a splat and a tile; use --downscale");
+  make_room(needed + needed / 2);
+  return done;
+}
+
+void CudaExecutor::submit(const Job& job, std::span<const Task> tasks) {
+  Queue& queue = pipeline_.queue;
+  const std::unique_ptr<Queue, void (*)(Queue*)> untimed(
+      &queue, [](Queue* timed) { timed->set_clock(nullptr); });
+  if (job.profile != nullptr) {
+    queue.zero(clock_.get(), sizeof(StageClock));
+    queue.set_clock(clock_.get());
+  }
+  for (int layer = 0; layer < kLayerCount; ++layer) {
+    if (job.given[layer] == nullptr) continue;
+    queue.copy(pipeline_.given(layer), job.given[layer], last_.pixels() * sizeof(Vec3f));
+  }
+  measure_clusters(pipeline_);
+  for (size_t first = 0; first < tasks.size(); first += kStepsPerBatch) {
+    const size_t count = std::min(kStepsPerBatch, tasks.size() - first);
+    if (job.recipe.has_photo) photos_.deliver(queue, tasks.subspan(first, count), first);
+    pipeline_.options->code<SubmissionCode>("submission")(pipeline_, count);
+  }
+}
+
+void CudaExecutor::add_times(Profile& profile) {
+  StageClock clock{};
+  pipeline_.queue.download(&clock, clock_.get(), 1);
+  for (size_t i = 0; i < clock.stages.size(); ++i) {
+    profile.stage_seconds[i] += 1e-9 * static_cast<double>(clock.stages[i]);
+  }
+  profile.idle_seconds += 1e-9 * static_cast<double>(clock.idle);
+}
+
+void CudaExecutor::read(int layer, float* values) { read_layer(pipeline_, last_, layer, values); }
+
+Photo CudaExecutor::read_photo() { return cuda::read_photo(pipeline_, last_); }
+
+Splats CudaExecutor::read_gradients() {
+  return pipeline_.store.read_full(gradient_table(pipeline_));
+}
+
+TileLists CudaExecutor::read_tile_lists() {
+  TileLists lists{std::vector<uint32_t>(last_.tiles + 1)};
+  pipeline_.queue.download(lists.offsets.data(), pipeline_.tiles().offsets, lists.offsets.size());
+  lists.splats.resize(lists.offsets.back());
+  pipeline_.queue.download(lists.splats.data(), pipeline_.tiles().listings, lists.splats.size());
+  std::ranges::transform(lists.splats, lists.splats.begin(), splat_of);
+  return lists;
+}
+
+std::set<std::string> CudaExecutor::kernels_launched() const {
+  std::set<std::string> names;
+  for (const uintptr_t address : pipeline_.queue.launched()) names.insert(std::to_string(address));
+  return names;
+}
+
+size_t CudaExecutor::splat_limit(int sh_degree) const {
+  // The canvas, and pairs for splats that fill the view many times over.
+  constexpr size_t kBytesPerTile = kTilePixels * 8 * sizeof(float) + 16384;
+  // Projection, sums, tile lists and a policy's arrays.
+  constexpr size_t kWorkingBytesPerSplat = 240;
+  const size_t fixed =
+      photos_.device_bytes() + (size_t{2} << 20) +
+      largest_view_.tiles * (kBytesPerTile + kTilePixels * surface_bytes_.per_pixel);
+  size_t per_splat =
+      pipeline_.store.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat + surface_bytes_.per_splat;
+  if (holds(options.backend(), {"deterministic", "true"})) per_splat += sizeof(SumList);
+  if (holds(options.backend(), {"optimizer", "separate"}))
+    per_splat += FullLayout::columns(sh_degree) * sizeof(uint4);
+  return (pipeline_.memory.limit() - std::min(fixed, pipeline_.memory.limit())) / per_splat;
+}
+
+std::unique_ptr<Executor> make_executor(const EngineRequest& request) {
+  check(cudaSetDevice(request.index.value_or(0)), "choosing the card");
+  return std::make_unique<CudaExecutor>(resolve_for_card(request.backend),
+                                        request.max_memory_bytes);
+}
+
+}  // namespace splat::cuda

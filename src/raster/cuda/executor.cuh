@@ -1,0 +1,58 @@
+// Runs steps on a card: writes their frames to it, submits them, and reads the outcomes in one go.
+#pragma once
+
+#include "raster/cuda/population.cuh"
+#include "raster/cuda/store/photos.cuh"
+
+namespace splat::cuda {
+
+class CudaExecutor final : public DevicePopulation {
+ public:
+  // On the calling thread's current card.
+  CudaExecutor(const Backend& resolved, size_t max_bytes);
+
+  // Each thread has a current card of its own.
+  void activate() override { check(cudaSetDevice(card_), "choosing the card"); }
+  Pipeline& pipeline() { return pipeline_; }
+
+  [[nodiscard]] int sh_degree() const override { return pipeline_.store.sh_degree(); }
+  void set_splats(const Splats& splats) override { pipeline_.store.set(splats); }
+  Splats splats() override { return pipeline_.store.splats(); }
+  void restore(const TrainingState& state) override { pipeline_.store.restore(state); }
+  TrainingState save() override { return pipeline_.store.save(); }
+
+  [[nodiscard]] size_t photo_room() const override { return pipeline_.memory.limit() / 2; }
+  void set_views(std::span<const View> views, bool resident) override;
+  std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override;
+
+  void read(int layer, float* values) override;
+  Photo read_photo() override;
+  Splats read_gradients() override;
+  TileLists read_tile_lists() override;
+
+  [[nodiscard]] std::set<std::string> kernels_launched() const override;
+  [[nodiscard]] size_t peak_bytes() const override { return pipeline_.memory.peak(); }
+  [[nodiscard]] size_t splat_limit(int sh_degree) const override;
+
+ private:
+  struct Staging {
+    Control control;
+    std::array<Frame, kPlanCapacity> plan;
+    std::array<Totals, kPlanCapacity> totals;
+  };
+
+  [[nodiscard]] Frame frame_of(const Job& job, const Task& task) const;
+  void make_room(size_t pairs);
+  void submit(const Job& job, std::span<const Task> tasks);
+  void add_times(Profile& profile);
+
+  int card_ = 0;
+  Selection standard_;
+  Pinned<Staging> staging_ = make_pinned<Staging>(1);
+  Buffer<StageClock> clock_ = pipeline_.memory.allocate<StageClock>(1);
+  Limits largest_view_;
+  Photos photos_;
+  Frame last_{};
+};
+
+}  // namespace splat::cuda
