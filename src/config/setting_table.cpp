@@ -102,6 +102,7 @@ std::vector<Setting> declare() {
     {choice(AT(data.masks), {"ignore", "empty", "none"}), "ignore", "What a mask's dark pixels mean: that they do not count, or that nothing is there. `none` leaves masks unread.", nullptr, render},
 
     {boolean(AT(refine.exposure)), "false", "Fits each photo's exposure and white balance. The model keeps their average.", nullptr, replay},
+    {boolean(AT(refine.vignetting)), "false", "Fits the lens's falloff towards the corners, the same for all photos. The model is left without it.", nullptr, replay, true, {1, "false"}},
     {boolean(AT(refine.poses)), "false", "Corrects each training camera's pose.", nullptr, replay},
     {number(AT(refine.pose_rate), 0, 0.1), "0.0003", "The first learning rate of poses, in radians.", posed},
 

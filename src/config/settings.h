@@ -49,7 +49,7 @@ struct Settings {
     MaskMeaning masks;
   } data{};
   struct Refine {
-    bool exposure, poses;
+    bool exposure, vignetting, poses;
     double pose_rate;
   } refine{};
   struct Scale {

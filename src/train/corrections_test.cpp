@@ -52,6 +52,28 @@ Vec3f alternating(size_t view) {
   return view % 2 == 0 ? Vec3f{1.3F, 1.2F, 1.1F} : Vec3f{0.7F, 0.8F, 0.9F};
 }
 
+TEST(Corrections, VignettingIsLearnt) {
+  Studio studio;
+  for (View& view : studio.dataset.train) view.camera.fx = view.camera.fy *= 2.5;
+  studio.photograph([](size_t) { return Vec3f{1, 1, 1}; });
+  const auto falloff = [](double r2) { return 1 - 0.5 * r2 + 0.1 * r2 * r2; };
+  for (View& view : studio.dataset.train) {
+    Photo photo = *view.photo;
+    for (int y = 0; y < photo.height; ++y) {
+      for (int x = 0; x < photo.width; ++x) {
+        const double r2 = (std::pow(x - 23.5, 2) + std::pow(y - 23.5, 2)) / (2 * 24 * 24);
+        photo.at(x, y) =
+            to_rgba8(static_cast<float>(falloff(r2)) * composite<float>(photo.at(x, y), {}));
+      }
+    }
+    view.photo = std::make_shared<Photo>(photo);
+  }
+  const Vec3f k = studio.refine({"refine.vignetting=true", "steps=1600"}).stages.at("vignette");
+  for (const double r2 : {0.1, 0.4, 0.7}) {
+    EXPECT_NEAR(1 + r2 * (k.x + r2 * (k.y + r2 * k.z)), falloff(r2), 0.025) << r2;
+  }
+}
+
 TEST(Corrections, GainsAreLearntAndKeepTheAverageLook) {
   Studio studio;
   studio.photograph([](size_t view) { return 0.9F * alternating(view); });

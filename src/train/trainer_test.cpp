@@ -25,6 +25,8 @@ TEST(Trainer, ResumingAtEveryStepChangesNothing) {
        {busy_recipe(),
         settings_with({"refine.exposure=true", "refine.poses=true", "antialiased=true"},
                       Purpose::train, {.base = busy_recipe()}),
+        settings_with({"refine.vignetting=true", "loss.alpha=0.1"}, Purpose::train,
+                      {.base = busy_recipe()}),
         settings_with({"device=cpu", "steps=60", "max_splats=99", "density.policy=mcmc"}),
         settings_with({"device=cpu", "steps=60", "max_splats=99", "density.policy=original"})}) {
     std::optional<Checkpoint> saved;
