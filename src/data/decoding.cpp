@@ -162,14 +162,15 @@ size_t kept_bytes(const ShotEntry& entry, const Reading& reading) {
   return bytes + (has_mask ? bytes / sizeof(Rgba8) : 0);
 }
 
-// A photo's worth for its decoding, and for each further step that copies it.
-size_t decoding_bytes(const ShotEntry& entry, const Reading& reading) {
+// A photo's worth for its decoding and for each further step that copies it, and two for a remap
+// that other threads do not share.
+size_t decoding_bytes(const ShotEntry& entry, const Reading& reading, bool is_only_lens) {
   const Lens& lens = entry.shot.lens;
   const bool is_copied =
       reading.downscale > 1 || entry.turn != Turn::kNone || entry.shown != Turn::kNone;
-  const size_t copies =
-      1 + std::ranges::count(std::array{is_copied, lens.distorts(), reading.takes_mask(entry.shot)},
-                             true);
+  size_t copies = is_copied ? 2 : 1;
+  if (reading.takes_mask(entry.shot)) ++copies;
+  if (lens.distorts()) copies += is_only_lens ? 1 : 3;
   return copies * lens.size.width * lens.size.height * sizeof(Rgba8);
 }
 
@@ -201,10 +202,10 @@ void decode_entries(std::span<ShotEntry> entries, const DatasetOptions& options,
   PhotoCache::Sizes sizes{options.max_host_memory > 0 ? options.max_host_memory
                                                       : platform::free_memory_bytes() / 2};
   std::map<Lens, LensGroup> by_lens;
-  for (ShotEntry& entry : entries) {
-    by_lens[entry.shot.lens].entries.push_back(&entry);
+  for (ShotEntry& entry : entries) by_lens[entry.shot.lens].entries.push_back(&entry);
+  for (const ShotEntry& entry : entries) {
     sizes.all += kept_bytes(entry, reading);
-    sizes.slot = std::max(sizes.slot, decoding_bytes(entry, reading));
+    sizes.slot = std::max(sizes.slot, decoding_bytes(entry, reading, by_lens.size() == 1));
   }
   const auto cache = std::make_shared<PhotoCache>(sizes);
   const bool all_fit = sizes.all + cache->slots() * sizes.slot <= sizes.limit;
