@@ -7,7 +7,10 @@ namespace splat {
 void render_each(Engine& engine, std::span<const View> views, Vec3f background,
                  const std::function<void(size_t, Image&)>& use,
                  const std::function<void(size_t)>& starting) {
-  constexpr size_t kRendersInFlight = 16;
+  // Scoring takes some 50 bytes a pixel, so large renders go a few at a time.
+  size_t largest = 1;
+  for (const View& view : views) largest = greater(largest, view.pixel_count());
+  const size_t in_flight = clamped<size_t>(8'000'000 / largest, 2, 16);
   struct Rendered {
     size_t view = 0;
     Image image;
@@ -24,9 +27,8 @@ void render_each(Engine& engine, std::span<const View> views, Vec3f background,
   };
   const auto hand_over = [&](Rendered rendered) { use(rendered.view, rendered.image); };
   tbb::parallel_pipeline(
-      kRendersInFlight,
-      tbb::make_filter<void, Rendered>(tbb::filter_mode::serial_in_order, render) &
-          tbb::make_filter<Rendered, void>(tbb::filter_mode::parallel, hand_over));
+      in_flight, tbb::make_filter<void, Rendered>(tbb::filter_mode::serial_in_order, render) &
+                     tbb::make_filter<Rendered, void>(tbb::filter_mode::parallel, hand_over));
 }
 
 }  // namespace splat
