@@ -70,26 +70,33 @@ void PhotoCache::expect(Decoder decoder) {
   if (next_to_decode() != nullptr) has_work_.notify_one();
 }
 
-// One photo out of turn may be the viewer's, or a repeated step's. Several in the order of their
-// hints show that the hints before them were not followed.
-void PhotoCache::skip_stale_hints() {
-  const auto run = std::ranges::search(hints_, last_taken_, {}, [](const Hint& hint) {
-    return static_cast<const void*>(hint.decoder.get());
-  });
-  if (!run.empty()) hints_.erase(hints_.begin(), run.end() - 1);
+// One photo out of turn may be the viewer's, or a repeated step's. Several whose hints lie together
+// show that the hints before them were not followed.
+void PhotoCache::skip_stale_hints(bool was_in_slot) {
+  constexpr size_t kLargestBatch = 8;  // Threads that share a batch take it in any order.
+  for (size_t first = 0; first + last_taken_.size() <= hints_.size(); ++first) {
+    decltype(last_taken_) hinted{};
+    for (size_t i = 0; i < hinted.size(); ++i) hinted[i] = hints_[first + i].decoder.get();
+    if (!std::ranges::is_permutation(hinted, last_taken_)) continue;
+    const size_t stale =
+        was_in_slot ? first - std::min(first, kLargestBatch) : first + hinted.size();
+    hints_.erase(hints_.begin(), hints_.begin() + static_cast<ptrdiff_t>(stale));
+    return;
+  }
 }
 
 Pixels PhotoCache::take(const Decoder& decoder) {
   std::future<Pixels> ahead;
   {
     const std::scoped_lock lock(mutex_);
-    last_taken_ = {last_taken_[1], last_taken_[2], decoder.get()};
-    const auto is_its_own = [&](const Hint& hint) { return hint.decoder == decoder; };
-    if (!hints_.empty() && !is_its_own(hints_.front())) skip_stale_hints();
-    if (Hint* hint = find_in_slots(is_its_own)) {
-      ahead = std::move(hint->pixels);
-      hint->is_taken = true;
+    std::shift_left(last_taken_.begin(), last_taken_.end(), 1);
+    last_taken_.back() = decoder.get();
+    Hint* own = find_in_slots([&](const Hint& hint) { return hint.decoder == decoder; });
+    if (own != nullptr) {
+      ahead = std::move(own->pixels);
+      own->is_taken = true;
     }
+    if (own == nullptr || own != &hints_.front()) skip_stale_hints(own != nullptr);
     while (!hints_.empty() && hints_.front().is_taken) hints_.pop_front();
   }
   has_work_.notify_one();

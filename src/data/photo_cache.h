@@ -53,7 +53,7 @@ class PhotoCache {
   template <class Predicate>
   Hint* find_in_slots(Predicate matches);
   Hint* next_to_decode();
-  void skip_stale_hints();
+  void skip_stale_hints(bool was_in_slot);
   void decode_ahead();
 
   int slots_;
@@ -62,7 +62,7 @@ class PhotoCache {
   std::condition_variable has_work_;
   size_t room_;
   std::deque<Hint> hints_;  // The first of them that are not yet taken have the slots.
-  std::array<const void*, 3> last_taken_{};
+  std::array<const void*, 4> last_taken_{};
   bool is_closing_ = false;
   std::vector<std::thread> helpers_;  // Started by the first hint.
 };

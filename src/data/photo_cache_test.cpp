@@ -69,12 +69,22 @@ TEST_F(Hints, OutlastPhotosThatAreTakenOutOfTurn) {
 TEST_F(Hints, ThatAreNotFollowedGiveWayToThoseThatAre) {
   expect(0, 90);
   wait_until_ahead(kSlots);
-  for (int i = 50; i < 53; ++i) take(i);
+  for (const int i : {51, 50, 53, 52}) take(i);
   for (int i = 0; i < 20; ++i) {
     wait_until_ahead(i + 2 * kSlots);
-    take(53 + i);
+    take(54 + i);
   }
-  EXPECT_EQ(in_turn, 3);
+  EXPECT_EQ(in_turn, 4);
+}
+
+TEST_F(Hints, ThatArePassedOverLoseTheirSlots) {
+  expect(0, 90);
+  for (int i = 3; i < 30; ++i) {
+    wait_until_ahead(i + 1);
+    take(i);
+  }
+  wait_until_ahead(30 + kSlots);
+  EXPECT_EQ(in_turn, 0);
 }
 
 TEST_F(Hints, LeaveAnErrorToWhoeverTakesThePhoto) {

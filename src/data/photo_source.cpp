@@ -56,7 +56,6 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
                       });
     return view;
   }
-  view.photo = nullptr;  // For the GPU engines, which do not call pixels() yet.
   const auto decode = [change, decoder = from.decoder] { return change((*decoder)()); };
   view.source = std::make_shared<const PhotoSource>(PhotoSource{
       from.cache, std::make_shared<Decoder::element_type>(decode), false, from.is_masked});
