@@ -2,7 +2,9 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS
+  core.cpp dataset.cpp jobs.cpp models.cpp rasteriser.cpp training.cpp)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${SPLAT_UNITY})
 target_link_libraries(_core PRIVATE splat_api)
 # PyTorch brings its own fmt and CUDA runtime, which must never stand in for ours.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };")

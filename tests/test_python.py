@@ -11,7 +11,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,6 +41,14 @@ def model(run):
 @pytest.fixture
 def program(request):
     return request.getfixturevalue("splat")
+
+
+@pytest.fixture
+def ctrl_c():
+    """Python's own handler, which a process in the background lacks."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def same(a, b):
@@ -165,26 +172,43 @@ def test_a_callback_can_fetch_the_model_stop_or_raise(data):
         splat.train(data, steps=1000, callback=lambda progress: 1 / 0, **TINY)
 
 
-@pytest.mark.parametrize("work", ["train", "evaluate", "bench"])
-def test_other_threads_run_and_ctrl_c_stops_the_work(sample, model, work):
-    """The timer needs the GIL to send its signal. Each piece of work would take minutes."""
+@pytest.mark.parametrize("source", ["path", "dataset", "memory"])
+def test_ctrl_c_keeps_the_work(sample, data, model, source, tmp_path, ctrl_c):
+    def interrupt(progress):
+        if progress.step >= 20:
+            signal.raise_signal(signal.SIGINT)
+
+    given, more = (sample, {"downscale": 5}) if source == "path" else (data, {})
+    folder = None if source == "memory" else tmp_path / "run"
+    with pytest.raises(KeyboardInterrupt) as caught:
+        splat.train(given, folder, steps=300, callback=interrupt, **TINY, **more)
+    so_far = caught.value.trained
+    assert not so_far.finished and 20 <= so_far.steps < 300 and so_far.folder == folder
+    if folder:
+        with pytest.warns(splat.SplatWarning, match="unfinished run"):
+            assert same(splat.load_model(folder), so_far.model)
+        assert same(splat.resume(folder).model, model)
+
+
+@pytest.mark.parametrize("work", ["evaluate", "bench", "render_to", "gate"])
+def test_other_threads_run_and_ctrl_c_stops_the_work(sample, run, model, work, tmp_path, ctrl_c):
+    """The signal's thread needs the GIL. No piece of work would end within the test's time."""
     data = splat.load_dataset(sample)
-    large = splat.Model(*(np.concatenate([array] * 40) for array in model.arrays))
-    many = splat.Dataset(data.train, data.val * 100) if work == "evaluate" else data
-    arguments, settings = ((data,), {"steps": 10**6}) if work == "train" else ((large, many), {})
+    large = splat.Model(*(np.concatenate([array] * 100) for array in model.arrays))
+    many = splat.Dataset(data.train, data.val * 100)
+    calls = {
+        "evaluate": lambda: splat.evaluate(large, many, device="cpu"),
+        "bench": lambda: splat.bench(large, data, device="cpu"),
+        "render_to": lambda: splat.render_to(
+            run, tmp_path, orbit=True, frames=10_000, format="jpg"
+        ),
+        "gate": lambda: splat.gate(sample, against={"loss": {"l1": 1}}, steps=10**7, **TINY),
+    }
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    began = time.process_time()
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt) as caught:
-            getattr(splat, work)(*arguments, device="cpu", **settings)
-    finally:
-        timer.cancel()
-        signal.signal(signal.SIGINT, before)
-    assert time.process_time() - began < 10
-    if work == "train":
-        assert len(caught.value.trained.model) > 0 and not caught.value.trained.finished
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        calls[work]()
+    assert len(list(tmp_path.iterdir())) < 10_000
 
 
 def test_renders_are_the_commands(program, run, sample, data, model, tmp_path):
@@ -291,7 +315,7 @@ def test_errors_are_exceptions(data, model, sample, tmp_path):
         ({"steps": 0}, "steps must be a whole number from 1"),
         ({"data": {"downscale": 2}}, "when the dataset is loaded"),
         ({"seeding": {"model": Path(os.fsdecode(b"\xff"))}}, "must be valid UTF-8"),
-        ({"checkpoint": True}, "only the command keeps checkpoints"),
+        ({"checkpoint": True}, "no effect without a run folder"),
         ({"seeding": {"densify": 2}}, "the dataset has no points"),
     ]:
         with pytest.raises(splat.UsageError, match=said):
@@ -309,7 +333,7 @@ def test_errors_are_exceptions(data, model, sample, tmp_path):
     with pytest.raises(splat.FileError, match="is not empty"):
         splat.write_sample(sample)
     with pytest.raises(TypeError, match="dataset must be a Dataset, not str"):
-        splat.train("sample")
+        splat.evaluate(model, "sample")
 
 
 def test_gradients_through_dlpack_match_finite_differences(model, data):

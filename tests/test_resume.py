@@ -105,7 +105,7 @@ def test_a_run_killed_before_any_checkpoint_starts_again(splat, sample, tiny, un
 def test_resuming_refuses_what_is_not_the_same_run(splat, sample, run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run")
     resume = ["-o", copy, "--resume"]
-    assert "steps = 300, not 301" in splat.error("train", sample, *resume, "--steps", 301)
+    assert "steps = 300, not 299" in splat.error("train", sample, *resume, "--steps", 299)
 
     other = shutil.copytree(sample, tmp_path / "other")
     shutil.copy(other / "train" / "r_1.png", other / "train" / "r_0.png")

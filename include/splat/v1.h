@@ -13,20 +13,25 @@
 #include <vector>
 
 #include "splat/error.h"
+#include "splat/jobs.h"
 
 namespace splat::v1 {
 
 // If empty, warnings go to standard error.
 using Warn = std::function<void(const std::string&)>;
 
-// Callbacks run on the calling thread, and may throw to abandon the work.
+// Callbacks run on the calling thread, and may throw to abandon the work. If `poll` does, a run
+// folder gets its checkpoint first, as after the program's Ctrl-C.
 struct Options {
   // The keys and values of --set, such as {"steps", "1000"}. One that would have no effect is an
   // error.
   std::map<std::string, std::string> settings{};
   std::filesystem::path config{};  // As --config.
   Warn warn{};
-  std::function<void()> poll{};  // Called now and then while training or scoring.
+  std::function<void()> poll{};                    // Called now and then during long work.
+  std::function<void(const std::string&)> note{};  // What the program says of its progress.
+  // Is given the address of the viewer's page. If empty, that goes to standard error.
+  std::function<void(const std::string&)> serving{};
 };
 
 // +X is right, +Y down and +Z forward. Pixel (i, j) has its centre at (i + 0.5, j + 0.5).
@@ -79,10 +84,11 @@ class Dataset {
   explicit Dataset(std::span<const View> train, std::span<const View> test = {},
                    std::span<const Point> points = {});
   // From a folder or a zip. This is where the settings under `data.` are given. It also takes
-  // `threads`, for the reading alone.
+  // `max_host_memory`, and `threads` for the reading alone.
   explicit Dataset(const std::filesystem::path& path, const Options& options = {});
 
-  // Their pixels last as long as the dataset.
+  [[nodiscard]] size_t size(Split split) const;
+  // Decodes their pixels, which then last as long as the dataset.
   [[nodiscard]] std::vector<View> views(Split split) const;
   [[nodiscard]] std::vector<Point> points() const;
 
@@ -94,7 +100,7 @@ class Dataset {
 };
 
 // Writes the built-in scene as a dataset, in a new or empty folder.
-void write_sample(const std::filesystem::path& folder);
+Report write_sample(const std::filesystem::path& folder);
 
 struct ViewScore {
   std::string name;
@@ -136,11 +142,32 @@ struct Trained {
   std::string device;
   std::string config;  // Every setting as it was resolved, in TOML.
   std::vector<Refined> refined{};
+  std::filesystem::path folder{};  // Empty if none was written.
+  Report report{};                 // Of a run that has finished in a folder.
 };
 
-// `callback` is called at least every 100 steps. Returning false ends the run early.
-Trained train(const Dataset& dataset, const Options& options = {},
-              const std::function<bool(const Progress&)>& callback = {});
+// Is called at least every 100 steps. Returning false ends the run early, and one that has a folder
+// can then be resumed.
+using Callback = std::function<bool(const Progress&)>;
+
+// As `splat train`.
+Trained train(const TrainJob& job, const Options& options = {}, const Callback& callback = {});
+// The dataset takes the place of `job.data`. Without `job.output`, nothing is written.
+Trained train(const Dataset& dataset, const Options& options = {}, const Callback& callback = {},
+              TrainJob job = {});
+
+// The other commands.
+Report evaluate(const EvalJob& job, const Options& options = {});
+Report render(const RenderJob& job, const Options& options = {});
+void view(const ViewJob& job, const Options& options = {});  // Until `options.poll` throws.
+Report convert(const ConvertJob& job, const Options& options = {});
+Report info(const std::filesystem::path& path = {}, const Options& options = {});
+Report bench(const BenchJob& job, const Options& options = {});
+// These take the place of `job.model` and `job.data`.
+Report bench(const Model& model, const Dataset& dataset, const Options& options = {},
+             BenchJob job = {});
+Report gate(const GateJob& job, const Options& options = {});
+Report findings(const FindingsJob& job);
 
 // Each has height × width values, in rows from the top.
 struct Depth {

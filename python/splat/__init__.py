@@ -1,21 +1,11 @@
 """Trains, renders and scores 3D Gaussian splat scenes. splat.torch has a differentiable render."""
 
+from ._commands import bench, convert, findings, gate, info, render_to, view
 from ._dataset import Camera, Dataset, View, load_dataset, write_sample
 from ._errors import Error, FileError, SplatWarning, UsageError
 from ._model import Model, load_model
-from ._work import (
-    Depth,
-    Progress,
-    Refined,
-    Renderer,
-    Scores,
-    Trained,
-    ViewScore,
-    bench,
-    evaluate,
-    render,
-    train,
-)
+from ._training import Progress, Refined, Trained, resume, train
+from ._work import Depth, Renderer, Scores, ViewScore, evaluate, render
 
 __all__ = [
     "Camera",
@@ -34,11 +24,18 @@ __all__ = [
     "View",
     "ViewScore",
     "bench",
+    "convert",
     "evaluate",
+    "findings",
+    "gate",
+    "info",
     "load_dataset",
     "load_model",
     "render",
+    "render_to",
+    "resume",
     "train",
+    "view",
     "write_sample",
 ]
 

@@ -1,7 +1,10 @@
 """Checks and converts what callers pass."""
 
+import json
+import logging
 import math
 import os
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -14,12 +17,14 @@ from ._errors import SplatWarning, UsageError
 Path: TypeAlias = str | os.PathLike[str]
 Setting: TypeAlias = "bool | int | float | Path | Sequence[int] | Mapping[str, Setting]"
 Floats: TypeAlias = NDArray[np.float32]
+Json: TypeAlias = dict[str, Any]
 T = TypeVar("T")
 
+DATA_KEYS = ("downscale", "eval", "masks", "withhold")
 ARRAY_NAMES = ("means", "log_scales", "rotations", "opacity_logits", "sh")
 
 
-def instance(name: str, value: T, kind: type[T]) -> T:
+def instance(name: str, value: object, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
     return value
@@ -81,11 +86,23 @@ def flatten(settings: Mapping[str, Setting], prefix: str = "") -> Iterator[tuple
             yield prefix + key, str(value)
 
 
+def listed(values: "Path | Sequence[Path]") -> "list[Path]":
+    """One may stand for a list of one."""
+    return [values] if isinstance(values, str | os.PathLike) else list(values)
+
+
+def parsed(text: str) -> Json:
+    result: Json = json.loads(text)
+    return result
+
+
 class Options:
-    """The Options of the C++ API. Pass it to _core straight from a public function."""
+    """The Options of the C++ API."""
 
     def __init__(self, settings: Mapping[str, Setting], config: Path | None = None) -> None:
-        self.settings = dict(flatten(settings))
+        self.settings = {
+            f"data.{key}" if key in DATA_KEYS else key: value for key, value in flatten(settings)
+        }
         for key, value in self.settings.items():
             if utf8(key + value) != key + value:
                 raise UsageError(f"the setting {key!r} must be valid UTF-8, not {value!r}")
@@ -93,4 +110,15 @@ class Options:
 
     @staticmethod
     def warn(text: str) -> None:
-        warnings.warn(text, SplatWarning, stacklevel=3)
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__package__") == __package__:
+            frame, level = frame.f_back, level + 1
+        warnings.warn(text, SplatWarning, stacklevel=level)
+
+    @staticmethod
+    def note(text: str) -> None:
+        logging.getLogger(__package__).info(text)
+
+    @staticmethod
+    def serving(url: str) -> None:
+        print(f"Open {url}", flush=True)

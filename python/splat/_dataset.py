@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Floats, Options, Path, Setting, check_shape, instance, numbers, utf8
+from ._arguments import (
+    Floats,
+    Json,
+    Options,
+    Path,
+    Setting,
+    check_shape,
+    instance,
+    numbers,
+    parsed,
+    utf8,
+)
 from ._errors import UsageError
 
 SPLITS = ("train", "val", "test")
@@ -116,7 +127,7 @@ class Dataset:
 
     @property
     def train(self) -> list[View]:
-        """As in `val` and `test`, the photos are read-only RGBA and are not copied."""
+        """As in `val` and `test`, read-only RGBA photos, which are decoded once and kept."""
         return self._views("train")
 
     @property
@@ -136,18 +147,17 @@ class Dataset:
         return self._native.points().reshape(-1, 6)[:, 3:]
 
     def __repr__(self) -> str:
-        counts = (f"{len(self._native.views(i))} {split}" for i, split in enumerate(SPLITS))
+        counts = (f"{self._native.size(i)} {split}" for i, split in enumerate(SPLITS))
         return f"<splat.Dataset of {', '.join(counts)} views>"
 
 
 def load_dataset(path: Path, *, config: Path | None = None, **data: Setting) -> Dataset:
-    """Reads a folder or a zip. Keywords are `threads` and the settings under `data.`."""
-    settings = {key if key == "threads" else f"data.{key}": value for key, value in data.items()}
+    """Reads a folder or a zip. Keywords: those under `data.`, `max_host_memory` and `threads`."""
     dataset = Dataset.__new__(Dataset)
-    dataset._native = _core.load_dataset(os.fspath(path), Options(settings, config))
+    dataset._native = _core.load_dataset(os.fspath(path), Options(data, config))
     return dataset
 
 
-def write_sample(folder: Path) -> None:
+def write_sample(folder: Path) -> Json:
     """Writes the built-in scene as a dataset, in a new or empty folder."""
-    _core.write_sample(os.fspath(folder))
+    return parsed(_core.write_sample(os.fspath(folder)))

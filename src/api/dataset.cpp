@@ -5,9 +5,10 @@
 #include <cstring>
 #include <mutex>
 
+#include "api/caller.h"
 #include "api/internals.h"
-#include "base/threads.h"
-#include "data/sample/sample.h"
+#include "base/parallel.h"
+#include "config/effect.h"
 #include "run/inputs.h"
 
 namespace splat::v1 {
@@ -71,14 +72,14 @@ Dataset::Dataset(const std::filesystem::path& path, const Options& options) {
   const SettingSources sources = sources_of(options);
   const Settings settings = load_settings(sources, Purpose::train);
   for (const auto& [key, value] : options.settings) {
-    if (key.starts_with("data.") || key == "threads" || key == "max_host_memory") continue;
-    throw UsageError(key + " would have no effect on a dataset");
+    require_effect(is_for_loading(key) || key == "threads", key, "on a dataset");
   }
   state_ = std::make_shared<State>(
-      State{with_threads(settings.threads, [&] { return open_dataset(path, settings); }), settings,
-            std::filesystem::absolute(path)});
+      State{with_threads(settings.threads,
+                         [&] { return open_dataset(path, settings, history_of_start(settings)); }),
+            settings, std::filesystem::absolute(path)});
   check_effects(sources, state_->contents);
-  warn_of(options.warn, state_->contents.warnings);
+  Caller(options).warn_all(state_->contents.warnings);
 }
 
 const std::vector<splat::View>& Dataset::State::views(Split split) const {
@@ -86,17 +87,24 @@ const std::vector<splat::View>& Dataset::State::views(Split split) const {
   return split == Split::val ? contents.val : contents.test;
 }
 
+size_t Dataset::size(Split split) const { return state_->views(split).size(); }
+
 std::vector<View> Dataset::views(Split split) const {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  std::vector<Pixels>& held = state_->handed_out.at(static_cast<size_t>(split));
+  const std::vector<splat::View>& own = state_->views(split);
+  const std::scoped_lock lock(state_->lent->mutex);
+  std::vector<Pixels>& lent = state_->lent->pixels[split];
+  lent.resize(own.size());
+  with_threads(state_->settings.threads, [&] {
+    parallel_each(own.size(), [&](size_t i) {
+      if (!lent[i].photo) lent[i] = own[i].pixels();
+    });
+  });
   std::vector<View> views;
-  for (const splat::View& view : state_->views(split)) {
-    if (held.size() == views.size()) held.push_back(view.pixels());
-    const auto& [photo, mask] = held[views.size()];
+  for (size_t i = 0; i < own.size(); ++i) {
+    const auto& [photo, mask] = lent[i];
     const std::span pixels(photo->pixels);
-    views.push_back({view.name,
-                     published(view.camera),
+    views.push_back({own[i].name,
+                     published(own[i].camera),
                      {&pixels.data()->r, pixels.size_bytes()},
                      mask ? std::span(mask->pixels) : std::span<const uint8_t>()});
   }
@@ -110,10 +118,6 @@ std::vector<Point> Dataset::points() const {
     points.push_back({{position.x, position.y, position.z}, {colour.x, colour.y, colour.z}});
   }
   return points;
-}
-
-void write_sample(const std::filesystem::path& folder) {
-  with_threads(0, [&] { splat::write_sample(folder); });
 }
 
 }  // namespace splat::v1

@@ -1,20 +1,28 @@
-// Between the public types and the library's own, and what only the Python package uses.
+// Between the public types and the library's own.
 #pragma once
+
+#include <mutex>
 
 #include "config/settings.h"
 #include "data/dataset.h"
 #include "model/splats.h"
 #include "run/history.h"
+#include "run/observer.h"
 #include "splat/v1.h"
 
 namespace splat::v1 {
+
+// The photos that Dataset::views() has handed out, which need not fit in `max_host_memory`.
+struct Lent {
+  std::mutex mutex;
+  std::map<Split, std::vector<Pixels>> pixels;
+};
 
 struct Dataset::State {
   splat::Dataset contents;
   Settings settings;             // Those under `data.` are the ones that it was read with.
   std::filesystem::path path{};  // Empty if it was made in memory.
-  // Those that Dataset::views() has handed out, which need not fit in `max_host_memory`.
-  mutable std::array<std::vector<Pixels>, 3> handed_out{};
+  std::shared_ptr<Lent> lent = std::make_shared<Lent>();
 
   [[nodiscard]] const std::vector<splat::View>& views(Split split) const;
 };
@@ -25,17 +33,17 @@ Splats checked(const Model& model);
 Vec3d origin_of(const Model& model);
 
 Camera published(const splat::Camera& camera);
+Scores published(const splat::Scores& scores);
 Model published(const Splats& splats, const Settings& settings, const History& history);
 
-void warn_of(const Warn& warn, std::span<const std::string> warnings);
+Scores score(Engine& engine, std::span<const splat::View> views, const Settings& settings,
+             Observer& observer);
 
 // With the model's background as the default, if there is a model.
 SettingSources sources_of(const Options& options, const Model* model = nullptr);
-// Takes the settings under `data.` from the dataset, which may be null, and refuses others.
-Settings settings_of(const SettingSources& sources, Purpose purpose, const Dataset* dataset);
-
-// What `splat bench --json` prints. `against` is as that flag, or empty.
-std::string bench_json(const Model& model, const Dataset& dataset, const Options& options,
-                       const std::string& against);
+// Whether a setting acts when a dataset is read.
+bool is_for_loading(std::string_view key);
+// Takes those settings from the dataset, which may be null, and refuses others.
+Settings with_data_of(const Dataset* dataset, Settings settings, const SettingSources& sources);
 
 }  // namespace splat::v1

@@ -3,16 +3,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
+#include "api/caller.h"
 #include "api/internals.h"
-#include "base/threads.h"
+#include "config/effect.h"
 #include "config/setting_table.h"
 #include "data/json_pose.h"
 #include "formats/images/image_io.h"
 #include "formats/models/model.h"
 #include "raster/differentiable.h"
 #include "run/inputs.h"
+#include "run/orbit.h"
 
 namespace splat::v1 {
 
@@ -83,30 +84,34 @@ Model published(const Splats& splats, const Settings& settings, const History& h
           to_json(history)};
 }
 
-void warn_of(const Warn& warn, std::span<const std::string> warnings) {
-  for (const std::string& warning : warnings) {
-    if (warn) {
-      warn(warning);
-    } else {
-      static_cast<void>(std::fprintf(stderr, "splat: warning: %s\n", warning.c_str()));
-    }
-  }
+Scores published(const splat::Scores& scores) {
+  Scores copy{scores.psnr, scores.ssim};
+  for (const auto& [name, psnr, ssim] : scores.views) copy.views.push_back({name, psnr, ssim});
+  return copy;
 }
 
 Model load_model(const std::filesystem::path& path, const Warn& warn) {
   const OpenedModel model = with_threads(0, [&] { return open_model(path); });
-  warn_of(warn, model.warnings);
+  Caller({.warn = warn}).warn_all(model.warnings);
   return published(model.state.splats, model.settings.value_or(default_settings()),
                    with_record(model.history));
 }
 
 void save_model(const std::filesystem::path& path, const Model& model, const Warn& warn) {
-  const WriteOptions options = notes_of(*sources_of({}, &model).base, origin_of(model));
-  warn_of(warn, with_threads(0, [&] { return write_model(path, checked(model), options); }));
+  const Splats splats = checked(model);
+  WriteOptions options = notes_of(*sources_of({}, &model).base, origin_of(model));
+  Caller({.warn = warn}).warn_all(with_threads(0, [&] {
+    if (format_to_write(path) == ModelFormat::html) {
+      options.title = path.stem();
+      options.home = orbit_of(splats, {0, -1, 0});
+    }
+    return write_model(path, splats, options);
+  }));
 }
 
 SettingSources sources_of(const Options& options, const Model* model) {
   SettingSources sources{.config = options.config};
+  read_config(sources);
   for (const auto& [key, value] : options.settings)
     sources.sets.push_back({key, value, "settings"});
   if (model != nullptr) {
@@ -116,23 +121,21 @@ SettingSources sources_of(const Options& options, const Model* model) {
   return sources;
 }
 
-Settings settings_of(const SettingSources& sources, Purpose purpose, const Dataset* dataset) {
-  Settings settings = load_settings(sources, purpose);
-  const auto refuse = [](std::string_view key, std::string_view reason) {
-    throw UsageError(fmt::format("{} would have no effect: {}", key, reason));
-  };
-  constexpr std::string_view kOnLoading = "it is given when the dataset is loaded";
+bool is_for_loading(std::string_view key) {
+  return key.starts_with("data.") || key == "max_host_memory";
+}
+
+Settings with_data_of(const Dataset* dataset, Settings settings, const SettingSources& sources) {
+  constexpr std::string_view kOnLoading = ": it is given when the dataset is loaded";
   for (const Assignment& typed : sources.sets) {
-    if (typed.key.starts_with("data.")) refuse(typed.key, kOnLoading);
-    if (typed.key.starts_with("checkpoint"))
-      refuse(typed.key, "only the command keeps checkpoints");
+    require_effect(!is_for_loading(typed.key), typed.key, kOnLoading);
   }
   if (dataset == nullptr) return settings;
 
   const Settings& loaded = dataset->state().settings;
-  if (loaded.data.downscale > 0 &&
-      std::ranges::count(sources.sets, "scale.cpu_pixels", &Assignment::key) > 0) {
-    refuse("scale.cpu_pixels", "the dataset was loaded with a downscale");
+  for (const Assignment& typed : sources.sets) {
+    require_effect(typed.key != "scale.cpu_pixels" || loaded.data.downscale == 0, typed.key,
+                   ": the dataset was loaded with a downscale");
   }
   // A run at full size records 1, which is what `auto` loads.
   const bool full_size = settings.data.downscale == 1;
@@ -140,12 +143,12 @@ Settings settings_of(const SettingSources& sources, Purpose purpose, const Datas
   const Settings defaults = default_settings();
   for (const Setting& setting : setting_table()) {
     const auto& [key, values, set, get] = setting.field;
-    if (key.starts_with("data.") && get(settings) != get(defaults) &&
-        get(settings) != get(loaded)) {
-      refuse(fmt::format("{}: {}", sources.config.string(), key), kOnLoading);
-    }
+    if (sources.config.empty() || !is_for_loading(key)) continue;
+    require_effect(get(settings) == get(defaults) || get(settings) == get(loaded),
+                   fmt::format("{}: {}", sources.config.string(), key), kOnLoading);
   }
   settings.data = loaded.data;
+  settings.max_host_memory = loaded.max_host_memory;
   if (full_size && loaded.data.downscale == 0) settings.data.downscale = 1;
   return settings;
 }

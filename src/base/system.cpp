@@ -144,18 +144,13 @@ size_t memory_bytes() {
 }
 
 std::optional<fs::path> cache_folder() {
-#ifdef __APPLE__
-  const fs::path in_home = "Library/Caches";
-#else
-  const fs::path in_home = ".cache";
-#endif
   const auto folder_in = [](const char* variable) {
     const char* value = std::getenv(variable);
     return value != nullptr && *value == '/' ? std::optional<fs::path>(value) : std::nullopt;
   };
   if (std::optional<fs::path> chosen = folder_in("XDG_CACHE_HOME")) return chosen;
   const std::optional<fs::path> home = folder_in("HOME");
-  return home ? std::optional(*home / in_home) : std::nullopt;
+  return home ? std::optional(*home / ".cache") : std::nullopt;
 }
 
 void ask_for_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] size_t bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <type_traits>
 
@@ -36,6 +37,13 @@ std::function<Result(Arguments...)> keeping_threads(std::function<Result(Argumen
   return [callback = std::move(callback), threads = thread_count()](Arguments... arguments) {
     return with_threads(threads, [&] { return callback(arguments...); });
   };
+}
+
+// Starts `work` on a thread of its own, whose loops take as many threads as they would here.
+template <class Work>
+auto in_background(Work work) {
+  return std::async(std::launch::async,
+                    [work, threads = thread_count()] { return with_threads(threads, work); });
 }
 
 }  // namespace splat

@@ -61,6 +61,7 @@ std::string why_unseen(const std::string& key, const Arm& a, const Arm& b, Instr
     return "the loss has no SSIM term";
   }
   if (key == "scale.cpu_pixels") return "only train picks a downscale";
+  if (key == "max_host_memory") return "the arms share their photos";
   if (instrument == Instrument::gate) {
     return key.starts_with("checkpoint") ? "the gate writes no checkpoints" : "";
   }

@@ -6,15 +6,16 @@
 
 namespace splat::bench {
 
-Training training_of(const Dataset& dataset, const Settings& settings) {
+Training training_of(const Dataset& dataset, const Settings& settings, Observer& observer) {
   if (held_out(dataset).empty()) {
     throw UsageError("the gate scores held-out views, and this dataset has none; add --eval");
   }
-  const std::optional<Splats> given = given_splats(settings, dataset, [](const std::string&) {});
-  return [&dataset, settings, given](int64_t seed) {
+  const std::optional<Splats> given = given_splats(settings, dataset, observer);
+  return [&dataset, &observer, settings, given](int64_t seed) {
     Settings seeded = settings;
     seeded.seed = seed;
-    const Trained trained = train(dataset, seeded, given ? &*given : nullptr);
+    const Trained trained = train(dataset, seeded, given ? &*given : nullptr,
+                                  {.progress = [&](const LogRow& /*row*/) { observer.check(); }});
     return Outcome{trained.scores.value().psnr, trained.report.train_seconds,
                    trained.report.splats};
   };

@@ -8,6 +8,7 @@
 #include "bench/statistics.h"
 #include "config/settings.h"
 #include "data/dataset.h"
+#include "run/observer.h"
 
 namespace splat::bench {
 
@@ -31,8 +32,8 @@ struct Gate {
 using Training = std::function<Outcome(int64_t)>;
 using PairHook = std::function<void(const GatePair&)>;
 
-// `dataset` must outlive the result. Throws UsageError if it holds no views out.
-Training training_of(const Dataset& dataset, const Settings& settings);
+// `dataset` and `observer` must outlive the result. Throws UsageError if no views are held out.
+Training training_of(const Dataset& dataset, const Settings& settings, Observer& observer);
 
 // Adds pairs, with seeds counting up from `first_seed`, for as long as the answer is open.
 Gate run_gate(const Training& a, const Training& b, int64_t first_seed, const PairHook& on_pair);

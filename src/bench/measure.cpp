@@ -70,9 +70,9 @@ ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& worklo
 }
 
 QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dataset,
-                                  const PairHook& on_pair) {
-  return {run_gate(training_of(dataset, a.settings), training_of(dataset, b.settings),
-                   a.settings.seed, on_pair),
+                                  const PairHook& on_pair, Observer& observer) {
+  return {run_gate(training_of(dataset, a.settings, observer),
+                   training_of(dataset, b.settings, observer), a.settings.seed, on_pair),
           contrast(a, b, Instrument::gate)};
 }
 

@@ -40,7 +40,7 @@ Speed measure_speed(const Arm& arm, const Workload& workload);
 SpeedComparison compare_speed(const Arm& a, const Arm& b, const Workload& workload);
 ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& workload);
 QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dataset,
-                                  const PairHook& on_pair);
+                                  const PairHook& on_pair, Observer& observer);
 // The hook gets the percentage of work added and what the comparison made of it.
 Calibration measure_calibration(const Arm& arm, const Workload& workload,
                                 const std::function<void(double, const Difference&)>& on_result);

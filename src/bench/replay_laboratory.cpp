@@ -22,13 +22,14 @@ StepResult one_step(const EngineRequest& request, const Objective& objective, co
 }
 
 ReplayLaboratory::ReplayLaboratory(const Settings& settings, const Workload& workload,
-                                   const Dataset* gate_data, PairHook on_pair)
+                                   const Dataset* gate_data, PairHook on_pair, Observer& observer)
     : settings_(settings),
       request_(engine_request(settings)),
       objective_(objective_of(settings)),
       workload_(workload),
       gate_data_(gate_data),
-      on_pair_(std::move(on_pair)) {}
+      on_pair_(std::move(on_pair)),
+      observer_(observer) {}
 
 Settings ReplayLaboratory::settings_with(const Backend& backend) const {
   Settings settings = settings_;
@@ -79,8 +80,8 @@ Parity ReplayLaboratory::parity(const Backend& a, const Backend& b) {
 
 std::optional<Gate> ReplayLaboratory::gate(const Backend& a, const Backend& b) {
   if (gate_data_ == nullptr) return std::nullopt;
-  return run_gate(training_of(*gate_data_, settings_with(a)),
-                  training_of(*gate_data_, settings_with(b)), settings_.seed, on_pair_);
+  return run_gate(training_of(*gate_data_, settings_with(a), observer_),
+                  training_of(*gate_data_, settings_with(b), observer_), settings_.seed, on_pair_);
 }
 
 }  // namespace splat::bench

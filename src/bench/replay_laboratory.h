@@ -18,7 +18,7 @@ class ReplayLaboratory : public Laboratory {
  public:
   // Without `gate_data` the gate is off. It and `workload` must outlive the laboratory.
   ReplayLaboratory(const Settings& settings, const Workload& workload, const Dataset* gate_data,
-                   PairHook on_pair);
+                   PairHook on_pair, Observer& observer);
 
   // The plan must not outlive the laboratory.
   [[nodiscard]] SweepPlan plan() const;
@@ -39,6 +39,7 @@ class ReplayLaboratory : public Laboratory {
   const Workload& workload_;
   const Dataset* gate_data_;
   PairHook on_pair_;
+  Observer& observer_;
   View parity_view_;
   std::optional<StepResult> reference_;  // Parity's last arm A, which a sweep reuses.
 };

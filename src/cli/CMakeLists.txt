@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
-splat_module(cli DEPENDS splat_bench splat_viewer CLI11::CLI11 nlohmann_json::nlohmann_json)
+splat_module(cli DEPENDS splat_bench splat_viewer CLI11::CLI11)
 
 add_executable(splat main.cpp)
 target_link_libraries(splat PRIVATE splat_cli)

@@ -1,7 +1,8 @@
 #include "cli/command.h"
 
+#include "cli/console.h"
 #include "config/setting_types.h"
-#include "splat/error.h"
+#include "viewer/server.h"
 
 namespace splat::cli {
 namespace {
@@ -20,6 +21,7 @@ constexpr std::array kNamedFlags{
     NamedFlag{"--seconds", "seconds", "S"},
     NamedFlag{"--max-splats", "max_splats", "N"},
     NamedFlag{"--max-memory", "max_memory", "SIZE"},
+    NamedFlag{"--max-host-memory", "max_host_memory", "SIZE"},
     NamedFlag{"--sh-degree", "sh_degree", "D"},
     NamedFlag{"--downscale", "data.downscale", "N"},
     NamedFlag{"--background", "background", "COLOUR"},
@@ -46,33 +48,14 @@ Parameter parameter_of(const NamedFlag& flag) {
           .setting = std::string(flag.key)};
 }
 
-template <class Parse>
-auto parsed(std::string_view name, const Parse& parse) {
-  try {
-    return parse();
-  } catch (const UsageError& cause) {
-    throw UsageError(fmt::format("{} {}", name, cause.what()));
-  }
-}
-
 }  // namespace
 
-std::string Arguments::text(std::string_view name, std::string_view fallback) const {
-  const auto found = values.find(name);
-  return found == values.end() ? std::string(fallback) : found->second.back();
+std::string Arguments::text(std::string_view name) const {
+  return has(name) ? list(name).back() : "";
 }
 
-double Arguments::number(std::string_view name, double fallback, double low, double high) const {
-  if (!has(name)) return fallback;
-  const std::string allowed = fmt::format("a number from {} to {}", low, high);
-  return parsed(name, [&] { return setting_types::parse_number(text(name), low, high, allowed); });
-}
-
-int Arguments::integer(std::string_view name, int fallback, int low, int high) const {
-  if (!has(name)) return fallback;
-  const std::string allowed = fmt::format("a whole number from {} to {}", low, high);
-  return static_cast<int>(
-      parsed(name, [&] { return setting_types::parse_whole(text(name), low, high, allowed); }));
+std::vector<std::string> Arguments::list(std::string_view name) const {
+  return has(name) ? values.find(name)->second : std::vector<std::string>();
 }
 
 std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose) {
@@ -86,5 +69,21 @@ std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose
 }
 
 Parameter threads_parameter() { return parameter_of(kThreadsFlag); }
+
+Parameter port_parameter() {
+  return {"--port",
+          fmt::format("The viewer's port, or 0 for any. The default is the first free one from {}.",
+                      viewer::kDefaultPort),
+          "N"};
+}
+
+Parameter host_parameter() {
+  return {"--host", "The viewer's address. The default is loopback.", "ADDRESS"};
+}
+
+int deliver(const Arguments& given, const Report& report) {
+  print_result(given.has("--json") ? report.json : report.text);
+  return report.passed ? 0 : 1;
+}
 
 }  // namespace splat::cli

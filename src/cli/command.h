@@ -1,4 +1,4 @@
-// To add a command, write a file that defines `Command name_command()` and list it in commands.h.
+// A command turns its arguments into a job. To add one, list its `name_command()` in commands.h.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "config/settings.h"
+#include "run/allowed.h"
+#include "splat/jobs.h"
 
 namespace splat::cli {
 
@@ -21,7 +23,7 @@ struct Parameter {
   Kind kind = Kind::value;
   bool required = false;
   std::string alias;  // "-o"
-  std::vector<std::string> choices;
+  std::span<const std::string_view> choices;
   std::string setting;  // The key that this flag sets, if any.
 };
 
@@ -31,11 +33,14 @@ struct Arguments {
   SettingSources sources;  // From --config, --set and the flags that name a setting.
 
   [[nodiscard]] bool has(std::string_view name) const { return values.contains(name); }
-  [[nodiscard]] std::string text(std::string_view name, std::string_view fallback = {}) const;
-  // These throw UsageError for anything but a number from `low` to `high`.
-  [[nodiscard]] double number(std::string_view name, double fallback, double low,
-                              double high) const;
-  [[nodiscard]] int integer(std::string_view name, int fallback, int low, int high) const;
+  // These are empty for what was not given.
+  [[nodiscard]] std::string text(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> list(std::string_view name) const;
+  template <class Number>
+  [[nodiscard]] std::optional<Number> number(const Allowed<Number>& allowed) const {
+    if (!has(allowed.option)) return std::nullopt;
+    return allowed.parse(text(allowed.option));
+  }
 };
 
 // Every command also takes --json.
@@ -50,5 +55,10 @@ struct Command {
 std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose);
 // --threads, for a command that takes no other settings.
 Parameter threads_parameter();
+Parameter port_parameter();
+Parameter host_parameter();
+
+// Prints the result, and gives the exit status.
+int deliver(const Arguments& given, const v1::Report& report);
 
 }  // namespace splat::cli

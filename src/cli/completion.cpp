@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
+#include "config/effect.h"
 #include "config/setting_table.h"
-#include "splat/error.h"
 
 namespace splat::cli {
 namespace {
@@ -182,7 +182,7 @@ complete -c splat -n __splat_command_is -f -l help -l version
 }
 
 int run_completion(const Arguments& arguments) {
-  if (arguments.has("--json")) throw UsageError("--json would have no effect: this is a script");
+  require_effect(!arguments.has("--json"), "--json", ": this is a script");
   const std::string shell = arguments.text("SHELL");
   const auto script = shell == "bash" ? bash_script : shell == "zsh" ? zsh_script : fish_script;
   print_result(script(commands()));
@@ -192,12 +192,13 @@ int run_completion(const Arguments& arguments) {
 }  // namespace
 
 Command completion_command() {
+  static constexpr std::array<std::string_view, 3> kShells{"bash", "zsh", "fish"};
   return {"completion",
           "Print a script that lets a shell complete these commands.",
           {{.name = "SHELL",
             .help = "The shell to source it in.",
             .required = true,
-            .choices = {"bash", "zsh", "fish"}}},
+            .choices = kShells}},
           run_completion};
 }
 

@@ -7,21 +7,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
-#include <mutex>
+#include <utility>
 
+#include "cli/interrupts.h"
 #include "splat/error.h"
 
 namespace splat::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-const Clock::time_point kLaunch = Clock::now();
-
-std::mutex warnings_mutex;
-std::vector<std::string> printed_warnings;
 
 // Whether the cursor is at the end of a progress bar.
 std::atomic<bool>& bar_showing() {
@@ -54,9 +51,43 @@ size_t terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+class Console final : public Observer {
+ public:
+  void say(Level level, const std::string& text) override {
+    put_line(stderr, level == Level::warning ? "warning: " : "", text);
+  }
+  void show(double fraction, std::string_view text) override;
+  void becomes_stoppable() override { catch_interrupts(); }
+  bool stop() override { return interrupted(); }
+
+ private:
+  Clock::time_point drawn_;
+  double fraction_ = 0;
+};
+
+void Console::show(double fraction, std::string_view text) {
+  using namespace std::chrono_literals;
+  constexpr size_t kBarWidth = 16;
+  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  const Clock::time_point now = Clock::now();
+  const bool is_new_stage = fraction < std::exchange(fraction_, fraction);
+  if (!is_new_stage && now - drawn_ < (terminal ? 100ms : 5000ms)) return;
+  drawn_ = now;
+  fraction = std::clamp(fraction, 0.0, 1.0);
+  if (!terminal) {
+    note(fmt::format("{:3.0f}%  {}", 100 * fraction, text));
+    return;
+  }
+  const std::string filled(static_cast<size_t>(fraction * kBarWidth), '#');
+  const std::string line = fmt::format("[{:<{}}] {}", filled, kBarWidth, text);
+  put(stderr, fmt::format("\r{}\x1b[K", line.substr(0, terminal_columns() - 1)));
+  bar_showing() = true;
+}
+
 }  // namespace
 
 void prepare_console() {
+  console();  // Starts its clock.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   // Otherwise a file would take a closed stream's number, and messages would land in it.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -72,45 +103,11 @@ void finish_console() {
 
 void print_result(std::string_view text) { put_line(stdout, "", text); }
 
-void note(std::string_view text) { put_line(stderr, "", text); }
-
-void warn(std::string_view text) {
-  const std::scoped_lock lock(warnings_mutex);
-  printed_warnings.emplace_back(text);
-  put_line(stderr, "warning: ", text);
-}
-
-std::vector<std::string> warnings_so_far() {
-  const std::scoped_lock lock(warnings_mutex);
-  return printed_warnings;
-}
-
-void warn_all(std::span<const std::string> warnings) { std::ranges::for_each(warnings, warn); }
-
 void print_error(std::string_view text) { put_line(stderr, "error: ", text); }
 
-double seconds_since_launch() {
-  return std::chrono::duration<double>(Clock::now() - kLaunch).count();
-}
-
-ProgressBar::~ProgressBar() { erase_bar(); }
-
-void ProgressBar::show(double fraction, std::string_view text) {
-  using namespace std::chrono_literals;
-  constexpr size_t kBarWidth = 16;
-  static const bool terminal = isatty(STDERR_FILENO) != 0;
-  const Clock::time_point now = Clock::now();
-  if (now - drawn_ < (terminal ? 100ms : 5000ms)) return;
-  drawn_ = now;
-  fraction = std::clamp(fraction, 0.0, 1.0);
-  if (!terminal) {
-    note(fmt::format("{:3.0f}%  {}", 100 * fraction, text));
-    return;
-  }
-  const std::string filled(static_cast<size_t>(fraction * kBarWidth), '#');
-  const std::string line = fmt::format("[{:<{}}] {}", filled, kBarWidth, text);
-  put(stderr, fmt::format("\r{}\x1b[K", line.substr(0, terminal_columns() - 1)));
-  bar_showing() = true;
+Observer& console() {
+  static Console observer;
+  return observer;
 }
 
 }  // namespace splat::cli

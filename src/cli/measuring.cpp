@@ -1,23 +1,12 @@
-#include "cli/measuring.h"
-
-#include <fmt/chrono.h>
-
-#include <algorithm>
-#include <ctime>
-#include <filesystem>
-
-#include "base/files.h"
+// The commands that measure.
+#include "bench/jobs.h"
+#include "bench/options_page.h"
+#include "cli/commands.h"
+#include "cli/console.h"
 #include "splat/error.h"
 
 namespace splat::cli {
 namespace {
-
-std::string last_name(const std::string& path) {
-  const std::filesystem::path full = std::filesystem::absolute(path).lexically_normal();
-  return full.has_filename() ? full.filename() : full.parent_path().filename();
-}
-
-}  // namespace
 
 std::vector<Parameter> with_findings(std::vector<Parameter> own) {
   own.push_back({"--findings", "Add the result to the findings in this folder.", "DIR"});
@@ -28,30 +17,95 @@ std::vector<Parameter> with_findings(std::vector<Parameter> own) {
   return own;
 }
 
-bench::Context start_measuring(const Arguments& arguments, const std::vector<Settings>& settings) {
-  for (const Assignment& typed : arguments.sources.sets) {
-    if (typed.key != "scale.cpu_pixels") continue;
-    throw UsageError("--set: scale.cpu_pixels would have no effect: only train picks a downscale");
+int bench_as_given(const Arguments& given) {
+  if (given.has("--list-options")) {
+    if (given.values.size() > 1) throw UsageError("--list-options takes no other arguments");
+    print_result(bench::options_page());
+    return 0;
   }
-  bench::Context context{bench::make_arms(settings),
-                         arguments.text("--label", last_name(arguments.text("DATA"))),
-                         fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
-  if (arguments.has("--findings")) {
-    make_folder(arguments.text("--findings"));
-    bench::read_findings(arguments.text("--findings"));
-  }
-  watch_other_processes(context);
-  return context;
+  const v1::BenchJob job{.model = given.text("MODEL"),
+                         .data = given.text("DATA"),
+                         .against = given.text("--against"),
+                         .parity = given.text("--parity"),
+                         .sweep = given.has("--sweep"),
+                         .output = given.text("--output"),
+                         .no_gate = given.has("--no-gate"),
+                         .calibrate = given.has("--calibrate"),
+                         .findings = given.text("--findings"),
+                         .label = given.text("--label")};
+  return deliver(given, bench::run_bench(job, given.sources, console()));
 }
 
-void watch_other_processes(bench::Context& context) {
-  for (const bench::Arm& arm : context.arms) {
-    const std::optional<int> count = other_processes(arm.device);
-    if (count > context.other_processes.value_or(0)) {
-      warn(fmt::format("another process is using {}, so times are unreliable", arm.device.name));
-    }
-    context.other_processes = std::max(context.other_processes, count);
-  }
+}  // namespace
+
+Command bench_command() {
+  constexpr auto kFlag = Parameter::Kind::flag;
+  return {
+      "bench", "Time training steps on a frozen model, or compare two configurations.",
+      with_settings(
+          with_findings({
+              {"MODEL", "A splat file, a checkpoint or a run folder."},
+              {"DATA", "The dataset that it was trained on."},
+              {"--against",
+               "Compare speed with B: a config file, or KEY=VALUE[,KEY=VALUE] laid over these "
+               "settings.",
+               "B"},
+              {"--parity", "Compare one step's loss, gradients and tile lists with B's.", "B"},
+              {.name = "--sweep",
+               .help = "Judge every other variant of every option.",
+               .kind = kFlag},
+              {.name = "--output",
+               .help = "Write the sweep's best configuration here.",
+               .value_name = "FILE",
+               .alias = "-o"},
+              {.name = "--no-gate",
+               .help = "Sweep without training: variants that change the numbers cannot win.",
+               .kind = kFlag},
+              {.name = "--calibrate",
+               .help = "Check that comparisons on this machine ignore noise and find 3%.",
+               .kind = kFlag},
+              {.name = "--list-options", .help = "Describe the backend options.", .kind = kFlag},
+          }),
+          Purpose::replay),
+      bench_as_given};
+}
+
+Command gate_command() {
+  return {"gate", "Check by paired trainings that configuration B loses no quality.",
+          with_settings(
+              with_findings({
+                  {.name = "DATA", .help = "A dataset with held-out views.", .required = true},
+                  {.name = "--against",
+                   .help = "A config file, or KEY=VALUE[,KEY=VALUE] laid over these settings.",
+                   .value_name = "B",
+                   .required = true},
+              }),
+              Purpose::train),
+          [](const Arguments& given) {
+            const v1::GateJob job{given.text("DATA"), given.text("--against"),
+                                  given.text("--findings"), given.text("--label")};
+            return deliver(given, bench::run_gate_job(job, given.sources, console()));
+          }};
+}
+
+Command findings_command() {
+  return {"findings",
+          "Turn a folder of findings into a static site.",
+          {{.name = "DIR", .help = "A folder of findings.", .required = true},
+           {.name = "--output",
+            .help = "Write the site into this folder.",
+            .value_name = "SITE",
+            .alias = "-o"},
+           {.name = "--merge",
+            .help = "First add another folder's findings to DIR.",
+            .value_name = "FROM",
+            .kind = Parameter::Kind::list}},
+          [](const Arguments& given) {
+            const std::vector<std::string> others = given.list("--merge");
+            const v1::FindingsJob job{
+                given.text("DIR"), given.text("--output"), {others.begin(), others.end()}};
+            return deliver(given, bench::run_findings(job, console()));
+          }};
 }
 
 }  // namespace splat::cli

@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/text_reader.h"
 #include "cli/console.h"
 #include "cli/threads.h"
 #include "config/setting_types.h"
@@ -28,26 +27,15 @@ void declare(CLI::App& app, const Parameter& parameter) {
   if (parameter.kind == Parameter::Kind::list) option->take_all();
 }
 
-void check(const Parameter& parameter, const std::string& value) {
-  if (value.empty()) throw UsageError(parameter.name + " needs a value");
-  if (parameter.choices.empty()) return;
-  try {
-    const std::vector<std::string_view> names(parameter.choices.begin(), parameter.choices.end());
-    setting_types::parse_choice(value, names);
-  } catch (const UsageError& cause) {
-    throw UsageError(parameter.name + " " + cause.what());
-  }
-}
-
 Arguments collect(const CLI::App& app, const Command& command) {
   Arguments arguments;
   for (const Parameter& parameter : parameters_of(command)) {
     const bool is_flag = parameter.kind == Parameter::Kind::flag;
     for (const std::string& value : app.get_option(parameter.name)->results()) {
       if (is_flag && value != "true") throw UsageError(parameter.name + " takes no value");
-      if (!is_flag) check(parameter, value);
-      arguments.values[parameter.name].push_back(parameter.choices.empty() ? value
-                                                                           : lower_case(value));
+      require_given(!value.empty(), parameter.name);
+      arguments.values[parameter.name].push_back(
+          parameter.choices.empty() ? value : one_of(parameter.name, value, parameter.choices));
       if (parameter.name == "--config") arguments.sources.config = value;
       if (parameter.name == "--set") arguments.sources.sets.push_back(parse_set(value));
       if (!parameter.setting.empty()) {
@@ -171,7 +159,7 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
       return on_threads(threads_of(arguments.sources), [&] { return command.run(arguments); });
     }
   }
-  note(app.help());
+  console().note(app.help());
   return 2;
 }
 

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "config/config_file.h"
+#include "config/effect.h"
 #include "config/presets.h"
 #include "config/setting_types.h"
 #include "splat/error.h"
@@ -111,10 +112,8 @@ Settings starting_point(const SettingSources& sources, const Layer& file, const 
     return !setting.shapes_model || last_of(file, setting.field.key) != nullptr;
   });
   if (!complete) return settings;
-  if (last_of(file, "preset")->value != settings.preset) {
-    throw UsageError(fmt::format("preset {} would have no effect: {} gives every setting",
-                                 settings.preset, sources.config.string()));
-  }
+  require_effect(last_of(file, "preset")->value == settings.preset, "preset " + settings.preset,
+                 fmt::format(": {} gives every setting", sources.config.string()));
   if (const std::string& policy = chosen("density.policy")->value;
       policy != last_of(file, "density.policy")->value) {
     throw UsageError(fmt::format(
@@ -129,9 +128,8 @@ void check_effect(const Settings& settings, const Assignment& assignment, Purpos
   const Setting& setting = setting_of(assignment);
   std::string_view reason = setting.idle != nullptr ? setting.idle(settings) : "";
   if (purpose > setting.reach) reason = "this command does not use it";
-  if (reason.empty()) return;
-  throw UsageError(
-      fmt::format("{}: {} would have no effect: {}", assignment.origin, assignment.key, reason));
+  require_effect(reason.empty(), assignment.origin + ": " + assignment.key,
+                 fmt::format(": {}", reason));
 }
 
 void require(bool condition, const std::string& message) {

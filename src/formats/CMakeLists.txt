@@ -1,4 +1,5 @@
 find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -13,6 +14,9 @@ find_path(SPLAT_HEIF_HEADERS libheif/heif.h REQUIRED)  # The library is loaded o
 splat_module(formats RECURSE
   DEPENDS splat_camera splat_model JPEG::JPEG PNG::PNG
     ${SPLAT_WEBP} ${SPLAT_WEBP_DEMUX} TIFF::TIFF ${SPLAT_EXIF} ${SPLAT_LCMS} ${CMAKE_DL_LIBS}
-    ZLIB::ZLIB ${SPLAT_ZIP} ${SPLAT_ZSTD})
+    ZLIB::ZLIB ${SPLAT_ZIP} ${SPLAT_ZSTD} nlohmann_json::nlohmann_json)
 splat_library_file(heif_library heif 1)
 target_compile_definitions(splat_formats PRIVATE ZLIB_CONST SPLAT_HEIF_LIBRARY="${heif_library}")
+
+file(GLOB page CONFIGURE_DEPENDS html/*.js html/*.css html/*.html html/*.svg)
+splat_embed(formats ${page})

@@ -11,6 +11,7 @@
 #include "data/file_finder.h"
 #include "data/json_pose.h"
 #include "run/run_folder.h"
+#include "sfm/not_photos.h"
 
 namespace splat {
 namespace {
@@ -88,14 +89,6 @@ bool is_export(const fs::path& folder, const std::string& name) {
                              [&](const JsonReader& item) { return item.text() == ending; });
 }
 
-bool is_run_folder(const fs::path& folder) {
-  return std::ranges::any_of(std::array{kConfigFile, kMetricsFile, kCheckpointFile},
-                             [&](auto name) {
-                               std::error_code absent;
-                               return fs::exists(folder / name, absent);
-                             });
-}
-
 }  // namespace
 
 fs::path run_of(const fs::path& model) {
@@ -105,7 +98,7 @@ fs::path run_of(const fs::path& model) {
   const fs::path file = fs::weakly_canonical(fs::absolute(model), absent);
   const fs::path folder = file.parent_path();
   const std::string name = file.filename();
-  if (!is_run_folder(folder)) return model;
+  if (!capture::holds_run(folder)) return model;
   const bool is_own = name == kModelFile || name == kUnfinishedFile || is_export(folder, name) ||
                       is_checkpoint_name(name);
   return is_own ? folder : model;
@@ -114,7 +107,7 @@ fs::path run_of(const fs::path& model) {
 History history_of(const fs::path& model) {
   History history;
   const fs::path run = run_of(model);
-  if (!is_run_folder(run)) return history;
+  if (!capture::holds_run(run)) return history;
   history.run = run;
   if (fs::exists(run / kMetricsFile)) {
     const JsonReader metrics(run / kMetricsFile);
@@ -126,7 +119,8 @@ History history_of(const fs::path& model) {
     const PhotoRecord& record =
         history.record.emplace(photo_record_of(JsonReader(run / kPhotosFile)));
     const fs::path moved = fs::weakly_canonical(run / record.data_from_run);
-    history.data = !fs::exists(record.data) && fs::exists(moved) ? moved : record.data;
+    const bool has_moved = !record.data.empty() && !fs::exists(record.data) && fs::exists(moved);
+    history.data = has_moved ? moved : record.data;
     history.origin = record.origin;
   } else if (const fs::path config = run / kConfigFile; fs::exists(config)) {
     history.trained_on_all = !from_toml(read_text(config), config.string()).data.eval;

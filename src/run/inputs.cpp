@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text_reader.h"
+#include "config/effect.h"
 #include "data/dataset_io.h"
 #include "data/downscale.h"
 #include "data/reposing.h"
@@ -137,16 +138,17 @@ WriteOptions notes_of(const Settings& settings, Vec3d origin) {
 
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {
   if (!fs::is_directory(path)) return open_file(path, spz_axes);
-  if (fs::exists(path / kModelFile)) return open_file(path / kModelFile);
-  for (const std::string_view name : {kCheckpointFile, kUnfinishedFile}) {
-    if (!fs::exists(path / name)) continue;
-    OpenedModel model = open_file(path / name);
-    model.warnings.push_back(
-        fmt::format("{} is an unfinished run; using its {}", path.string(), name));
-    return model;
+  const fs::path file = model_in(path);
+  if (file.empty()) {
+    throw FileError(path, fmt::format("not a run folder: it holds neither {} nor {}", kModelFile,
+                                      kCheckpointFile));
   }
-  throw FileError(path, fmt::format("not a run folder: it holds neither {} nor {}", kModelFile,
-                                    kCheckpointFile));
+  OpenedModel model = open_file(file);
+  if (file.filename() != kModelFile) {
+    model.warnings.push_back(fmt::format("{} is an unfinished run; using its {}", path.string(),
+                                         file.filename().string()));
+  }
+  return model;
 }
 
 History with_record(History history) {
@@ -170,11 +172,11 @@ std::optional<History> history_of_start(const Settings& settings) {
   return with_record(history_of(settings.seeding.model));
 }
 
-Dataset open_dataset(const fs::path& path, const Settings& settings, Decode decode,
-                     const PickDownscale& pick_downscale) {
+Dataset open_dataset(const fs::path& path, const Settings& settings,
+                     const std::optional<History>& from, const PickDownscale& pick_downscale) {
   const std::string& start = settings.seeding.model;
-  const History earlier = history_of_start(settings).value_or(History());
-  DatasetOptions options = dataset_options(settings, decode, earlier);
+  const History earlier = from.value_or(History());
+  DatasetOptions options = dataset_options(settings, Decode::both, earlier);
   options.pick_downscale = pick_downscale;
   options.relation = Relation::start;
   Dataset dataset = with_final_splits(read_posed(capture::posed(path), options), settings, earlier);
@@ -227,31 +229,31 @@ bool needs_turning_upright(const fs::path& folder) {
 }
 
 void check_effects(const SettingSources& sources, const Dataset& dataset) {
-  const auto reason = [&](const Assignment& typed) -> std::string_view {
+  require_effects(sources, [&](const Assignment& typed) {
     const std::string& key = typed.key;
-    if (key == "data.masks")
-      return dataset.masks == 0 && lower_case(typed.value) != "none" ? "no masks" : "";
-    if (!dataset.points.empty())
-      return key == "seeding.count" || key == "seeding.carve" ? "its own points" : "";
+    if (key == "data.masks") {
+      return dataset.masks == 0 && lower_case(typed.value) != "none" ? ": the dataset has no masks"
+                                                                     : "";
+    }
+    if (!dataset.points.empty()) {
+      return key == "seeding.count" || key == "seeding.carve" ? ": the dataset has its own points"
+                                                              : "";
+    }
     return key == "seeding.densify" || key == "seeding.sky" || key == "density.clearance"
-               ? "no points"
+               ? ": the dataset has no points"
                : "";
-  };
-  for (const Assignment& typed : sources.typed()) {
-    if (reason(typed).empty()) continue;
-    throw UsageError(fmt::format("{}: {} would have no effect: the dataset has {}", typed.origin,
-                                 typed.key, reason(typed)));
-  }
+  });
 }
 
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings) {
-  if (settings.data.downscale > 0) return open_dataset(path, settings);
+Dataset open_for_training(const std::filesystem::path& path, Settings& settings,
+                          const std::optional<History>& from) {
+  if (settings.data.downscale > 0) return open_dataset(path, settings, from);
   const auto pick = [&](std::span<const Camera> cameras) {
     // Asking for the engine waits for a GPU's driver, which small photos need not do.
     const int factor = cpu_downscale(settings, cameras);
     return factor > 1 && engine_request(settings).kind == EngineKind::cpu ? factor : 1;
   };
-  Dataset dataset = open_dataset(path, settings, Decode::both, pick);
+  Dataset dataset = open_dataset(path, settings, from, pick);
   settings.data.downscale = dataset.downscale;
   return dataset;
 }
@@ -276,26 +278,27 @@ Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engin
 }
 
 std::optional<Splats> given_splats(const Settings& settings, const Dataset& dataset,
-                                   const std::function<void(const std::string&)>& warn) {
+                                   Observer& observer) {
   const std::string& path = settings.seeding.model;
   if (path.empty()) return std::nullopt;
   OpenedModel model = open_model(path);
-  for (const std::string& warning : model.warnings) warn(warning);
+  observer.warn_all(model.warnings);
   Splats splats = std::move(model.state.splats);
   if (splats.size() == 0) throw FileError(path, "it holds no splats to start from");
   if (splats.sh_degree > settings.sh_degree) {
-    warn(fmt::format("lowering the model's SH degree from {} to {}", splats.sh_degree,
-                     settings.sh_degree));
+    observer.warn(fmt::format("lowering the model's SH degree from {} to {}", splats.sh_degree,
+                              settings.sh_degree));
   }
   if (splats.antialiased && !settings.antialiased) {
-    warn(
+    observer.warn(
         "the model is marked antialiased, but will be trained as a plain one; --antialiased keeps "
         "the mark");
   }
   const std::optional<PhotoRecord> record = with_record(model.history).record;
   if (const auto change =
           record && dataset.capture ? change_of_frame(*dataset.capture, *record) : std::nullopt) {
-    warn("the model's photos have been posed again since, so it is moved into their new frame");
+    observer.warn(
+        "the model's photos have been posed again since, so it is moved into their new frame");
     transform(splats, change->linear, change->shift);
   } else {
     const Vec3f shift = shift_into(dataset, splats, model.history.origin).as<float>();

@@ -9,6 +9,7 @@
 #include "data/dataset_io.h"
 #include "formats/models/model.h"
 #include "run/history.h"
+#include "run/observer.h"
 
 namespace splat {
 
@@ -43,19 +44,20 @@ std::optional<History> history_of_start(const Settings& settings);
 enum class Decode : uint8_t { nothing, training, held_out, both };
 
 // For a new run: splits and scales the dataset as `settings.data` says, holding out no photo that
-// the model of --from has seen. Views that are not asked for keep a null photo. A video or bare
+// the model of --from has seen. `from` is history_of_start(). A video or bare
 // photos stand for their kept poses. For the last argument, see DatasetOptions.
 Dataset open_dataset(const std::filesystem::path& path, const Settings& settings,
-                     Decode decode = Decode::both, const PickDownscale& pick_downscale = {});
+                     const std::optional<History>& from, const PickDownscale& pick_downscale = {});
 
 // As open_dataset(), but it replaces an `auto` downscale in `settings` by what it picked.
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings);
+Dataset open_for_training(const std::filesystem::path& path, Settings& settings,
+                          const std::optional<History>& from);
 // The same, for a dataset that was opened with `settings.data`.
 Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
 
 // The splats of seeding.model, if any, at the run's SH degree and in the dataset's frame.
 std::optional<Splats> given_splats(const Settings& settings, const Dataset& dataset,
-                                   const std::function<void(const std::string&)>& warn);
+                                   Observer& observer);
 
 // A dataset for a model that exists: with its run's cameras and held-out photos. An empty `path` is
 // the run's own dataset.

@@ -1,23 +1,15 @@
-// A circle of cameras around a scene.
+// Chooses an orbit, and puts cameras on it.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "camera/orbit.h"
 #include "raster/engine.h"
 #include "train/layout.h"
 #include "train/scenery.h"
 
 namespace splat {
-
-struct Orbit {
-  Vec3d centre;
-  Vec3d up;
-  Vec3d eye;    // The first camera's position.
-  double zoom;  // The focal length, in picture widths.
-  // The angle to swing through, centred on `eye`. 360 goes round instead.
-  double degrees = 360;
-};
 
 // Shows the scene from where the photos did, where the model is at its best: round their subject at
 // their height and distance, or within their arc. With no one subject, or with something in the
@@ -31,5 +23,7 @@ Orbit pose_at(const Camera& camera, const Layout& layout, const Scenery& scenery
 
 // Square views named 0000, 0001 and so on.
 std::vector<View> orbit_views(const Orbit& orbit, int frames, int size);
+// The picture that a pose gives at this size.
+Camera camera_at(const Orbit& pose, int width, int height);
 
 }  // namespace splat

@@ -1,12 +1,9 @@
 #include "run/run_folder.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "base/files.h"
 #include "base/text_reader.h"
@@ -63,6 +60,13 @@ std::vector<fs::path> files_of_run(const fs::path& folder) {
   return files;
 }
 
+fs::path model_in(const fs::path& folder) {
+  for (const std::string_view name : {kModelFile, kCheckpointFile, kUnfinishedFile}) {
+    if (std::error_code absent; fs::exists(folder / name, absent)) return folder / name;
+  }
+  return {};
+}
+
 RunFolder::RunFolder(fs::path path, Opening opening)
     : path_(opening == Opening::named ? fs::path("runs") / run_name(path) : std::move(path)),
       kept_(opening == Opening::resume) {
@@ -73,10 +77,7 @@ RunFolder::RunFolder(fs::path path, Opening opening)
   if (opening == Opening::named) make_named();
   check(opening);
   make_folder(path_);
-  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  // Some network file systems cannot lock at all, which is no reason not to train.
-  if (lock_ >= 0 && flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(lock_);
+  if (!lock_.emplace(path_).take()) {
     throw UsageError(path_.string() + " is in use by another splat train");
   }
   for (const fs::path& entry : entries_of(path_)) {
@@ -120,7 +121,6 @@ RunFolder::~RunFolder() {
     for (const auto name : {kConfigFile, kPhotosFile, kJobFile}) fs::remove(path_ / name, ignored);
     for (const fs::path& folder : made_) rmdir(folder.c_str());
   }
-  if (lock_ >= 0) close(lock_);
 }
 
 bool RunFolder::has(std::string_view name) const {

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "base/file_lock.h"
 #include "base/scratch.h"
 
 namespace splat {
@@ -26,6 +28,9 @@ bool is_checkpoint_name(std::string_view name);
 
 // The files of a run that cannot be made again without training.
 std::vector<std::filesystem::path> files_of_run(const std::filesystem::path& folder);
+
+// The model of a run or, if it is unfinished, what stands for that. Empty if there is none.
+std::filesystem::path model_in(const std::filesystem::path& folder);
 
 // One process's hold on a run folder. If a new run ends before `keep`, the folder is left as it was
 // found, so that the same command can be tried again.
@@ -63,7 +68,7 @@ class RunFolder {
   bool kept_;
   std::vector<std::filesystem::path> made_;  // Innermost first.
   std::map<std::string_view, Scratch> reserved_;
-  int lock_ = -1;
+  std::optional<FileLock> lock_;
 };
 
 }  // namespace splat

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/system.h"
 #include "data/file_finder.h"
 #include "sfm/kept_folder.h"
 #include "sfm/links.h"
@@ -49,12 +50,8 @@ std::vector<fs::path> imports_in(const fs::path& place) {
 
 std::vector<fs::path> places_for(const Source& source) {
   std::vector<fs::path> places{source.path.string() + ".poses"};
-  for (const auto& [variable, below] :
-       {std::pair{"XDG_CACHE_HOME", "splat"}, std::pair{"HOME", ".cache/splat"}}) {
-    const char* folder = std::getenv(variable);
-    if (folder == nullptr || folder[0] != '/') continue;
-    places.push_back(fs::path(folder) / below / (source.key + ".poses"));
-    break;
+  if (const auto cache = platform::cache_folder()) {
+    places.push_back(*cache / "splat" / (source.key + ".poses"));
   }
   return places;
 }

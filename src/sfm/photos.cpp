@@ -1,8 +1,8 @@
 // COLMAP poses the stored pixels, so that photos of one camera share a lens however it was held.
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "data/downscale.h"
 #include "formats/images/orientation.h"
 #include "sfm/links.h"
@@ -33,7 +33,8 @@ Pictures copy_photos(const Source& source, const fs::path& folder, const Hooks& 
   for (size_t first = 0; first < count; first += kBatch) {
     hooks.progress(static_cast<double>(first) / static_cast<double>(count),
                    fmt::format("reading photo {} of {}", first + 1, count));
-    tbb::parallel_for(first, std::min(first + kBatch, count), [&](size_t i) {
+    parallel_each(std::min(kBatch, count - first), [&](size_t within) {
+      const size_t i = first + within;
       const fs::path picture = folder / kPicturesFolder / pictures.files[i];
       const fs::path copy = folder / kCopiesFolder / pictures.files[i];
       const fs::path photo = source.photo_folder / source.photos[i];

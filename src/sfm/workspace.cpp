@@ -3,9 +3,7 @@
 // while it is whole.
 #include "sfm/workspace.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -188,30 +186,17 @@ void make_moves(const Source& source, const fs::path& place) {
   sync_path(place.parent_path());
 }
 
+std::unique_ptr<FileLock> lock_workspace(const fs::path& folder, const Source& source) {
+  make_folder(folder);
+  auto lock = std::make_unique<FileLock>(folder / kLockFile, O_WRONLY | O_CREAT);
+  if (!lock->is_open()) {
+    throw FileError(folder, "cannot write: " + std::generic_category().message(errno));
+  }
+  if (lock->take()) return lock;
+  throw Error(source.given.string() + " is being imported by another splat train; wait for it");
+}
+
 }  // namespace
-
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& folder) {
-    make_folder(folder);
-    descriptor_ = open((folder / kLockFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) {
-      throw FileError(folder, "cannot write: " + std::generic_category().message(errno));
-    }
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(descriptor_); }
-
-  // Some network file systems cannot lock at all.
-  void take(const Source& source) const {
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
-    throw Error(source.given.string() + " is being imported by another splat train; wait for it");
-  }
-
- private:
-  int descriptor_ = -1;
-};
 
 Workspace::Workspace(const Source& source, fs::path place)
     : place_(std::move(place)), folder_(workspace_of(place_)) {
@@ -222,8 +207,7 @@ Workspace::Workspace(const Source& source, fs::path place)
   };
   require_ours(place_, {kRecordFile, kEarlierFolder, kLogFile, partial_of(kMovesFile)});
   require_ours(folder_, {kLockFile});
-  lock_ = std::make_unique<FolderLock>(folder_);
-  lock_->take(source);
+  lock_ = lock_workspace(folder_, source);
   const fs::path stamp = folder_ / fmt::format("v{}-{}", kRecordVersion, source.key);
   resumed_ = fs::exists(stamp);
   if (!resumed_) {
@@ -239,8 +223,6 @@ Workspace::Workspace(const Source& source, fs::path place)
   if (!resumed_) discard();
   throw FileError(folder_, "cannot make a link: " + error.message());
 }
-
-Workspace::~Workspace() = default;
 
 void Workspace::commit(const Source& source, const Pictures& pictures, const fs::path& model,
                        const Record& record) const {
@@ -268,8 +250,7 @@ void Workspace::discard() const { discard_workspace(folder_); }
 
 void finish_interrupted_commit(const Source& source, const fs::path& place) {
   if (!is_present(place / kMovesFile)) return;
-  const FolderLock lock(workspace_of(place));
-  lock.take(source);
+  const auto lock = lock_workspace(workspace_of(place), source);
   if (is_present(place / kMovesFile)) make_moves(source, place);
 }
 

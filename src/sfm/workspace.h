@@ -3,19 +3,15 @@
 
 #include <memory>
 
+#include "base/file_lock.h"
 #include "sfm/pictures.h"
 
 namespace splat::capture {
-
-class FolderLock;
 
 // A locked folder beside the place where the result will be kept. It outlives an interruption.
 class Workspace {
  public:
   Workspace(const Source& source, std::filesystem::path place);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
 
   [[nodiscard]] const std::filesystem::path& place() const { return place_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
@@ -31,7 +27,7 @@ class Workspace {
  private:
   std::filesystem::path place_;
   std::filesystem::path folder_;
-  std::unique_ptr<FolderLock> lock_;
+  std::unique_ptr<FileLock> lock_;
   bool resumed_ = false;
 };
 

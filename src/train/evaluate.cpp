@@ -36,15 +36,19 @@ double psnr_of(double mean_squared_error) {
   return -10 * std::log10(greater(mean_squared_error, 1e-10));
 }
 
-Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background) {
+Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
+                const std::function<void(size_t)>& starting) {
   Scores scores{.views = std::vector<ViewScore>(views.size())};
-  render_each(engine, views, background, [&](size_t i, Image& image) {
-    for (Vec3f& pixel : image.pixels) {
-      pixel = {clamped(pixel.x, 0.0F, 1.0F), clamped(pixel.y, 0.0F, 1.0F),
-               clamped(pixel.z, 0.0F, 1.0F)};
-    }
-    scores.views[i] = score(image, views[i], background);
-  });
+  render_each(
+      engine, views, background,
+      [&](size_t i, Image& image) {
+        for (Vec3f& pixel : image.pixels) {
+          pixel = {clamped(pixel.x, 0.0F, 1.0F), clamped(pixel.y, 0.0F, 1.0F),
+                   clamped(pixel.z, 0.0F, 1.0F)};
+        }
+        scores.views[i] = score(image, views[i], background);
+      },
+      starting);
   for (const ViewScore& view : scores.views) {
     scores.psnr += view.psnr / static_cast<double>(views.size());
     scores.ssim += view.ssim / static_cast<double>(views.size());

@@ -31,6 +31,8 @@ inline std::span<const View> held_out(const Dataset& dataset) {
 }
 
 // Renders the engine's splats from each view and compares the clamped render with the photo.
-Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background);
+// `starting` is as in render_each.
+Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
+                const std::function<void(size_t)>& starting = {});
 
 }  // namespace splat

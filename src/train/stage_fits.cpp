@@ -87,6 +87,15 @@ StageFits::Saved StageFits::saved() const {
   return saved;
 }
 
+StageFits::Saved StageFits::saved_of(const std::map<std::string, Vec3f>& shared) {
+  Saved saved;
+  for (const auto& [name, value] : shared) {
+    saved[name] = {value.x, value.y, value.z};
+    saved[name].resize(sizeof(Fit) / sizeof(float));
+  }
+  return saved;
+}
+
 std::map<std::string, Vec3f> StageFits::shared() const {
   std::map<std::string, Vec3f> values;
   for (size_t i = 0; i < stages_.size(); ++i) {

@@ -44,6 +44,8 @@ class StageFits {
   [[nodiscard]] Saved saved() const;
   // By the stage's name.
   [[nodiscard]] std::map<std::string, Vec3f> shared() const;
+  // Those again, with Adam starting afresh.
+  static Saved saved_of(const std::map<std::string, Vec3f>& shared);
 
  private:
   struct Fit {

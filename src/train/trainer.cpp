@@ -351,9 +351,10 @@ TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings
   return Trainer(engine, dataset, settings, hooks, outset.checkpoint, outset.model).run();
 }
 
-Trained train(const Dataset& dataset, const Settings& settings, const Splats* model) {
+Trained train(const Dataset& dataset, const Settings& settings, const Splats* model,
+              const TrainHooks& hooks) {
   const std::unique_ptr<Engine> engine = make_engine(engine_request(settings));
-  Trained trained{.report = fit(*engine, dataset, settings, {}, {.model = model})};
+  Trained trained{.report = fit(*engine, dataset, settings, hooks, {.model = model})};
   trained.splats = engine->splats();
   if (const auto views = held_out(dataset); !views.empty()) {
     trained.scores = evaluate(*engine, views, background_of(settings));

@@ -73,6 +73,7 @@ struct Trained {
 };
 
 // Makes an engine, fits and scores.
-Trained train(const Dataset& dataset, const Settings& settings, const Splats* model = nullptr);
+Trained train(const Dataset& dataset, const Settings& settings, const Splats* model = nullptr,
+              const TrainHooks& hooks = {});
 
 }  // namespace splat

@@ -2,32 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "viewer/export.h"
+#include "formats/html/html.h"
 
 namespace splat::viewer {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr int kExportVersion = 1;
-
-// Names need not be UTF-8.
-std::string text_of(const Json& json) {
-  std::string text;
-  for (const char c : json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace)) {
-    text += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
-  }
-  return text;
-}
-
-Json json_of(Vec3d v) { return {v.x, v.y, v.z}; }
-
-Json json_of(const Orbit& pose) {
-  return {{"eye", json_of(pose.eye)},
-          {"centre", json_of(pose.centre)},
-          {"up", json_of(normalized(pose.up))},
-          {"zoom", pose.zoom}};
-}
 
 Json json_of(const LogRow& row) {
   return {{"step", row.step},       {"splats", row.splats}, {"progress", row.progress},
@@ -36,17 +16,17 @@ Json json_of(const LogRow& row) {
 
 }  // namespace
 
-std::string scene_json(const Staging& staging, const std::string& device,
+std::string scene_json(const WriteOptions& staging, const std::string& device,
                        const std::vector<PhotoEntry>& photos) {
   Json list = Json::array();
   for (const PhotoEntry& photo : photos) {
-    list.push_back({{"name", photo.name}, {"split", photo.split}, {"pose", json_of(photo.pose)}});
+    list.push_back({{"name", photo.name}, {"split", photo.split}, {"pose", pose_json(photo.pose)}});
   }
-  return text_of({{"title", staging.title},
-                  {"device", device},
-                  {"home", json_of(staging.home)},
-                  {"photos", list},
-                  {"formats", kFormats}});
+  return page_text({{"title", staging.title},
+                    {"device", device},
+                    {"home", pose_json(staging.home)},
+                    {"photos", list},
+                    {"formats", model_endings()}});
 }
 
 std::string status_json(const Status& status) {
@@ -56,22 +36,14 @@ std::string status_json(const Status& status) {
             {"log", Json::array()}};
   for (const LogRow& row : status.log) json["log"].push_back(json_of(row));
   if (status.held_out_psnr) json["held_out_psnr"] = *status.held_out_psnr;
-  return text_of(json);
+  return page_text(json);
 }
 
 std::string facts_json(const Facts& facts) {
   Json json{{"milliseconds", facts.milliseconds}, {"warnings", facts.warnings}};
   if (facts.range) json["range"] = *facts.range;
   if (facts.psnr) json["psnr"] = *facts.psnr;
-  return text_of(json);
-}
-
-std::string export_json(const Staging& staging, double near_plane) {
-  return text_of({{"version", kExportVersion},
-                  {"title", staging.title},
-                  {"home", json_of(staging.home)},
-                  {"background", json_of(staging.background.as<double>())},
-                  {"near", near_plane}});
+  return page_text(json);
 }
 
 }  // namespace splat::viewer

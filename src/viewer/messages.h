@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "viewer/staging.h"
+#include "formats/models/model.h"
 #include "viewer/watch.h"
 
 namespace splat::viewer {
@@ -25,11 +25,9 @@ struct Facts {
   std::vector<std::string> warnings;
 };
 
-std::string scene_json(const Staging& staging, const std::string& device,
+std::string scene_json(const WriteOptions& staging, const std::string& device,
                        const std::vector<PhotoEntry>& photos);
 std::string status_json(const Status& status);
 std::string facts_json(const Facts& facts);
-// Safe inside a script element.
-std::string export_json(const Staging& staging, double near_plane);
 
 }  // namespace splat::viewer

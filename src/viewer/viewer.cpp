@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "formats/embedded.h"
+#include "run/orbit.h"
 #include "viewer/embedded.h"
-#include "viewer/export.h"
 #include "viewer/messages.h"
 
 namespace splat::viewer {
@@ -36,8 +37,10 @@ std::vector<PhotoEntry> entries_of(const Dataset& dataset) {
 Reply page_file(std::string_view path, const std::string& token) {
   const std::string_view name =
       path == "/" ? "index.html" : path.substr(path.starts_with('/') ? 1 : 0);
-  const auto file = embedded_files().find(name);
-  if (file == embedded_files().end()) throw Refusal(404, "There is no such page.");
+  const auto& files =
+      embedded_files().contains(name) ? embedded_files() : formats::embedded_files();
+  const auto file = files.find(name);
+  if (file == files.end()) throw Refusal(404, "There is no such page.");
   const char* type = name.ends_with(".js")    ? "text/javascript"
                      : name.ends_with(".css") ? "text/css"
                      : name.ends_with(".svg") ? "image/svg+xml"
@@ -91,12 +94,12 @@ Reply Viewer::steer(const Request& request) {
 
 Reply Viewer::download(const Request& request) {
   const std::string_view format = field(request.query, "format");
-  if (std::ranges::count(kFormats, format) == 0) {
-    throw Refusal(400, fmt::format("format takes {}.", fmt::join(kFormats, ", ")));
+  if (std::ranges::count(model_endings(), format) == 0) {
+    throw Refusal(400, fmt::format("format takes {}.", fmt::join(model_endings(), ", ")));
   }
   const std::scoped_lock lock(downloading_);
-  Encoded file =
-      encode(queue_.run([](Engine& engine) { return engine.splats(); }), format, scene_.staging);
+  Encoded file = encode_model(queue_.run([](Engine& engine) { return engine.splats(); }), format,
+                              scene_.staging);
   return {std::move(file.bytes), "application/octet-stream",
           facts_json({.warnings = file.warnings})};
 }

@@ -5,15 +5,16 @@
 #include <memory>
 #include <mutex>
 
+#include "formats/models/model.h"
 #include "viewer/pictures.h"
 #include "viewer/server.h"
-#include "viewer/staging.h"
 #include "viewer/watch.h"
 
 namespace splat::viewer {
 
 struct Scene {
-  Staging staging;
+  WriteOptions staging;  // Also for the files that are downloaded.
+  Vec3f background;
   std::string device;
   Dataset dataset;  // May have no views.
   // Gives it with its photos when one is first wanted. Empty if it has them.
@@ -45,7 +46,7 @@ class Viewer {
   std::mutex decoding_;     // Guards the scene's dataset.
   std::mutex downloading_;  // Each holds copies of the model.
   EngineQueue queue_;
-  Pictures pictures_{queue_, scene_.staging.background};
+  Pictures pictures_{queue_, scene_.background};
   Watch watch_;
   std::unique_ptr<Server> server_;  // Last, so that its threads end before the rest goes.
 };

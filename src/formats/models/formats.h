@@ -71,5 +71,6 @@ void write_dot_splat(ModelTarget& target, const Splats& splats);
 void write_spz(ModelTarget& target, const Splats& splats);
 void write_glb(ModelTarget& target, const Splats& splats);
 void write_sog(ModelTarget& target, const Splats& splats);
+void write_html(ModelTarget& target, const Splats& splats);
 
 }  // namespace splat

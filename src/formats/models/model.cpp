@@ -1,13 +1,16 @@
 #include "formats/models/model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/files.h"
 #include "base/json_reader.h"
 #include "base/mapped_file.h"
 #include "base/parallel.h"
+#include "base/temporary_folder.h"
 #include "base/text_reader.h"
 #include "formats/models/formats.h"
 #include "model/edit.h"
@@ -38,28 +41,29 @@ struct Writer {
   int oldest = 0, usual = 0, newest = 0;  // Versions, if there is a choice.
 };
 
-// The first match wins, so .compressed.ply comes before .ply.
 constexpr std::array kWriters{
-    Writer{ModelFormat::compressed_ply, ".compressed.ply", write_compressed_ply, true},
-    Writer{ModelFormat::ply, ".ply", write_ply, true},
-    Writer{ModelFormat::splat, ".splat", write_dot_splat, false},
-    Writer{ModelFormat::spz, ".spz", write_spz, true, 2, 3, 4},
-    Writer{ModelFormat::sog, ".sog", write_sog, true, 2, 2, 3},
-    Writer{ModelFormat::glb, ".glb", write_glb, false}};
+    Writer{ModelFormat::ply, "ply", write_ply, true},
+    Writer{ModelFormat::compressed_ply, "compressed.ply", write_compressed_ply, true},
+    Writer{ModelFormat::splat, "splat", write_dot_splat, false},
+    Writer{ModelFormat::spz, "spz", write_spz, true, 2, 3, 4},
+    Writer{ModelFormat::sog, "sog", write_sog, true, 2, 2, 3},
+    Writer{ModelFormat::glb, "glb", write_glb, false},
+    Writer{ModelFormat::html, "html", write_html, true}};
 
 const Writer& writer_for(const fs::path& path, std::optional<int> version) {
-  const std::string name = lower_name(path);
-  const auto* writer =
-      std::ranges::find_if(kWriters, [&](const Writer& w) { return name.ends_with(w.ending); });
-  if (writer == kWriters.end()) {
-    throw UsageError(path.string() +
-                     ": the name must end in .ply, .compressed.ply, .splat, .spz, .sog or .glb");
+  const Writer* writer = nullptr;
+  // The last match wins, as .compressed.ply must.
+  for (const Writer& other : kWriters) {
+    if (lower_name(path).ends_with(fmt::format(".{}", other.ending))) writer = &other;
+  }
+  if (writer == nullptr) {
+    throw UsageError(path.string() + ": the name must end in " + model_endings_text());
   }
   if (version && writer->newest == 0) {
-    throw UsageError(fmt::format("a {} file has no versions to choose from", writer->ending));
+    throw UsageError(fmt::format("a .{} file has no versions to choose from", writer->ending));
   }
   if (version && (*version < writer->oldest || *version > writer->newest)) {
-    throw UsageError(fmt::format("a {} file has versions {} to {}, not {}", writer->ending,
+    throw UsageError(fmt::format("a .{} file has versions {} to {}, not {}", writer->ending,
                                  writer->oldest, writer->newest, *version));
   }
   return *writer;
@@ -175,6 +179,20 @@ Splats read_model(const fs::path& path, std::vector<std::string>* warnings) {
   return std::move(model.splats);
 }
 
+std::span<const std::string_view> model_endings() {
+  static constexpr auto kEndings = [] {
+    std::array<std::string_view, kWriters.size()> endings;
+    std::ranges::transform(kWriters, endings.begin(), &Writer::ending);
+    return endings;
+  }();
+  return kEndings;
+}
+
+std::string model_endings_text() {
+  const auto all = model_endings();
+  return fmt::format(".{} or .{}", fmt::join(all.first(all.size() - 1), ", ."), all.back());
+}
+
 ModelFormat format_to_write(const fs::path& path, std::optional<int> version) {
   return writer_for(path, version).format;
 }
@@ -210,6 +228,21 @@ std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
   }
   writer.write(target, splats);
   return target.warnings;
+}
+
+Encoded encode_model(const Splats& splats, std::string_view ending, const WriteOptions& options) {
+  const TemporaryFolder folder;
+  const std::filesystem::path path = folder / fmt::format("splats.{}", ending);
+  const auto unnamed = [prefix = path.string() + ": "](std::string_view text) {
+    return std::string(text.substr(text.starts_with(prefix) ? prefix.size() : 0));
+  };
+  try {
+    std::vector<std::string> warnings = write_model(path, splats, options);
+    std::ranges::transform(warnings, warnings.begin(), unnamed);
+    return {read_file(path), std::move(warnings)};
+  } catch (const FileError& error) {
+    throw Error(unnamed(error.what()));
+  }
 }
 
 }  // namespace splat

@@ -1,20 +1,22 @@
-// Splat files: PLY, compressed PLY, .splat, SPZ, SOG and glTF. In memory, a model is always in the
-// frame that its PLY would have.
+// Splat files: PLY, compressed PLY, .splat, SPZ, SOG, glTF and, only to write, a web page. In
+// memory, a model is always in the frame that its PLY would have.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "camera/orbit.h"
 #include "model/splats.h"
 
 namespace splat {
 
 inline constexpr uint64_t kMaxModelSplats = 100'000'000;  // In a file, read or written.
 
-enum class ModelFormat : uint8_t { ply, compressed_ply, splat, spz, sog, glb };
+enum class ModelFormat : uint8_t { ply, compressed_ply, splat, spz, sog, glb, html };
 
 // SPZ is specified as right-up-back, but most tools store a PLY's right-down-forward numbers.
 enum class SpzAxes : uint8_t { rdf, rub };
@@ -39,7 +41,14 @@ struct WriteOptions {
   SpzAxes spz_axes = SpzAxes::rdf;
   Vec3d origin{};  // As in ModelFile.
   bool over_white = false;
+  std::string title{};  // Of a web page,
+  Orbit home{};         // and where it first looks from.
 };
+
+// Of the formats that can be written, without their dots. "ply" is first.
+std::span<const std::string_view> model_endings();
+// The same, as they stand in a sentence.
+std::string model_endings_text();
 
 // The format that the name ends in. Throws UsageError if there is none, or it lacks `version`.
 ModelFormat format_to_write(const std::filesystem::path& path, std::optional<int> version = {});
@@ -52,5 +61,13 @@ void require_origin_fits(const std::filesystem::path& path, Vec3d origin,
 // if the format would spoil the scene, or if the file could not be read back.
 std::vector<std::string> write_model(const std::filesystem::path& path, const Splats& splats,
                                      const WriteOptions& options = {});
+
+struct Encoded {
+  std::string bytes;
+  std::vector<std::string> warnings;  // Neither these nor errors name a file.
+};
+
+// As write_model, but in memory.
+Encoded encode_model(const Splats& splats, std::string_view ending, const WriteOptions& options);
 
 }  // namespace splat

@@ -1,0 +1,103 @@
+// What each command of the program is asked to do, apart from its settings. A member is the
+// command's option of that name; one that is empty takes the command's default.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace splat::v1 {
+
+// What a command prints.
+struct Report {
+  std::string text;
+  std::string json;    // With --json.
+  bool passed = true;  // False where a check makes the command exit with 1.
+};
+
+struct TrainJob {
+  std::filesystem::path data{};    // A video, photos or a dataset. A resumed run knows its own.
+  std::filesystem::path output{};  // The run folder.
+  std::vector<std::string> exports{};
+  // With more `steps` than a finished run has taken, it carries that run on.
+  bool resume = false;
+  std::optional<int> stop_at{};
+  bool view = false;
+  std::string host{};
+  std::optional<int> port{};
+};
+
+// In these, `model` is a splat file, a checkpoint or a run folder.
+struct EvalJob {
+  std::filesystem::path model{};
+  std::filesystem::path data{};
+  std::string split{};
+};
+
+struct RenderJob {
+  std::filesystem::path model{};
+  std::filesystem::path output{};  // A folder, one picture or an .mp4.
+  std::filesystem::path data{};
+  std::filesystem::path cameras{};
+  bool orbit = false;
+  bool path = false;
+  std::vector<std::string> through{};
+  std::string format{};
+  bool depth = false;
+  bool alpha = false;
+  std::optional<std::array<int, 2>> size{};  // Width and height.
+  std::string split{};
+  std::optional<int> frames{};
+  std::optional<double> fps{};
+  std::string up{};
+};
+
+struct ViewJob {
+  std::filesystem::path model{};
+  std::filesystem::path data{};
+  std::string host{};
+  std::optional<int> port{};
+  std::string up{};
+};
+
+struct ConvertJob {
+  std::filesystem::path model{};
+  std::filesystem::path output{};
+  std::optional<int> sh_degree{};
+  std::optional<std::array<float, 6>> crop{};  // The low corner, and then the high one.
+  std::optional<double> min_opacity{};
+  std::string upright{};
+  std::optional<int> format_version{};
+  bool drop_origin = false;
+  std::string spz_axes{};
+};
+
+struct BenchJob {
+  std::filesystem::path model{};
+  std::filesystem::path data{};
+  std::string against{};  // As `parity`, a config file or KEY=VALUE[,KEY=VALUE]...
+  std::string parity{};
+  bool sweep = false;
+  std::filesystem::path output{};
+  bool no_gate = false;
+  bool calibrate = false;
+  std::filesystem::path findings{};
+  std::string label{};
+};
+
+struct GateJob {
+  std::filesystem::path data{};
+  std::string against{};
+  std::filesystem::path findings{};
+  std::string label{};
+};
+
+struct FindingsJob {
+  std::filesystem::path folder{};
+  std::filesystem::path output{};
+  std::vector<std::filesystem::path> merge{};
+};
+
+}  // namespace splat::v1

@@ -1,0 +1,95 @@
+// The commands. Each takes a function's arguments by name, and gives the command's JSON.
+#include "binding.h"
+
+namespace splat::v1 {
+namespace {
+
+EvalJob eval_job(const Keywords& take) {
+  EvalJob job;
+  take("model", job.model)("dataset", job.data)("split", job.split);
+  return job;
+}
+
+RenderJob render_job(const Keywords& take) {
+  RenderJob job;
+  take("model", job.model)("output", job.output)("dataset", job.data)("cameras", job.cameras);
+  take("orbit", job.orbit)("path", job.path)("through", job.through)("split", job.split);
+  take("format", job.format)("depth", job.depth)("alpha", job.alpha)("size", job.size);
+  take("frames", job.frames)("fps", job.fps)("up", job.up);
+  return job;
+}
+
+ViewJob view_job(const Keywords& take) {
+  ViewJob job;
+  take("model", job.model)("dataset", job.data)("host", job.host)("port", job.port)("up", job.up);
+  return job;
+}
+
+ConvertJob convert_job(const Keywords& take) {
+  ConvertJob job;
+  take("model", job.model)("output", job.output)("sh_degree", job.sh_degree)("crop", job.crop);
+  take("min_opacity", job.min_opacity)("upright", job.upright)("drop_origin", job.drop_origin);
+  take("format_version", job.format_version)("spz_axes", job.spz_axes);
+  return job;
+}
+
+Path info_job(const Keywords& take) {
+  Path path;
+  take("path", path);
+  return path;
+}
+
+BenchJob bench_job(const Keywords& take) {
+  BenchJob job;
+  take("model", job.model)("dataset", job.data)("against", job.against)("parity", job.parity);
+  take("sweep", job.sweep)("output", job.output)("no_gate", job.no_gate);
+  take("calibrate", job.calibrate)("findings", job.findings)("label", job.label);
+  return job;
+}
+
+GateJob gate_job(const Keywords& take) {
+  GateJob job;
+  take("dataset", job.data)("against", job.against)("findings", job.findings)("label", job.label);
+  return job;
+}
+
+template <class AnyJob>
+void bind_job(nb::module_& module, const char* name, AnyJob (*read)(const Keywords&),
+              Report (*work)(const AnyJob&, const Options&)) {
+  module.def(name, [=](const nb::dict& keywords, nb::handle options) {
+    return without_gil([&, job = read({keywords}), options = options_of(options)] {
+      return work(job, options).json;
+    });
+  });
+}
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  bind_job(module, "evaluate_files", eval_job, evaluate);
+  bind_job(module, "render", render_job, render);
+  bind_job(module, "convert", convert_job, convert);
+  bind_job(module, "info", info_job, info);
+  bind_job(module, "bench_files", bench_job, bench);
+  bind_job(module, "gate", gate_job, gate);
+  module.def("view", [](const nb::dict& keywords, nb::handle options) {
+    without_gil(
+        [job = view_job({keywords}), options = options_of(options)] { view(job, options); });
+  });
+  module.def("bench", [](const nb::dict& keywords, nb::handle model, const Dataset& dataset,
+                         nb::handle options) {
+    return without_gil(
+        [&, job = bench_job({keywords}), model = model_of(model), options = options_of(options)] {
+          return bench(model, dataset, options, job).json;
+        });
+  });
+  module.def("findings", [](const Path& folder, const std::optional<Path>& output,
+                            const std::vector<Path>& merge) {
+    return without_gil([&] { return findings({folder, output.value_or(""), merge}).json; });
+  });
+  module.def("write_sample", [](const Path& folder) {
+    return without_gil([&] { return write_sample(folder).json; });
+  });
+}
+
+}  // namespace splat::v1

@@ -1,0 +1,146 @@
+"""The other commands. Each takes the command's options, and gives what its --json prints.
+
+A model is a splat file, a checkpoint, a run folder or a Model. Other keywords are settings.
+"""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+from . import _core
+from ._arguments import Json, Options, Path, Setting, T, flatten, instance, listed, parsed
+from ._dataset import Dataset
+from ._errors import UsageError
+from ._model import Model, checked
+
+Axis: TypeAlias = Literal["x", "y", "z", "-x", "-y", "-z"]
+Arm: TypeAlias = "Mapping[str, Setting] | Path"
+
+
+def _call(work: Callable[[Json, Options], T], given: Json, **changed: Any) -> T:  # noqa: ANN401
+    """`given` is the locals() of a function, of which `work` takes the arguments by name."""
+    job = given | changed
+    options = Options(job["settings"], job.get("config"))
+    if not isinstance(model := job.get("model"), Model):
+        return work(job, options)
+    with tempfile.TemporaryDirectory(prefix="splat-") as folder:
+        job["model"] = os.path.join(folder, "model.ply")
+        model.save(job["model"])
+        return work(job, options)
+
+
+def _arm(name: str, arm: "Arm | None") -> str | None:
+    if not isinstance(arm, Mapping):
+        return None if arm is None else os.fspath(arm)
+    if not (text := ",".join(f"{key}={value}" for key, value in flatten(arm))):
+        raise UsageError(f"{name} is empty; give the settings that arm B changes")
+    return text
+
+
+def convert(
+    model: Model | Path,
+    output: Path,
+    *,
+    sh_degree: int | None = None,
+    crop: Sequence[float] | None = None,
+    min_opacity: float | None = None,
+    upright: Axis | Literal["cameras"] | Sequence[float] | None = None,
+    format_version: int | None = None,
+    drop_origin: bool = False,
+    spz_axes: Literal["rdf", "rub"] | None = None,
+    **settings: Setting,
+) -> Json:
+    """Writes the format that `output` ends in. `crop` is x0, y0, z0, x1, y1, z1."""
+    if upright is None or isinstance(upright, str):
+        return parsed(_call(_core.convert, locals()))
+    return parsed(_call(_core.convert, locals(), upright=",".join(map(str, upright))))
+
+
+def render_to(
+    model: Model | Path,
+    output: Path,
+    *,
+    dataset: Path | None = None,
+    cameras: Path | None = None,
+    orbit: bool = False,
+    path: bool = False,
+    through: str | Sequence[str] = (),
+    split: Literal["train", "val", "test"] | None = None,
+    format: Literal["png", "jpg", "npy"] | None = None,
+    depth: bool = False,
+    alpha: bool = False,
+    size: tuple[int, int] | None = None,
+    frames: int | None = None,
+    fps: float | None = None,
+    up: Axis | None = None,
+    config: Path | None = None,
+    **settings: Setting,
+) -> Json:
+    """Draws into a folder of pictures, one picture or an .mp4. `size` is width and height."""
+    return parsed(_call(_core.render, locals(), through=listed(through)))
+
+
+def view(
+    model: Model | Path,
+    *,
+    dataset: Path | None = None,
+    host: str | None = None,
+    port: int | None = None,
+    up: Axis | None = None,
+    config: Path | None = None,
+    **settings: Setting,
+) -> None:
+    """Prints the address of a page that shows the model, and serves it until Ctrl-C."""
+    with contextlib.suppress(KeyboardInterrupt):
+        _call(_core.view, locals())
+
+
+def info(path: Path | None = None, **settings: Setting) -> Json:
+    """Describes a dataset, a model or a run; with no path, the devices."""
+    return parsed(_call(_core.info, locals()))
+
+
+def bench(
+    model: Model | Path,
+    dataset: Dataset | Path,
+    *,
+    against: "Arm | None" = None,
+    parity: "Arm | None" = None,
+    sweep: bool = False,
+    output: Path | None = None,
+    no_gate: bool = False,
+    calibrate: bool = False,
+    findings: Path | None = None,
+    label: str | None = None,
+    config: Path | None = None,
+    **settings: Setting,
+) -> Json:
+    """Times training steps. `against` and `parity` are the settings that B changes, or a file."""
+    job = locals() | {"against": _arm("against", against), "parity": _arm("parity", parity)}
+    if not isinstance(dataset, Dataset):
+        return parsed(_call(_core.bench_files, job))
+    loaded = checked(instance("with a Dataset, model", model, Model))
+    job |= {"model": None, "dataset": None}
+    return parsed(_core.bench(job, loaded, dataset._native, Options(settings, config)))
+
+
+def gate(
+    dataset: Path,
+    *,
+    against: Arm,
+    findings: Path | None = None,
+    label: str | None = None,
+    config: Path | None = None,
+    **settings: Setting,
+) -> Json:
+    """Checks by paired trainings that the settings in `against` lose no quality."""
+    return parsed(_call(_core.gate, locals(), against=_arm("against", against)))
+
+
+def findings(
+    folder: Path, output: Path | None = None, *, merge: Path | Sequence[Path] = ()
+) -> Json:
+    """Adds other folders' findings to `folder`, and writes a site of them all into `output`."""
+    return parsed(_core.findings(folder, output, listed(merge)))

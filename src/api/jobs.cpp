@@ -1,0 +1,80 @@
+// The commands that work from files.
+#include "bench/jobs.h"
+
+#include "api/caller.h"
+#include "api/internals.h"
+#include "config/effect.h"
+#include "run/jobs.h"
+#include "viewer/jobs.h"
+
+namespace splat::v1 {
+namespace {
+
+template <class AnyJob, class Work>
+Report carried_out(const Work& work, const AnyJob& job, const Options& options) {
+  const SettingSources sources = sources_of(options);
+  Caller caller(options);
+  return caller.run(threads_of(sources), [&] { return work(job, sources, caller); });
+}
+
+// For the commands that have no --set and no --config.
+void take_only(const Options& options, std::initializer_list<std::string_view> keys) {
+  constexpr std::string_view kWhy = ": this command does not use it";
+  require_effect(options.config.empty(), "config", kWhy);
+  for (const auto& [key, value] : options.settings) {
+    require_effect(std::ranges::count(keys, key) > 0, key, kWhy);
+  }
+}
+
+}  // namespace
+
+Report evaluate(const EvalJob& job, const Options& options) {
+  return carried_out(run_eval, job, options);
+}
+
+Report render(const RenderJob& job, const Options& options) {
+  return carried_out(run_render, job, options);
+}
+
+void view(const ViewJob& job, const Options& options) {
+  const auto serve = [](const ViewJob& asked, const SettingSources& sources, Caller& caller) {
+    viewer::run_view(asked, sources, caller, [&](const std::string& url) { caller.serving(url); });
+    return Report();
+  };
+  carried_out(serve, job, options);
+}
+
+Report convert(const ConvertJob& job, const Options& options) {
+  take_only(options, {"background", "threads"});
+  return carried_out(run_convert, job, options);
+}
+
+Report info(const std::filesystem::path& path, const Options& options) {
+  take_only(options, {"threads"});
+  Caller caller(options);
+  return caller.run(threads_of(sources_of(options)), [&] { return run_info(path, caller); });
+}
+
+Report write_sample(const std::filesystem::path& folder) {
+  Caller caller({});
+  try {
+    return caller.run(0, [&] { return run_sample(folder, caller); });
+  } catch (const UsageError&) {
+    throw FileError(folder, "is not empty; choose a new folder");
+  }
+}
+
+Report bench(const BenchJob& job, const Options& options) {
+  return carried_out(bench::run_bench, job, options);
+}
+
+Report gate(const GateJob& job, const Options& options) {
+  return carried_out(bench::run_gate_job, job, options);
+}
+
+Report findings(const FindingsJob& job) {
+  Caller caller({});
+  return bench::run_findings(job, caller);
+}
+
+}  // namespace splat::v1

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "math/vec.h"
+
+namespace splat {
+
+// A circle of cameras around a scene.
+struct Orbit {
+  Vec3d centre;
+  Vec3d up;
+  Vec3d eye;    // The first camera's position.
+  double zoom;  // The focal length, in picture widths.
+  // The angle to swing through, centred on `eye`. 360 goes round instead.
+  double degrees = 360;
+};
+
+}  // namespace splat

@@ -1,0 +1,180 @@
+// The commands that take a model, and those that describe or make a dataset.
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "formats/models/model.h"
+#include "run/jobs.h"
+#include "viewer/jobs.h"
+
+namespace splat::cli {
+namespace {
+
+Parameter model_parameter() {
+  return {.name = "MODEL", .help = "A splat file, a checkpoint or a run folder.", .required = true};
+}
+
+Parameter split_parameter() {
+  return {.name = "--split",
+          .help = "The dataset's views to use. The default is the held-out ones.",
+          .choices = kSplitNames};
+}
+
+int render_as_given(const Arguments& given) {
+  RenderJob job{.model = given.text("MODEL"),
+                .output = given.text("--output"),
+                .data = given.text("--data"),
+                .cameras = given.text("--cameras"),
+                .orbit = given.has("--orbit"),
+                .path = given.has("--path"),
+                .through = given.list("--through"),
+                .format = given.text("--format"),
+                .depth = given.has("--depth"),
+                .alpha = given.has("--alpha"),
+                .split = given.text("--split"),
+                .frames = given.number(kFrames),
+                .fps = given.number(kFps),
+                .up = given.text("--up")};
+  if (given.has("--size")) job.size = parse_picture_size(given.text("--size"));
+  return deliver(given, run_render(job, given.sources, console()));
+}
+
+int view_as_given(const Arguments& given) {
+  const v1::ViewJob job{given.text("MODEL"), given.text("--data"), given.text("--host"),
+                        given.number(kPort), given.text("--up")};
+  viewer::run_view(job, given.sources, console(), [&](const std::string& url) {
+    deliver(given, console().report(fmt::format("Open {} (Ctrl-C stops it)", url),
+                                    fmt::format(R"({{"url": "{}"}})", url)));
+  });
+  return 0;
+}
+
+int convert_as_given(const Arguments& given) {
+  ConvertJob job{.model = given.text("IN"),
+                 .output = given.text("OUT"),
+                 .sh_degree = given.number(kKeptDegree),
+                 .min_opacity = given.number(kMinOpacity),
+                 .upright = given.text("--upright"),
+                 .format_version = given.number(kFormatVersion),
+                 .drop_origin = given.has("--drop-origin"),
+                 .spz_axes = given.text("--spz-axes")};
+  if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
+  return deliver(given, run_convert(job, given.sources, console()));
+}
+
+}  // namespace
+
+Command eval_command() {
+  return {
+      "eval", "Score a model against a dataset's photos.",
+      with_settings(
+          {model_parameter(),
+           {.name = "DATA",
+            .help = "A dataset, or the video or photos that were trained on. A run knows its own."},
+           split_parameter()},
+          Purpose::evaluate),
+      [](const Arguments& given) {
+        const EvalJob job{given.text("MODEL"), given.text("DATA"), given.text("--split")};
+        return deliver(given, run_eval(job, given.sources, console()));
+      }};
+}
+
+Command render_command() {
+  using enum Parameter::Kind;
+  return {
+      "render", "Draw a model as pictures or a video: from cameras, along a path or in orbit.",
+      with_settings(
+          {model_parameter(),
+           {"--data",
+            "Use the cameras of a dataset, or of a capture. The default is the run's own.", "DATA"},
+           {"--cameras", "Use the cameras in a JSON list.", "FILE"},
+           {.name = "--orbit", .help = "Circle the scene.", .kind = flag},
+           {.name = "--path", .help = "Fly smoothly through the cameras.", .kind = flag},
+           {"--through", "Fly through only these cameras, in this order.", "NAME,...", list},
+           {.name = "--output",
+            .help = "A folder for pictures, one .png, .jpg or .npy, or a video that ends in .mp4.",
+            .value_name = "OUT",
+            .required = true,
+            .alias = "-o"},
+           {.name = "--format",
+            .help = "Of pictures. The default is png. npy is float32, not clamped.",
+            .choices = kPictureFormats},
+           {.name = "--depth", .help = "Also write depth.", .kind = flag},
+           {.name = "--alpha",
+            .help = "Also write how much of each pixel is covered.",
+            .kind = flag},
+           {"--size", "The default is the cameras' own, and 800x800 for an orbit.", "WxH"},
+           split_parameter(),
+           {"--frames",
+            "Of an orbit or a path. The default is 60 pictures, or some seconds of video.", "N"},
+           {"--fps", "A video's frames a second. The default is 30.", "RATE"},
+           {.name = "--up",
+            .help = "The axis of an orbit. A run knows its own; otherwise it is -y.",
+            .choices = kAxisNames}},
+          Purpose::render),
+      render_as_given};
+}
+
+Command view_command() {
+  return {"view", "Serve a page that shows a model.",
+          with_settings({model_parameter(),
+                         {"--data", "The photos to compare with. A run knows its own.", "DATA"},
+                         port_parameter(),
+                         host_parameter(),
+                         {.name = "--up",
+                          .help = "The scene's up. The default is that of the photos, or else -y.",
+                          .choices = kAxisNames}},
+                        Purpose::render),
+          view_as_given};
+}
+
+Command convert_command() {
+  return {"convert",
+          "Write a model in another format, trimmed or turned upright.",
+          {{.name = "IN", .help = "A splat file, a checkpoint or a run folder.", .required = true},
+           {.name = "OUT",
+            .help = fmt::format("A name that ends in {}.", model_endings_text()),
+            .required = true},
+           {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
+           {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
+            "X0,Y0,Z0,X1,Y1,Z1"},
+           {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
+           {"--upright",
+            "Turn the scene so that viewers show this direction of IN as up:\n"
+            "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
+            "UP"},
+           {.name = "--background",
+            .help = "Of a .html file. The default is the run's, or black.",
+            .value_name = "COLOUR",
+            .setting = "background"},
+           {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
+           {.name = "--drop-origin",
+            .help = "Leave out a survey's origin, which not every format can hold.",
+            .kind = Parameter::Kind::flag},
+           {.name = "--spz-axes",
+            .help = "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
+            .choices = kSpzAxesNames},
+           threads_parameter()},
+          convert_as_given};
+}
+
+Command info_command() {
+  return {"info",
+          "Describe a dataset, a model or a run; with no path, the devices.",
+          {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}, threads_parameter()},
+          [](const Arguments& given) {
+            return deliver(given, run_info(given.text("PATH"), console()));
+          }};
+}
+
+Command sample_command() {
+  return {
+      "sample",
+      "Write the built-in sample scene as a dataset.",
+      {{.name = "DIR", .help = "A new or empty folder.", .required = true}, threads_parameter()},
+      [](const Arguments& given) {
+        return deliver(given, run_sample(given.text("DIR"), console()));
+      }};
+}
+
+}  // namespace splat::cli

@@ -1,0 +1,45 @@
+// The values that the jobs' options take. All of it throws UsageError, and names the option as the
+// program spells it.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "math/sh.h"
+
+namespace splat {
+
+template <class Number>
+struct Allowed {
+  std::string_view option;
+  Number low, high;
+
+  [[nodiscard]] Number parse(std::string_view text) const;
+  void check(std::optional<Number> value) const;
+};
+
+inline constexpr Allowed<int> kStopAt{"--stop-at", 0, 100'000'000};
+inline constexpr Allowed<int> kPort{"--port", 0, 65535};
+inline constexpr Allowed<int> kFrames{"--frames", 1, 10000};
+inline constexpr Allowed<double> kFps{"--fps", 1, 240};
+inline constexpr Allowed<int> kKeptDegree{"--sh-degree", 0, kMaxShDegree};
+inline constexpr Allowed<double> kMinOpacity{"--min-opacity", 0, 1};
+inline constexpr Allowed<int> kFormatVersion{"--format-version", 1, 99};
+
+inline constexpr std::array<std::string_view, 3> kSplitNames{"val", "test", "train"};
+inline constexpr std::array<std::string_view, 6> kAxisNames{"x", "y", "z", "-x", "-y", "-z"};
+inline constexpr std::array<std::string_view, 3> kPictureFormats{"png", "jpg", "npy"};
+inline constexpr std::array<std::string_view, 2> kSpzAxesNames{"rdf", "rub"};
+
+// The name that `value` is, in any case. An empty value stays so.
+std::string one_of(std::string_view option, const std::string& value,
+                   std::span<const std::string_view> names);
+
+void require_given(bool is_given, std::string_view name);
+
+// One of kAxisNames.
+Vec3d axis_named(std::string_view name);
+
+}  // namespace splat

@@ -1,0 +1,98 @@
+#include "run/drawing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text_reader.h"
+#include "formats/images/npy.h"
+#include "sfm/video.h"
+#include "train/render_each.h"
+
+namespace splat {
+
+namespace fs = std::filesystem;
+
+void LayerWriter::begin(Layer layer, size_t view) {
+  observer_.check();
+  observer_.show(static_cast<double>(view) / static_cast<double>(views_.size()),
+                 fmt::format("{} {} of {}", layer == Layer::colour ? "view" : name_of(layer),
+                             view + 1, views_.size()));
+}
+
+std::string name_of(Layer layer) {
+  if (layer == Layer::colour) return "";
+  return layer == Layer::depth ? "depth" : "alpha";
+}
+
+void LayerWriter::choose_depth_range() {
+  constexpr size_t kSampledViews = 8;
+  std::vector<float> depths;
+  for (size_t i = 0; i < views_.size(); i += divide_up(views_.size(), kSampledViews)) {
+    sample_depths(engine_.render_depth(views_[i].camera), depths);
+  }
+  scale_ = depth_scale(std::move(depths));
+  observer_.note(
+      fmt::format("White is a depth of {:.4g} and black of {:.4g}.", scale_.near, scale_.far));
+}
+
+Photo LayerWriter::grey(Layer layer, const DepthMap& map) const {
+  const auto shade = [&](float depth, float alpha) {
+    const float value =
+        layer == Layer::alpha ? alpha : alpha * std::min(scale_.nearness(depth), 1.0F);
+    return to_rgba8({value, value, value});
+  };
+  Photo photo(map.depth.width, map.depth.height);
+  std::ranges::transform(map.depth.pixels, map.alpha.pixels, photo.pixels.begin(), shade);
+  return photo;
+}
+
+void LayerWriter::write_pictures(Layer layer, std::span<const fs::path> files) {
+  if (layer == Layer::colour) {
+    render_each(
+        engine_, views_, background_,
+        [&](size_t i, const Image& image) { write_image(files[i], image); },
+        [&](size_t i) { begin(layer, i); });
+    return;
+  }
+  const bool as_numbers = lower_extension(files.front()) == ".npy";
+  if (layer == Layer::depth && !as_numbers) choose_depth_range();
+  constexpr size_t kBatch = 16;
+  for (size_t first = 0; first < views_.size(); first += kBatch) {
+    std::vector<DepthMap> maps(std::min(kBatch, views_.size() - first));
+    for (size_t i = 0; i < maps.size(); ++i) {
+      begin(layer, first + i);
+      maps[i] = engine_.render_depth(views_[first + i].camera);
+    }
+    parallel_each(maps.size(), [&](size_t i) {
+      if (as_numbers) {
+        write_npy(files[first + i], layer == Layer::depth ? maps[i].depth : maps[i].alpha);
+      } else {
+        write_render(files[first + i], grey(layer, maps[i]));
+      }
+    });
+  }
+}
+
+void LayerWriter::write_video(Layer layer, const fs::path& file, double frames_per_second) {
+  if (layer == Layer::depth) choose_depth_range();
+  const auto frame = [&](size_t i) {
+    begin(layer, i);
+    const Camera& camera = views_[i].camera;
+    return layer == Layer::colour ? engine_.render_photo(camera, background_)
+                                  : grey(layer, engine_.render_depth(camera));
+  };
+  const Camera& first = views_.front().camera;
+  observer_.becomes_stoppable();
+  try {
+    capture::write_video(file, {{first.width, first.height}, views_.size(), frames_per_second},
+                         frame, [&] { return observer_.stop(); });
+  } catch (const capture::Interrupted& cause) {
+    throw FileError(file, fmt::format("not written: {}", cause.what()));
+  } catch (const capture::ProgramFailed& cause) {
+    throw FileError(file, fmt::format("not written: {}", cause.what()));
+  }
+}
+
+}  // namespace splat

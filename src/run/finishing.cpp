@@ -1,0 +1,112 @@
+#include "run/finishing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/threads.h"
+#include "formats/images/image_io.h"
+#include "formats/models/model.h"
+#include "run/inputs.h"
+#include "run/keeping.h"
+#include "run/metrics.h"
+#include "run/pictures.h"
+#include "run/staging.h"
+#include "splat/error.h"
+
+namespace splat {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Gives the first failure.
+std::string write_exports(const Ending& ending, const Splats& splats,
+                          std::vector<std::string>& warnings) {
+  std::string first;
+  for (const std::string& format : ending.job.exports) {
+    const fs::path& run = ending.run.path();
+    const std::string failure = failure_of([&] {
+      const WriteOptions options =
+          format == "html" ? staging_of(run, ending.settings, ending.dataset, Scenery(splats))
+                           : notes_of(ending.settings, ending.dataset.origin);
+      std::ranges::move(write_model(export_path(run, format), splats, options),
+                        std::back_inserter(warnings));
+    });
+    if (first.empty()) first = failure;
+  }
+  return first;
+}
+
+// `write_first` and the exports run while the engine renders and the cores score.
+std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, bool keep_metrics,
+                                 const std::function<void()>& write_first) {
+  const RunFolder& run = ending.run;
+  std::vector<std::string> warnings;
+  auto models = in_background([&] {
+    write_first();
+    std::error_code ignored;
+    fs::remove(run / kUnfinishedFile, ignored);
+    if (!ending.settings.checkpoint) remove_checkpoint(run);
+    return write_exports(ending, splats, warnings);
+  });
+  const Vec3f background = background_of(ending.settings);
+  const std::span<const View> scored = held_out(ending.dataset);
+  const Photo sheet =
+      preview(ending.engine, scored.empty() ? ending.dataset.train : scored, background);
+  auto picture =
+      in_background([&] { return failure_of([&] { write_render(run / kPreviewFile, sheet); }); });
+  std::optional<Scores> scores;
+  if (!scored.empty()) scores = evaluate(ending.engine, scored, background);
+  const Orbit orbit = orbit_of(ending.dataset.train, Scenery(splats), ending.engine);
+  const std::string exports_failure = models.get();
+  const std::string picture_failure = picture.get();
+  ending.observer.warn_all(warnings);
+  const std::string metrics = ending.observer.with_warnings(
+      scored_metrics(ending.job.metrics, scores, orbit, ending.observer.seconds()));
+  const std::string metrics_failure = failure_of([&] {
+    if (!keep_metrics) write_file(run / kMetricsFile, metrics);
+  });
+  for (const std::string& failure : {metrics_failure, exports_failure, picture_failure}) {
+    if (!failure.empty()) fail_after_model(run, failure);
+  }
+  return scores;
+}
+
+}  // namespace
+
+void fail_after_model(const RunFolder& run, const std::string& failure) {
+  throw Error(fmt::format("{}; the model is safe in {}", failure, (run / kModelFile).string()));
+}
+
+bool is_complete(const RunFolder& run, const StoredJob& job) {
+  return run.has(kMetricsFile) && run.has(kPreviewFile) &&
+         std::ranges::all_of(job.exports, [&](const std::string& ending) {
+           return fs::is_regular_file(export_path(run.path(), ending));
+         });
+}
+
+std::optional<Scores> finish(const Ending& ending, const Splats& splats,
+                             const TrainReport& report) {
+  const RunFolder& run = ending.run;
+  return write_rest(ending, splats, false, [&] {
+    // The job goes first, so that a run that has its model never needs to train again.
+    const std::string failure = failure_of([&] {
+      write_file(run / kConfigFile, to_toml(report.settings));
+      write_file(run / kLogFile, log_csv(report.log));
+      write_file(run / kChartFile, chart_svg(report.log));
+      write_job(run.path(), ending.job);
+    });
+    write_or_rescue(run / kModelFile, splats, notes_of(ending.settings, ending.dataset.origin));
+    if (!failure.empty()) fail_after_model(run, failure);
+  });
+}
+
+std::optional<Scores> complete(Ending ending, const Splats& splats) {
+  std::erase_if(ending.job.exports, [&](const std::string& format) {
+    return fs::is_regular_file(export_path(ending.run.path(), format));
+  });
+  return write_rest(ending, splats, ending.run.has(kMetricsFile), [] {});
+}
+
+}  // namespace splat

@@ -1,0 +1,43 @@
+#include "run/job.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/json_reader.h"
+#include "formats/models/model.h"
+#include "run/json.h"
+#include "run/run_folder.h"
+
+namespace splat {
+
+constexpr int kJobVersion = 1;
+
+StoredJob read_job(const std::filesystem::path& run) {
+  if (!std::filesystem::exists(run / kJobFile)) return {};
+  const JsonReader json(run / kJobFile);
+  if (const JsonReader version = json.member("version"); version.number() > kJobVersion) {
+    version.fail("is newer than this splat reads; update splat");
+  }
+  StoredJob job{.config = json.member("config").text(), .metrics = json.member("metrics").text()};
+  for (const JsonReader& ending : json.member("exports").items()) {
+    job.exports.push_back(ending.text());
+    if (std::ranges::count(model_endings(), ending.text()) == 0) ending.fail("is not a format");
+  }
+  return job;
+}
+
+void write_job(const std::filesystem::path& run, const StoredJob& job) {
+  const OrderedJson json{{"version", kJobVersion},
+                         {"exports", job.exports},
+                         {"config", job.config},
+                         {"metrics", job.metrics}};
+  write_file(run / kJobFile, indented(json));
+}
+
+std::span<const std::string_view> export_endings() { return model_endings().subspan(1); }
+
+std::filesystem::path export_path(const std::filesystem::path& run, const std::string& ending) {
+  return (run / kModelFile).replace_extension(ending);
+}
+
+}  // namespace splat

@@ -1,0 +1,26 @@
+// job.json: what `train --resume` must know beyond the checkpoint.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace splat {
+
+struct StoredJob {
+  std::vector<std::string> exports;  // The endings of --export.
+  // Once training has ended: the settings as a checkpoint has them, and metrics.json so far.
+  std::string config;
+  std::string metrics;
+};
+
+// Empty if the run has none.
+StoredJob read_job(const std::filesystem::path& run);
+void write_job(const std::filesystem::path& run, const StoredJob& job);
+
+// All but that of the model itself.
+std::span<const std::string_view> export_endings();
+std::filesystem::path export_path(const std::filesystem::path& run, const std::string& ending);
+
+}  // namespace splat

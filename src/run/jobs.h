@@ -1,0 +1,25 @@
+// The whole jobs that need no run folder of their own. For training, see run.h.
+#pragma once
+
+#include "config/settings.h"
+#include "run/observer.h"
+
+namespace splat {
+
+using v1::ConvertJob;
+using v1::EvalJob;
+using v1::RenderJob;
+
+Report run_eval(EvalJob job, const SettingSources& sources, Observer& observer);
+Report run_render(RenderJob job, const SettingSources& sources, Observer& observer);
+Report run_convert(const ConvertJob& job, const SettingSources& sources, Observer& observer);
+// Of a dataset, a model or a run. With no path, of the devices.
+Report run_info(const std::filesystem::path& path, Observer& observer);
+// A failure leaves the folder empty, so that the same call can be tried again.
+Report run_sample(const std::filesystem::path& folder, Observer& observer);
+
+// The text of --size and of --crop.
+std::array<int, 2> parse_picture_size(const std::string& text);
+std::array<float, 6> parse_crop(const std::string& text);
+
+}  // namespace splat

@@ -1,0 +1,47 @@
+// metrics.json: what a finished run reports.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "camera/orbit.h"
+#include "raster/devices.h"
+#include "train/trainer.h"
+
+namespace splat {
+
+struct RunFacts {
+  std::filesystem::path folder;
+  std::filesystem::path data;  // Empty for photos that were given in memory.
+  const TrainReport& report;
+  const Device& device;
+  Engine& engine;
+  Vec3d origin;
+};
+
+// What is known when training ends.
+std::string metrics_json(const RunFacts& run);
+// That, with the rest.
+std::string scored_metrics(const std::string& metrics, const std::optional<Scores>& scores,
+                           const Orbit& orbit, double total_seconds);
+
+// What other commands read back from metrics.json.
+struct Metrics {
+  std::string json;
+  int64_t steps = 0;
+  int64_t splats = 0;
+  std::string device;
+  double train_seconds = 0;
+  std::optional<Scores> scores;  // Without their views.
+  Orbit orbit{};
+  std::map<std::string, Vec3f> image_stages{};
+};
+
+// Nothing unless `path` is the folder of a finished run.
+std::optional<Metrics> read_metrics(const std::filesystem::path& path);
+
+// What `info` and `convert` say of a model.
+std::string model_json(const Splats& splats, Vec3d origin);
+
+}  // namespace splat

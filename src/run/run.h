@@ -1,0 +1,64 @@
+// A training run, from a video, photos or a dataset to its model, scores and exports.
+#pragma once
+
+#include "raster/devices.h"
+#include "run/keeping.h"
+#include "run/starting.h"
+
+namespace splat {
+
+struct RunResult {
+  TrainReport report;
+  // These come with a run that has finished in a folder.
+  std::optional<Scores> scores;
+  Report summary;  // Its JSON is metrics.json.
+};
+
+class Run {
+ public:
+  // Gives a dataset that is already open, and puts what it was opened with in `settings.data`.
+  using Loader = std::function<Dataset(Settings& settings)>;
+
+  // Makes or reopens the folder, and finds the poses if the data has none. With a loader and no
+  // `job.output` there is no folder, and nothing is written.
+  Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader = {});
+
+  // Starts the device and reads the photos.
+  void load();
+  // After load(). The run adds its own work to the hooks. One that is stopped can be resumed.
+  RunResult train(TrainHooks& hooks);
+
+  // A resumed run brings its own, with their number of threads.
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] std::filesystem::path folder() const { return folder_ ? folder_->path() : ""; }
+  [[nodiscard]] const Dataset& dataset() const { return dataset_; }
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const std::optional<Checkpoint>& checkpoint() const { return start_.checkpoint; }
+  // Of the model that is in the engine.
+  [[nodiscard]] const History& history() const { return history_; }
+  // Why the latest checkpoint failed; empty if it did not.
+  [[nodiscard]] std::string save_failure() const { return keeper_ ? keeper_->failure() : ""; }
+
+ private:
+  void begin(const Settings& planned);
+  TrainReport fit_model(TrainHooks& hooks);
+  [[nodiscard]] Report summary() const;
+
+  v1::TrainJob job_;
+  Observer& observer_;
+  Loader loader_;
+  Start start_;
+  Settings settings_;  // With the downscale that was used.
+  std::optional<RunFolder> folder_;
+  std::optional<History> earlier_;  // Of the model of --from.
+  History history_;
+  Dataset dataset_;
+  std::optional<Keeper> keeper_;
+  std::unique_ptr<Engine> engine_;
+  Device device_{};
+  bool is_stopping_ = false;
+  bool is_save_asked_ = false;
+};
+
+}  // namespace splat

@@ -1,0 +1,129 @@
+#include "viewer/jobs.h"
+
+#include <fmt/format.h>
+
+#include "config/effect.h"
+#include "run/allowed.h"
+#include "run/metrics.h"
+#include "run/staging.h"
+#include "run/subject.h"
+#include "splat/error.h"
+#include "train/cpu_plan.h"
+
+namespace splat::viewer {
+namespace {
+
+void open_photos(Scene& scene, const Subject& subject, const std::filesystem::path& data) {
+  const OpenedModel& model = subject.model;
+  const Settings& settings = subject.settings;
+  Dataset dataset = open_dataset_for(model, data, settings, Decode::nothing);
+  if (dataset.train.empty()) throw FileError(data, "it leaves no training photo");
+  subject.observer.warn_all(dataset.warnings);
+  // The splats are gone by then, so the photos are given the cameras that are known now.
+  scene.decode = [data, history = model.history, settings, known = dataset] {
+    Dataset decoded = open_dataset_of(history, data, settings, Decode::both);
+    for (const auto split : {&Dataset::train, &Dataset::val, &Dataset::test}) {
+      if ((decoded.*split).size() != (known.*split).size()) throw FileError(data, "it has changed");
+      for (size_t i = 0; i < (known.*split).size(); ++i) {
+        (decoded.*split)[i].camera = (known.*split)[i].camera;
+      }
+    }
+    return decoded;
+  };
+  scene.dataset = std::move(dataset);
+}
+
+Scene scene_of(const v1::ViewJob& job, const Subject& subject) {
+  Scene scene{.background = background_of(subject.settings)};
+  if (!job.data.empty()) {
+    open_photos(scene, subject, job.data);
+  } else if (!subject.model.history.data.empty()) {
+    try {
+      open_photos(scene, subject, subject.model.history.data);
+    } catch (const Error& error) {
+      subject.observer.warn(fmt::format("{}; to see the run's photos, give --data", error.what()));
+    }
+  }
+  if (!scene.decode) refuse_data_settings(subject.sources);
+  check_effects(subject.sources, scene.dataset);
+
+  std::optional<Vec3d> up;
+  if (!job.up.empty()) up = axis_named(job.up);
+  scene.staging =
+      scene.decode ? staging_of(job.model, subject.settings, scene.dataset,
+                                Scenery(subject.model.state.splats))
+                   : staging_of(job.model, subject.settings, subject.model, up, subject.observer);
+  if (up) scene.staging.home.up = *up;
+  return scene;
+}
+
+std::unique_ptr<Server> open_server(const std::string& host, std::optional<int> port) {
+  kPort.check(port);
+  Address address{.port = port};
+  if (!host.empty()) address.host = host;
+  return std::make_unique<Server>(address);
+}
+
+Status first_status(const std::optional<Checkpoint>& checkpoint) {
+  Status status{.state = State::training};
+  if (checkpoint) status.log = checkpoint->log;
+  if (!status.log.empty()) status.latest = status.log.back();
+  if (checkpoint) status.latest.step = checkpoint->position.step;
+  return status;
+}
+
+}  // namespace
+
+void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer,
+              const Serving& serving) {
+  job.up = one_of("--up", job.up, kAxisNames);
+  std::unique_ptr<Server> server = open_server(job.host, job.port);
+  Subject subject = open_subject(job.model, sources, Purpose::render, observer);
+  const std::optional<Metrics> run = read_metrics(job.model);
+  Scene scene = scene_of(job, subject);
+  const std::unique_ptr<Engine> engine = viewing_engine(subject);
+  subject.model.state = {};
+  scene.device = describe(engine->kind(), subject.settings.device_index).name;
+  if (const auto text = cpu_fallback_note(subject.settings, engine->kind())) observer.notice(*text);
+  Status status{.latest = {.splats = engine->count()}};
+  if (run && run->scores) status.held_out_psnr = run->scores->psnr;
+
+  Viewer page(std::move(server), std::move(scene), std::move(status));
+  observer.becomes_stoppable();
+  serving(page.url());
+  page.serve(*engine, [&] { return observer.stop(); });
+}
+
+RunPage::RunPage(const v1::TrainJob& job) {
+  require_effect(job.view || job.host.empty(), "--host", "without --view");
+  require_effect(job.view || !job.port, "--port", "without --view");
+  if (job.view) server_ = open_server(job.host, job.port);
+}
+
+void RunPage::attach(const Run& run, TrainHooks& hooks, const Serving& serving) {
+  const Dataset& dataset = run.dataset();
+  if (!server_ || dataset.train.empty()) return;
+  const bool has_folder = !run.folder().empty();
+  page_.emplace(std::move(server_),
+                Scene{staging_of(has_folder ? run.folder() : "scene", run.settings(), dataset,
+                                 Scenery(dataset.points)),
+                      background_of(run.settings()), run.device().name, dataset},
+                first_status(run.checkpoint()));
+  Watch& watch = page_->watch();
+  watch.attach(hooks);
+  if (has_folder) {
+    hooks.save = [&](const Checkpoint& /*state*/) { watch.saved(run.save_failure()); };
+  } else {
+    watch.saved("this run has no folder to save in");
+  }
+  serving(page_->url());
+}
+
+void RunPage::linger(const Run& run, const RunResult& result, Observer& observer) {
+  if (!page_ || observer.stop()) return;
+  page_->watch().finish(result.report, result.scores);
+  observer.note(fmt::format("Still showing the model at {} (Ctrl-C stops it)", page_->url()));
+  page_->serve(run.engine(), [&] { return observer.stop(); });
+}
+
+}  // namespace splat::viewer
