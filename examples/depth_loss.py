@@ -50,7 +50,7 @@ def main() -> None:
 
     truth = np.concatenate(depth_maps(sensor, held_out), axis=None)
     for name, loss in [("Photos alone", None), ("With depth", depth_loss)]:
-        model = splat.train(sparse, steps=arguments.steps, max_splats=4000, loss=loss).model
+        model = splat.train(sparse, steps=arguments.steps, max_splats=4000, extra_loss=loss).model
         found = np.concatenate(depth_maps(model, held_out), axis=None)
         both = (truth > 0) & (found > 0)
         print(f"{name}: mean depth error {np.abs(found - truth)[both].mean():.4f}")

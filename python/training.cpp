@@ -1,10 +1,25 @@
+#include <bit>
+
 #include "binding.h"
 
 namespace splat::v1 {
 namespace {
 
+// See _torch_loss.py. Arrays cross as addresses.
+ExtraLoss call_loss(nb::handle loss, const LossStep& now) {
+  using Addresses = std::array<uintptr_t, 3>;
+  const nb::object draw = nb::cpp_function([&](Addresses layers) {
+    without_gil([&] { now.draw(std::bit_cast<Layers<float>>(layers)); });
+  });
+  const nb::object result =
+      loss(nb::make_tuple(now.view, now.step, lens_of(now.camera), now.camera.world_to_camera),
+           now.cuda_card, now.steepest, draw);
+  return {nb::cast<double>(result[0]),
+          std::bit_cast<Layers<const float>>(nb::cast<Addresses>(result[1]))};
+}
+
 nb::tuple run_training(const nb::dict& keywords, const Dataset* dataset, nb::handle options,
-                       nb::handle callback) {
+                       nb::handle callback, nb::handle loss) {
   TrainJob job;
   Keywords{keywords}("dataset", job.data)("output", job.output)("export", job.exports)(
       "resume", job.resume)("stop_at", job.stop_at)("view", job.view)("host", job.host)("port",
@@ -30,6 +45,16 @@ nb::tuple run_training(const nb::dict& keywords, const Dataset* dataset, nb::han
       return true;
     });
   };
+  if (!loss.is_none()) {
+    // After Ctrl-C it is called again, as the steps before the next stop must still have it.
+    watched.extra_loss = [&](const LossStep& now) {
+      const nb::gil_scoped_acquire gil;
+      is_training = true;
+      std::optional<ExtraLoss> extra;
+      while (!extra) unless_interrupted([&] { return (extra = call_loss(loss, now)).has_value(); });
+      return *extra;
+    };
+  }
   const auto report = [&](const Progress& now) {
     const nb::gil_scoped_acquire gil;
     is_training = true;
@@ -62,7 +87,8 @@ nb::tuple run_training(const nb::dict& keywords, const Dataset* dataset, nb::han
 }  // namespace
 
 void bind_training(nb::module_& module) {
-  module.def("train", run_training, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("train", run_training, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg().none());
 }
 
 }  // namespace splat::v1

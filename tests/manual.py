@@ -30,3 +30,7 @@ def commands(page):
     script = "".join(text for language, text in blocks(page) if language == "sh")
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in script.replace("\\\n", "").splitlines())
     return [" ".join(line.split()) for line in lines if line.strip()]
+
+
+def is_for_torch(example):
+    return "torch" in example or "extra_loss" in example

@@ -11,7 +11,6 @@ import signal
 import subprocess
 import sys
 import threading
-import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -334,42 +333,6 @@ def test_errors_are_exceptions(data, model, sample, tmp_path):
         splat.write_sample(sample)
     with pytest.raises(TypeError, match="dataset must be a Dataset, not str"):
         splat.evaluate(model, "sample")
-
-
-def test_gradients_through_dlpack_match_finite_differences(model, data):
-    """What splat.torch does, with NumPy in its place. Both forwards come before both backwards."""
-    rasteriser = splat._core.Rasteriser(-1)
-    inputs = [array.__dlpack__ for array in model.arrays]
-    weights = np.random.default_rng(0).uniform(0, 1, (40, 40, 3)).astype(np.float32)
-    passes = []
-    for view in data.val[:2]:
-        picture = types.SimpleNamespace(
-            camera=view.camera, background=(1, 1, 1), sh_degree=3, antialiased=False
-        )
-        image = np.empty_like(weights)
-        ticket = rasteriser.forward([each() for each in inputs], picture, image.__dlpack__(), 0)
-        assert np.array_equal(image, splat.render(model, view.camera, device="cpu"))
-        passes.append((ticket, picture))
-
-    def loss(camera, i, place, step):
-        arrays = [array.copy() for array in model.arrays]
-        arrays[i].flat[place] += step
-        image = splat.render(splat.Model(*arrays), camera, device="cpu", background="white")
-        return np.sum(image * weights.astype(float))
-
-    for ticket, picture in passes:
-        gradients = [np.empty_like(array) for array in model.arrays]
-        outputs = [array.__dlpack__() for array in gradients]
-        capsules = [each() for each in inputs]
-        rasteriser.backward(ticket, capsules, picture, weights.__dlpack__(), outputs, 0)
-        for i, gradient in enumerate(gradients):
-            ratios = []
-            for place in np.argsort(np.abs(gradient), axis=None)[-7:]:
-                ahead, behind = (loss(picture.camera, i, place, step) for step in (1e-3, -1e-3))
-                ratios.append((ahead - behind) / 2e-3 / gradient.flat[place])
-            # Fragments that cross the cut in alpha add a few percent to a difference, and nothing
-            # to a gradient. The median drops the few that change places.
-            assert np.median(ratios) == pytest.approx(1, abs=0.06)
 
 
 def test_a_model_remembers_its_training(colmap, tmp_path):

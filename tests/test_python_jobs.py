@@ -15,7 +15,7 @@ import warnings
 import numpy as np
 import pytest
 from capture_tools import make_photos, make_video, pan
-from manual import ROOT, examples
+from manual import ROOT, examples, is_for_torch
 
 if importlib.util.find_spec("splat") is None:
     pytest.skip("the package is not installed; ./dev test installs it", allow_module_level=True)
@@ -65,7 +65,9 @@ def test_no_documented_name_is_gone():
 
 
 def test_the_manuals_examples_run(ffmpeg, tmp_path):
-    code = "\n".join(text for text in examples("docs/python.md", "python") if "torch" not in text)
+    code = "\n".join(
+        text for text in examples("docs/python.md", "python") if not is_for_torch(text)
+    )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)
     for name in ["run/splats.spz", "cropped.html", "orbit.mp4", "second/step-200", "solid.ply"]:
         assert (tmp_path / name).exists()

@@ -2,11 +2,13 @@
 
 import importlib.util
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from conftest import GOLDEN
-from manual import examples
+from conftest import GOLDEN, ROOT
+from manual import examples, is_for_torch
 from PIL import Image
 
 for package in ("splat", "torch"):
@@ -15,7 +17,7 @@ for package in ("splat", "torch"):
 
 import splat.torch  # noqa: E402
 import torch  # noqa: E402
-from golden_losses import colour_terms  # noqa: E402
+from golden_losses import colour_terms, losses  # noqa: E402
 
 NAMES = ("means", "log_scales", "rotations", "opacity_logits", "sh")
 WHITE = (1, 1, 1)
@@ -72,6 +74,44 @@ def check_golden(device, prepare=lambda tensor: tensor):
 
 def test_renders_and_gradients_match_the_golden_set(device):
     check_golden(device)
+
+
+def moved(pose, motion):
+    """To the first order."""
+    (a, b, c), zero = motion[:3], motion.new_zeros(())
+    turn = torch.stack([zero, -c, b, c, zero, -a, -b, a, zero]).reshape(3, 3)
+    return pose + torch.cat([torch.cat([turn, motion[3:, None]], 1), pose[:1] * 0]) @ pose
+
+
+@pytest.mark.parametrize("channel", ["colour", "alpha", "depth"])
+def test_details_and_the_cameras_gradient_match_the_golden_set(device, channel):
+    tensors = leaves(splat.load_model(GOLDEN / "model.ply"), device)
+    photo = torch.tensor(np.asarray(Image.open(GOLDEN / "target.png")) / 255, device=device)
+    fields = json.loads((GOLDEN / "cameras.json").read_text())[0]
+    assert fields.pop("name") == "a"
+    camera = splat.Camera(**fields)
+    motion = torch.zeros(6, dtype=torch.float64, requires_grad=True)
+    pose = moved(torch.tensor(camera.world_to_camera), motion)
+    out = splat.torch.render(*tensors, camera, background=WHITE, world_to_camera=pose, details=True)
+    losses(out.image, out.alpha, out.depth, photo)[channel].backward()
+
+    got = {"render_a": out.image, "alpha_a": out.alpha, "depth_a": out.depth}
+    grads = dict(zip(NAMES, tensors, strict=True)) | {"means2d": out.means2d, "pose": motion}
+    got |= {f"grad_{channel}_{name}": each.grad for name, each in grads.items()}
+    if channel != "colour":
+        assert not got.pop(f"grad_{channel}_sh").any()
+    for name, values in got.items():
+        assert error(values, np.load(GOLDEN / f"{name}.npy")) < 1e-3, name
+    visible = (out.radii > 0).all(1).cpu()
+    assert visible.any()
+    assert error(out.means2d.cpu()[visible], np.load(GOLDEN / "means2d_a.npy")[visible]) < 1e-5
+
+
+def test_a_loss_on_the_centres_reaches_the_means(scene, device):
+    model, (camera, *_) = scene
+    tensors = leaves(model, device)
+    splat.torch.render(*tensors, camera, details=True).means2d[:, 0].sum().backward()
+    assert error(tensors[0].grad[:, 0], camera.fx / (model.means[:, 2] + 4)) < 1e-5
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA card")
@@ -143,9 +183,83 @@ def test_spoilt_tensors_are_refused(scene, device):
         image.sum().backward()
 
 
-def test_the_manuals_loop_improves_a_model(sample):
-    data = splat.load_dataset(sample, downscale=5)
+@pytest.fixture(scope="module")
+def data(sample):
+    return splat.load_dataset(sample, downscale=5)
+
+
+def test_the_manuals_examples_run(data):
     model = splat.train(data, steps=30, max_splats=400).model
     names = {"data": data, "model": model}
-    exec(examples("docs/python.md", "python")[-1], names)
+    loop, *others = (text for text in examples("docs/python.md", "python") if is_for_torch(text))
+    exec(loop, names)
     assert splat.evaluate(names["tuned"], data).psnr > splat.evaluate(model, data).psnr + 0.2
+    exec("\n".join(others), names)
+    assert names["pose"].grad.any()
+    assert names["pull"].any()
+    assert not np.array_equal(names["crisp"].opacity_logits, model.opacity_logits)
+
+
+def test_an_extra_loss_is_minimised_and_none_changes_nothing(data, device):
+    settings = {"steps": 60, "max_splats": 400, "backend": {"deterministic": True}}
+    seen = []
+
+    def empty(sample):
+        assert sample.alpha.device.type == device
+        assert sample.alpha.shape == (sample.camera.height, sample.camera.width)
+        pose = data.train[sample.view].camera.world_to_camera
+        assert np.allclose(sample.camera.world_to_camera, pose)
+        seen.append(sample.step)
+        return 10 * sample.alpha.mean()
+
+    plain, idle, emptied = (
+        splat.train(data, device=device, extra_loss=loss, **settings).model
+        for loss in (None, lambda sample: None, empty)
+    )
+    assert seen == list(range(1, 61))
+    assert all(map(np.array_equal, plain.arrays, idle.arrays))
+    camera = data.val[0].camera
+    covered = [splat.Renderer(model).depth(camera).alpha.mean() for model in (plain, emptied)]
+    assert covered[1] < 0.5 * covered[0]
+
+
+def test_a_faulty_extra_loss_is_named(data):
+    for loss, kind, said in [
+        (lambda sample: sample.depth, splat.UsageError, "one number"),
+        (lambda sample: torch.ones(()), splat.UsageError, "depends on the render"),
+        (lambda sample: sample.alpha.sum() * torch.inf, splat.UsageError, "not finite, at step 1"),
+        (lambda sample: 1 / 0, ZeroDivisionError, "division"),
+        ({"ssim": 0}, TypeError, "must be a function"),
+    ]:
+        with pytest.raises(kind, match=said):
+            splat.train(data, steps=5, max_splats=400, extra_loss=loss)
+
+
+def test_ctrl_c_inside_an_extra_loss_keeps_a_run_that_resumes_to_the_same_model(data, tmp_path):
+    settings = {"steps": 300, "max_splats": 400, "device": "cpu"}
+    interrupts = [KeyboardInterrupt()]
+
+    def near(sample):
+        return 0.01 * sample.depth.mean()
+
+    def interrupted(sample):
+        if sample.step == 7 and interrupts:
+            raise interrupts.pop()
+        return near(sample)
+
+    with pytest.raises(KeyboardInterrupt) as stop:
+        splat.train(data, tmp_path / "run", extra_loss=interrupted, **settings)
+    assert 7 <= stop.value.trained.steps < 300
+    with pytest.raises(splat.UsageError, match="must be given again"):
+        splat.resume(tmp_path / "run", data)
+    resumed = splat.resume(tmp_path / "run", data, extra_loss=near).model
+    whole = splat.train(data, extra_loss=near, **settings).model
+    assert all(map(np.array_equal, resumed.arrays, whole.arrays))
+
+
+def test_the_depth_example_improves_depth():
+    script = ROOT / "examples" / "depth_loss.py"
+    command = [sys.executable, script, "--downscale", "4", "--steps", "300"]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    plain, supervised = (float(line.split()[-1]) for line in lines.splitlines())
+    assert supervised < 0.7 * plain

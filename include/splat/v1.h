@@ -20,6 +20,35 @@ namespace splat::v1 {
 // If empty, warnings go to standard error.
 using Warn = std::function<void(const std::string&)>;
 
+// +X is right, +Y down and +Z forward. Pixel (i, j) has its centre at (i + 0.5, j + 0.5).
+struct Camera {
+  int width = 0, height = 0;
+  double fx = 0, fy = 0, cx = 0, cy = 0;
+  std::array<double, 16> world_to_camera{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};  // Rows.
+};
+
+// Three arrays of height × width × 3 values, any of which may be null: the colour; depth times
+// alpha, alpha and 0; and the composited normal. They lie on the host, or on a CUDA card that is
+// training.
+template <class Float>
+using Layers = std::array<Float*, 3>;
+
+// What a loss of the caller's own is given before each step.
+struct LossStep {
+  uint64_t step = 0;
+  size_t view = 0;  // Its place among the training views.
+  Camera camera;    // With its refined pose, and reduced by a power of two in the first steps.
+  std::optional<int> cuda_card;
+  // The most that the gradients' magnitudes may add up to, where the device sums in fixed point.
+  std::optional<double> steepest;
+  std::function<void(const Layers<float>&)> draw;  // Fills them. Valid only during the call.
+};
+
+struct ExtraLoss {
+  double value = 0;
+  Layers<const float> gradients{};  // They must last until the next call.
+};
+
 // Callbacks run on the calling thread, and may throw to abandon the work. If `poll` does, a run
 // folder gets its checkpoint first, as after the program's Ctrl-C.
 struct Options {
@@ -32,13 +61,7 @@ struct Options {
   std::function<void(const std::string&)> note{};  // What the program says of its progress.
   // Is given the address of the viewer's page. If empty, that goes to standard error.
   std::function<void(const std::string&)> serving{};
-};
-
-// +X is right, +Y down and +Z forward. Pixel (i, j) has its centre at (i + 0.5, j + 0.5).
-struct Camera {
-  int width = 0, height = 0;
-  double fx = 0, fy = 0, cx = 0, cy = 0;
-  std::array<double, 16> world_to_camera{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};  // Rows.
+  std::function<ExtraLoss(const LossStep&)> extra_loss{};  // Is added to that of training.
 };
 
 // Raw parameters, as a PLY stores them.

@@ -32,19 +32,29 @@ class Renderer:
 
 @final
 class Rasteriser:
-    """Arrays are contiguous float32: DLPack capsules, or objects with __dlpack__."""
+    """Arrays are contiguous float32: DLPack capsules, or objects with __dlpack__.
+
+    Any layer but the first may be None, and so may `radii` and `screen`.
+    """
 
     def __init__(self, card: int, /) -> None: ...
     def forward(
-        self, splats: Sequence[object], picture: object, image: object, stream: int, /
+        self,
+        splats: Sequence[object],
+        picture: object,
+        layers: Sequence[object],
+        radii: object,
+        stream: int,
+        /,
     ) -> int: ...
     def backward(
         self,
         ticket: int,
         splats: Sequence[object],
         picture: object,
-        grad_image: object,
+        given: Sequence[object],
         gradients: Sequence[object],
+        screen: object,
         stream: int,
         /,
     ) -> None: ...
@@ -57,7 +67,12 @@ def load_model(path: str, options: Options, /) -> FlatModel: ...
 def save_model(path: str, model: Model, options: Options, /) -> None: ...
 def make_renderer(model: Model, options: Options, /) -> Renderer: ...
 def train(
-    job: Json, dataset: Dataset | None, options: Options, callback: Callable[..., bool], /
+    job: Json,
+    dataset: Dataset | None,
+    options: Options,
+    callback: Callable[..., bool],
+    loss: object,
+    /,
 ) -> tuple[
     FlatModel,
     FlatScores | None,

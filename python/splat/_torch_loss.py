@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from ._dataset import Camera
 from ._errors import UsageError
 
-# Deterministic sums are integers, which hold this much of the loss summed over pixels and channels.
-_FIXED_POINT_RANGE = 2.0**31
-
 
 class Sample(NamedTuple):
-    """One step's render, for the `loss` of `splat.train`. The tensors are as in a Render."""
+    """One step's render, for the `extra_loss` of `splat.train`. The tensors are as in a Render."""
 
     image: torch.Tensor
     alpha: torch.Tensor
@@ -39,17 +37,20 @@ class TorchLoss:
     """Tensors cross as addresses, on the host or on the engine's CUDA card."""
 
     def __init__(self, function: Callable[[Sample], torch.Tensor | None]) -> None:
+        if not callable(function):
+            raise TypeError(f"extra_loss must be a function, not {function!r}")
         self._function = function
         self._gradients: list[torch.Tensor | None] = []  # The step reads them after the call.
 
     def __call__(
         self,
-        step: tuple[int, int, Camera],
+        step: tuple[int, int, tuple[int, int, float, float, float, float], list[float]],
         card: int | None,
-        fixed_point: bool,
+        steepest: float | None,
         draw: Callable[[Sequence[int]], None],
     ) -> tuple[float, list[int]]:
-        view, number, camera = step
+        view, number, lens, matrix = step
+        camera = Camera(*lens, np.reshape(matrix, (4, 4)))
         shape = (3, camera.height, camera.width, 3)
         on_card = card is not None and torch.cuda.is_available()
         drawn = torch.empty(shape, dtype=torch.float32, device=f"cuda:{card}" if on_card else "cpu")
@@ -71,7 +72,7 @@ class TorchLoss:
         steepness = float(sum(grad.abs().sum() for grad in grads if grad is not None))
         if not steepness < float("inf"):
             raise UsageError(f"the loss has a gradient that is not finite, at step {number}")
-        if fixed_point and steepness * drawn[0].numel() > _FIXED_POINT_RANGE:
+        if steepest is not None and steepness > steepest:
             raise UsageError(
                 "the loss is too steep for deterministic sums; take a mean over pixels, not a sum"
             )

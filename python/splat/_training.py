@@ -3,7 +3,7 @@
 import dataclasses
 import pathlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,11 @@ from ._dataset import Camera, Dataset
 from ._errors import UsageError
 from ._model import Model, shaped
 from ._work import Scores, scores_of
+
+if TYPE_CHECKING:
+    import torch
+
+    from ._torch_loss import Sample
 
 
 @dataclasses.dataclass
@@ -74,6 +79,7 @@ def train(
     host: str | None = None,
     port: int | None = None,
     callback: Callable[[Progress], object] | None = None,
+    extra_loss: "Callable[[Sample], torch.Tensor | None] | None" = None,
     config: Path | None = None,
     **settings: Setting,
 ) -> Trained:
@@ -81,6 +87,7 @@ def train(
 
     With no `output`, a path gets a new folder in runs/, and a Dataset is trained in memory.
     `callback` runs at least every 100 steps; returning False ends the run.
+    `extra_loss`, written in PyTorch, is given each step's render and adds to the photometric loss.
     After Ctrl-C the folder can be resumed, and the KeyboardInterrupt has the run as `trained`.
     """
     job = {**locals(), "export": listed(export)}
@@ -92,7 +99,12 @@ def train(
     native = None
     if isinstance(dataset, Dataset):
         native, job["dataset"] = dataset._native, None
-    flat = _core.train(job, native, Options(settings, config), report)
+    extra = None
+    if extra_loss is not None:
+        from ._torch_loss import TorchLoss  # noqa: PLC0415  (Only this needs PyTorch.)
+
+        extra = TorchLoss(extra_loss)
+    flat = _core.train(job, native, Options(settings, config), report, extra)
     refined = [
         Refined(name, Camera(*lens, np.reshape(matrix, (4, 4))), tuple(gain))
         for name, lens, matrix, gain in flat[7]

@@ -6,8 +6,25 @@
 namespace splat::v1 {
 namespace {
 
-Trained train_loaded(Run& run, viewer::RunPage& page, Caller& caller, const Callback& callback,
-                     const std::function<Model()>& model) {
+splat::ExtraLoss extra_loss_of(Run& run, const Options& options) {
+  if (!options.extra_loss) return {};
+  const EngineKind kind = run.device().kind;
+  const bool is_fixed_point =
+      is_gpu(kind) && holds(run.engine().backend(), {"deterministic", "true"});
+  return {[&run, kind, is_fixed_point, loss = options.extra_loss](
+              const Step& step, const splat::Camera& camera, const splat::ExtraLoss::Draw& draw) {
+    // Such sums hold 2³¹ of the loss summed over pixels and channels.
+    const double steepest = 0x1p31 / (3.0 * camera.width * camera.height);
+    const auto [value, gradients] =
+        loss({step.number, step.view % run.dataset().train.size(), published(camera),
+              kind == EngineKind::cuda ? run.device().index : std::nullopt,
+              is_fixed_point ? std::optional(steepest) : std::nullopt, draw});
+    return splat::ExtraLoss::Value{value, gradients};
+  }};
+}
+
+Trained train_loaded(Run& run, viewer::RunPage& page, Caller& caller, const Options& options,
+                     const Callback& callback, const std::function<Model()>& model) {
   bool is_ended = false;
   const auto progress = [&](const LogRow& row) {
     if (!callback) return;
@@ -16,7 +33,9 @@ Trained train_loaded(Run& run, viewer::RunPage& page, Caller& caller, const Call
           !callback({row.step, row.splats, row.progress, row.seconds, row.loss, row.psnr, model});
     });
   };
-  TrainHooks hooks{.progress = progress, .stop = [&] { return is_ended; }};
+  TrainHooks hooks{.progress = progress,
+                   .stop = [&] { return is_ended; },
+                   .extra_loss = extra_loss_of(run, options)};
   page.attach(run, hooks, [&](const std::string& url) { caller.serving(url); });
   RunResult result;
   try {
@@ -67,7 +86,7 @@ Trained train_any(const TrainJob& job, const Options& options, const Callback& c
     run.emplace(job, sources, caller, loader);
     return with_threads(run->settings().threads, [&] {
       run->load();
-      return train_loaded(*run, page, caller, callback, model);
+      return train_loaded(*run, page, caller, options, callback, model);
     });
   });
 }

@@ -22,6 +22,9 @@ namespace {
 constexpr double kMaxChunkSteps = 100;
 constexpr double kLogInterval = 1.0 / 250;
 
+// Stands among a checkpoint's stages, with no values, if the run has a loss of its caller's.
+constexpr const char* kExtraLossMark = "extra_loss";
+
 // Sums over some steps.
 struct Tally {
   double steps = 0, seconds = 0, loss = 0, psnr = 0;
@@ -125,6 +128,9 @@ class Trainer {
     require_same_settings(from_toml(checkpoint.config, "the checkpoint"), settings_);
     if (checkpoint.dataset_key != dataset_key()) {
       throw UsageError("cannot resume: the photos, cameras or points are not those of the run");
+    }
+    if (checkpoint.stages.contains(kExtraLossMark) && !hooks_.extra_loss.evaluate) {
+      throw UsageError("cannot resume: the run had a loss of your own, which must be given again");
     }
     if (checkpoint.position.step > timeline_.steps()) {
       throw Error("cannot resume: the checkpoint is past the end of its own run");
@@ -266,9 +272,11 @@ class Trainer {
   void save() {
     position_.train_seconds = saved_at_ = elapsed();
     if (!hooks_.save) return;
+    StageFits::Saved stages = corrections_.stages().saved();
+    if (hooks_.extra_loss.evaluate) stages[kExtraLossMark] = {};
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
                  engine_.save(), position_.snapshots > 0 ? average_ : Splats(), corrections_.fits(),
-                 corrections_.stages().saved()});
+                 stages});
     origin_ = now() - position_.train_seconds;
   }
 
