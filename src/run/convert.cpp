@@ -49,7 +49,8 @@ std::optional<Vec3d> up_of(const ConvertJob& job, const std::optional<Orbit>& ow
         "--upright cameras needs IN to be a run folder, or its model; name an axis instead");
   }
   for (const std::string_view axis : kAxisNames) {
-    if (text == axis || text == fmt::format("+{}", axis)) return axis_named(axis);
+    if (text == axis || (axis.size() == 1 && text == fmt::format("+{}", axis)))
+      return axis_named(axis);
   }
   if (const auto n = numbers_in(text, 3)) {
     const Vec3d up{n->at(0), n->at(1), n->at(2)};
