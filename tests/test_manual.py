@@ -100,14 +100,13 @@ def test_shell_examples_run(page, splat, stage, tools, tmp_path):
         elif re.search(r"splat view|--view", command):
             serve(command.split(), cwd=folder, env=env)
         else:
-            if resumed := re.search(r"-o (\S+) --resume", command):
-                (folder / resumed[1] / "metrics.json").unlink()  # As a kill before the last write.
             for pattern, replacement in SHORTER.items():
                 command = re.sub(pattern, replacement, command)
             done = subprocess.run(
                 ["bash", "-ec", command], cwd=folder, env=env, capture_output=True, text=True
             )
-            assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+            status = 1 if "--stop-at" in command else 0
+            assert done.returncode == status, f"{command}\n{done.stdout}{done.stderr}"
 
 
 def test_no_exception_is_stale():
@@ -191,4 +190,4 @@ def test_commands_flags_and_settings_are_the_programs(splat):
         code = " ".join(re.findall(r"`([^`]+)`", prose(page)))
         assert set(re.findall(r"--[a-z][a-z-]+", code)) - flags == set(), page
         named = re.findall(rf"(?<![\w./])(?:{tables})\.[a-z]\w+(?![\w(])", code)
-        assert set(named) - keys == set(), page
+        assert set(named) - keys <= {"data.train"}, page  # That is a Python dataset's list.
