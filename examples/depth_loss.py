@@ -1,6 +1,6 @@
 """Trains on four photos with and without a depth loss, and compares the depth of held-out views.
 
-The depth maps come from a model that has seen every photo. Put a sensor's or a network's in their place.
+The depth maps come from a model that has seen every photo. A sensor or a network could give them.
 """
 
 import argparse

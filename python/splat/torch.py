@@ -65,7 +65,9 @@ def _capsules(tensors: Sequence[torch.Tensor | None]) -> list[object]:
     return [None if tensor is None else to_dlpack(tensor.detach()) for tensor in tensors]
 
 
-def _pose_gradient(pose: torch.Tensor, turn: torch.Tensor, grad_means: torch.Tensor) -> torch.Tensor:
+def _pose_gradient(
+    pose: torch.Tensor, turn: torch.Tensor, grad_means: torch.Tensor
+) -> torch.Tensor:
     """From that of a small motion, which takes p in the camera's frame to p + turn x p + shift."""
     rotation, translation = pose[:3, :3], pose[:3, 3]
     shift = rotation @ grad_means.sum(0).to(pose)
@@ -183,7 +185,9 @@ def render(
     if means2d.requires_grad:
         means2d.retain_grad()
     # The kernels carry the centres' gradient on to the means, so here it must only pass by.
-    *layers, radii = _Render.apply(picture, pose, means2d - _projected(means, camera, pose), *inputs)
+    *layers, radii = _Render.apply(
+        picture, pose, means2d - _projected(means, camera, pose), *inputs
+    )
     return Render(*channels(*layers), means2d, radii)
 
 

@@ -104,7 +104,7 @@ using Batches = std::vector<std::vector<Step>>;
 class WatchedExecutor : public cpu::CpuExecutor {
  public:
   explicit WatchedExecutor(std::shared_ptr<Batches> batches)
-      : CpuExecutor({}), batches_(std::move(batches)) {}
+      : CpuExecutor(EngineRequest()), batches_(std::move(batches)) {}
 
   std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override {
     std::ranges::transform(tasks, std::back_inserter(batches_->emplace_back()), &Task::step);

@@ -89,7 +89,7 @@ Pixels PhotoCache::take(const Decoder& decoder) {
   std::future<Pixels> ahead;
   {
     const std::scoped_lock lock(mutex_);
-    std::shift_left(last_taken_.begin(), last_taken_.end(), 1);
+    std::ranges::rotate(last_taken_, last_taken_.begin() + 1);
     last_taken_.back() = decoder.get();
     Hint* own = find_in_slots([&](const Hint& hint) { return hint.decoder == decoder; });
     if (own != nullptr) {

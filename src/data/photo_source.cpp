@@ -49,11 +49,12 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
   const PhotoSource from = *view.source;
   const size_t bytes = view.pixel_count() * (sizeof(Rgba8) + (from.is_masked ? 1 : 0));
   if (from.is_kept && from.cache->reserve(bytes)) {
-    view.source.reset(new PhotoSource(kept_source(from.cache, change(view.pixels()))),
-                      [bytes](const PhotoSource* source) {
-                        source->cache->release(bytes);
-                        delete source;
-                      });
+    view.source = std::shared_ptr<const PhotoSource>(
+        new PhotoSource(kept_source(from.cache, change(view.pixels()))),
+        [bytes](const PhotoSource* source) {
+          source->cache->release(bytes);
+          delete source;
+        });
     return view;
   }
   const auto decode = [change, decoder = from.decoder] { return change((*decoder)()); };

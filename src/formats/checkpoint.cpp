@@ -102,7 +102,7 @@ uint32_t checksum(uint32_t so_far, std::string_view bytes) {
 
 // Reads the CRC-32 of the bytes from `start` to here.
 void check_since(const char* start, ByteReader& reader, std::string_view what) {
-  const std::string_view covered(start, reader.take(0).data());
+  const std::string_view covered(start, std::to_address(reader.take(0).begin()));
   if (reader.read<uint32_t>() != checksum(0, covered)) {
     reader.fail(fmt::format("is damaged: {} does not match its checksum", what));
   }
@@ -231,7 +231,7 @@ void write_checkpoint(const std::filesystem::path& path, const Checkpoint& check
     put_fields([&](std::string_view piece) { length += piece.size(); }, content);
     crc = 0;
     put_fields(write, name, version, kRequired, length, content);
-    put_fields(write, uint32_t{crc});
+    put_fields(write, std::exchange(crc, 0));  // A copy, as writing changes it.
   });
   file.write(small_pieces);
   file.commit();

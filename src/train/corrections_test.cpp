@@ -116,8 +116,9 @@ TEST(Corrections, CentringUndoesAMoveOfTheWholeWorld) {
     fits.push_back({.turn = (camera.rotation * turn).as<float>(),
                     .shift = (camera.rotation * shift).as<float>()});
   }
-  Corrections corrections(settings, studio.dataset, layout, fits);
-  corrections.centre();
+  const Checkpoint checkpoint{.views = fits};
+  Corrections corrections(settings, studio.dataset, layout, &checkpoint);
+  corrections.learn(0, {}, {.step = kViews});  // It ends a pass, but is too early to learn from.
   for (const ViewFit& fit : corrections.fits())
     EXPECT_LT(length(fit.turn) + length(fit.shift), 1e-6);
 }

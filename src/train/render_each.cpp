@@ -10,7 +10,7 @@ void render_each(Engine& engine, std::span<const View> views, Vec3f background,
   // Scoring takes some 50 bytes a pixel, so large renders go a few at a time.
   size_t largest = 1;
   for (const View& view : views) largest = greater(largest, view.pixel_count());
-  const size_t in_flight = clamped<size_t>(8'000'000 / largest, 2, 16);
+  const auto in_flight = clamped<size_t>(8'000'000 / largest, 2, 16);
   struct Rendered {
     size_t view = 0;
     Image image;
