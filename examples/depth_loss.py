@@ -42,10 +42,7 @@ def main() -> None:
     targets = [torch.from_numpy(depth) for depth in depth_maps(sensor, few)]
 
     def depth_loss(sample: splat.torch.Sample) -> torch.Tensor:
-        height, width = sample.depth.shape
         target = targets[sample.view].to(sample.depth.device)
-        stride = len(target) // height  # The first steps are coarser than the photo.
-        target = target[stride // 2 :: stride, stride // 2 :: stride][:height, :width]
         return WEIGHT * ((sample.depth - target).abs() * (target > 0)).mean()
 
     truth = np.concatenate(depth_maps(sensor, held_out), axis=None)

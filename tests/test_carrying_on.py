@@ -34,12 +34,24 @@ def test_more_steps_improve_the_model_and_lose_nothing(splat, sample, finished, 
     assert (twin / "splats.ply").read_bytes() == (finished / "splats.ply").read_bytes()
 
 
-def test_a_refusal_leaves_the_run_as_it_was(splat, sample, colmap, finished):
+def test_a_few_more_steps_do_no_harm_to_a_long_run(splat, sample, tmp_path):
+    """The optimiser starts afresh, and so must its bias correction."""
+    words = ["train", sample, "-o", tmp_path, "--device", "cpu"]
+    before = splat.json(*words, "--downscale", 8, "--max-splats", 500, "--steps", 3000)
+    after = splat.json(*words, "--resume", "--steps", 3010)
+    assert after["psnr"] > before["psnr"] - 0.4
+
+
+def test_a_refusal_leaves_the_run_as_it_was(splat, sample, colmap, finished, tmp_path):
     before = contents(finished)
+    fewer = shutil.copytree(sample, tmp_path / "fewer")
+    (fewer / "train" / "r_3.png").unlink()
     for data, words, said in [
         (sample, ["--steps", 100], "unless --steps asks for more"),
         (sample, ["--steps", 200, "--seed", 5], "other settings"),
         (sample, ["--steps", 200, "--max-splats", 10], "exceed the budget"),
+        (sample, ["--steps", 110, "--max-splats", 9999], "past its densification"),
+        (fewer, ["--steps", 200], "not those of the run"),
         (sample, ["--steps", 200, "--stop-at", 200], "the run ends at step 200"),
         (sample, ["--steps", 200, "--stop-at", 50], "the run is at step 100"),
         (colmap, ["--steps", 200], "not those of the run"),

@@ -201,3 +201,42 @@ def test_the_programs_guards_hold(run, sample, tmp_path):
         splat.convert(copy, f"{out}.ply", crop=(1, 2))
     assert {path.name for path in tmp_path.iterdir()} == {"run", "data"}
     assert (copy / "splats.ply").read_bytes() == (run / "splats.ply").read_bytes()
+
+
+def test_a_photo_that_vanishes_keeps_the_steps_before_it(sample, tmp_path):
+    data = shutil.copytree(sample, tmp_path / "data")
+    photo = data / "train" / "r_9.png"
+    settings = {"device": "cpu", "steps": 400, "max_splats": 300, "data": {"downscale": 4}}
+
+    def hide(now):
+        if now.step >= 20 and photo.exists():
+            photo.rename(tmp_path / "aside.png")
+
+    with pytest.raises(splat.Error, match="r_9.png"):
+        splat.train(data, tmp_path / "run", callback=hide, max_host_memory="1MiB", **settings)
+    (tmp_path / "aside.png").rename(photo)
+    steps = []
+    resumed = splat.resume(tmp_path / "run", callback=lambda now: steps.append(now.step))
+    whole = splat.train(data, tmp_path / "whole", **settings)
+    assert steps[0] > 20
+    assert all(map(np.array_equal, resumed.model.arrays, whole.model.arrays))
+
+
+def test_a_change_of_folder_or_a_late_warning_as_an_error_loses_nothing(
+    sample, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    settings = {"device": "cpu", "max_splats": 300, "data": {"downscale": 8}}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "training took")
+        with pytest.raises(splat.SplatWarning, match="training took"):
+            splat.train(
+                sample,
+                "run",
+                seconds=0.001,
+                callback=lambda now: monkeypatch.chdir(tmp_path / "elsewhere"),
+                **settings,
+            )
+    assert len(splat.load_model(tmp_path / "run" / "splats.ply").means) > 0
+    assert not list(tmp_path.rglob("*.partial")) and not list((tmp_path / "elsewhere").iterdir())

@@ -107,6 +107,19 @@ def test_details_and_the_cameras_gradient_match_the_golden_set(device, channel):
     assert error(out.means2d.cpu()[visible], np.load(GOLDEN / "means2d_a.npy")[visible]) < 1e-5
 
 
+def test_frozen_means_and_a_half_precision_pose_still_give_their_gradients(scene, device):
+    model, (camera, *_) = scene
+    means, *others = leaves(model, device)
+    pose = torch.tensor(camera.world_to_camera, dtype=torch.float16, requires_grad=True)
+    for given in (None, pose):
+        out = splat.torch.render(
+            means.detach(), *others, camera, world_to_camera=given, details=True
+        )
+        out.image.square().mean().backward()
+        assert out.means2d.grad.any()
+    assert pose.grad.any()
+
+
 def test_a_loss_on_the_centres_reaches_the_means(scene, device):
     model, (camera, *_) = scene
     tensors = leaves(model, device)
@@ -227,7 +240,8 @@ def test_a_faulty_extra_loss_is_named(data):
     for loss, kind, said in [
         (lambda sample: sample.depth, splat.UsageError, "one number"),
         (lambda sample: torch.ones(()), splat.UsageError, "depends on the render"),
-        (lambda sample: sample.alpha.sum() * torch.inf, splat.UsageError, "not finite, at step 1"),
+        (lambda sample: sample.alpha.sum() * torch.inf, splat.UsageError, "gave .* at step 1"),
+        (lambda sample: (0 * sample.alpha).sqrt().sum(), splat.UsageError, "not finite, at step 1"),
         (lambda sample: 1 / 0, ZeroDivisionError, "division"),
         ({"ssim": 0}, TypeError, "must be a function"),
     ]:
@@ -255,6 +269,26 @@ def test_ctrl_c_inside_an_extra_loss_keeps_a_run_that_resumes_to_the_same_model(
     resumed = splat.resume(tmp_path / "run", data, extra_loss=near).model
     whole = splat.train(data, extra_loss=near, **settings).model
     assert all(map(np.array_equal, resumed.arrays, whole.arrays))
+
+
+def test_an_extra_loss_that_fails_keeps_the_steps_before_it(data, tmp_path):
+    settings = {"steps": 60, "max_splats": 400, "device": "cpu", "refine": {"poses": True}}
+
+    def near(sample):
+        return 0.01 * sample.depth.clamp_(max=4).mean()
+
+    with pytest.raises(ZeroDivisionError):
+        splat.train(data, tmp_path, extra_loss=lambda s: near(s) + 0 / (s.step - 45), **settings)
+    steps = []
+    resumed = splat.resume(tmp_path, data, extra_loss=lambda s: steps.append(s.step) or near(s))
+    whole = splat.train(data, extra_loss=near, **settings)
+    assert steps[0] == 45
+    assert all(map(np.array_equal, resumed.model.arrays, whole.model.arrays))
+
+    with pytest.raises(splat.UsageError, match="must be given again"):
+        splat.resume(tmp_path, data, steps=62)
+    splat.resume(tmp_path, data, steps=62, extra_loss=lambda s: steps.append(s.step))
+    assert steps[-3:] == [60, 61, 62]
 
 
 def test_the_depth_example_improves_depth():

@@ -37,7 +37,7 @@ using Layers = std::array<Float*, 3>;
 struct LossStep {
   uint64_t step = 0;
   size_t view = 0;  // Its place among the training views.
-  Camera camera;    // With its refined pose, and reduced by a power of two in the first steps.
+  Camera camera;    // With its refined pose, and reduced while a coarse-to-fine schedule lasts.
   std::optional<int> cuda_card;
   // The most that the gradients' magnitudes may add up to, where the device sums in fixed point.
   std::optional<double> steepest;

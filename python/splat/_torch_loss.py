@@ -1,5 +1,6 @@
 """A loss written in PyTorch, as the training step calls it."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class Sample(NamedTuple):
     view: int
     """Its place in `dataset.train`."""
     camera: Camera
-    """The view's, with its refined pose, and reduced by a power of two in the first steps."""
+    """The view's, with its refined pose, and reduced while a coarse-to-fine schedule lasts."""
     step: int
 
 
@@ -59,18 +60,22 @@ class TorchLoss:
         draw([layer.data_ptr() for layer in drawn])
         layers = [layer.detach().requires_grad_() for layer in drawn]
         with torch.enable_grad():
-            loss = self._function(Sample(*channels(*layers), view, camera, number))
+            loss = self._function(
+                Sample(*channels(*map(torch.clone, layers)), view, camera, number)
+            )
         if loss is None:
             return 0.0, [0, 0, 0]
         if not isinstance(loss, torch.Tensor) or loss.numel() != 1 or not loss.requires_grad:
             raise UsageError("the loss must give None, or one number that depends on the render")
+        if not math.isfinite(loss.item()):
+            raise UsageError(f"extra_loss gave {loss.item()} at step {number}")
         loss.backward()
         grads = self._gradients = [
             None if layer.grad is None else layer.grad.contiguous() for layer in layers
         ]
         # Reading it waits for the card.
         steepness = float(sum(grad.abs().sum() for grad in grads if grad is not None))
-        if not steepness < float("inf"):
+        if not math.isfinite(steepness):
             raise UsageError(f"the loss has a gradient that is not finite, at step {number}")
         if steepest is not None and steepness > steepest:
             raise UsageError(

@@ -69,9 +69,10 @@ def _pose_gradient(
     pose: torch.Tensor, turn: torch.Tensor, grad_means: torch.Tensor
 ) -> torch.Tensor:
     """From that of a small motion, which takes p in the camera's frame to p + turn x p + shift."""
-    rotation, translation = pose[:3, :3], pose[:3, 3]
-    shift = rotation @ grad_means.sum(0).to(pose)
-    spin = turn.sum(0).to(pose) - torch.linalg.cross(translation, shift)
+    exact = pose.double()
+    rotation, translation = exact[:3, :3], exact[:3, 3]
+    shift = rotation @ grad_means.sum(0).to(exact)
+    spin = turn.sum(0).to(exact) - torch.linalg.cross(translation, shift)
     grad = torch.zeros_like(pose)
     grad[:3, :3] = 0.5 * torch.linalg.cross(spin.expand(3, 3), rotation.T).T
     grad[:3, 3] = shift
@@ -182,6 +183,8 @@ def render(
     if not details:
         return _Render.apply(picture, pose, None, *inputs)[0]
     means2d = _projected(means, camera, pose)
+    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in splats):
+        means2d.requires_grad_()  # Even where the means are frozen.
     if means2d.requires_grad:
         means2d.retain_grad()
     # The kernels carry the centres' gradient on to the means, so here it must only pass by.

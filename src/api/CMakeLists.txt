@@ -9,4 +9,4 @@ target_include_directories(splat_library INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(splat_library INTERFACE cxx_std_20)
 set_target_properties(splat_library PROPERTIES OUTPUT_NAME splat EXPORT_NAME splat
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION 2)  # It goes up when a public struct changes, so that no program loads the wrong one.

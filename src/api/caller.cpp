@@ -12,11 +12,16 @@ Caller::Caller(const Options& options)
                .serving = keeping_threads(options.serving)} {}
 
 void Caller::say(Level level, const std::string& text) {
-  if (level == Level::note) {
-    if (options_.note) options_.note(text);
-  } else if (options_.warn) {
-    options_.warn(text);
-  } else {
+  const Warn& tell = level == Level::note ? options_.note : options_.warn;
+  if (tell && is_stoppable_ && !is_stopping_) {
+    guard([&] { tell(text); });  // By now there may be work to lose.
+  } else if (tell) {
+    try {
+      tell(text);
+    } catch (...) {
+      if (!is_stopping_) throw;  // Otherwise the first is about to be thrown.
+    }
+  } else if (level != Level::note) {
     static_cast<void>(std::fprintf(stderr, "splat: warning: %s\n", text.c_str()));
   }
 }

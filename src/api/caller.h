@@ -17,6 +17,7 @@ class Caller final : public Observer {
 
   void say(Level level, const std::string& text) override;
   bool stop() override;
+  void becomes_stoppable() override { is_stoppable_ = true; }
   void serving(const std::string& url) const;
 
   // What `callback` throws stops the job as an interrupt would, and is thrown again by `run`.
@@ -38,6 +39,7 @@ class Caller final : public Observer {
   Options options_;
   std::thread::id thread_ = std::this_thread::get_id();
   std::exception_ptr thrown_;
+  bool is_stoppable_ = false;
   std::atomic<bool> is_stopping_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "camera/camera.h"
 #include "camera/image.h"
+#include "splat/error.h"
 
 namespace splat {
 
@@ -16,6 +17,12 @@ struct PhotoId {
   uint64_t pose = 0;
 
   auto operator<=>(const PhotoId&) const = default;
+};
+
+// A photo that was not kept cannot be decoded again.
+class PhotoError : public Error {
+ public:
+  using Error::Error;
 };
 
 struct Pixels {

@@ -105,9 +105,10 @@ struct Rereader {
     try {
       return read();
     } catch (const FileError& failure) {
-      throw Error((reading.zip ? reading.zip->renamed(failure.what()) : failure.what()) +
-                  "; photos that do not fit in --max-host-memory must stay as they are while they "
-                  "are in use");
+      throw PhotoError(
+          (reading.zip ? reading.zip->renamed(failure.what()) : failure.what()) +
+          "; photos that do not fit in --max-host-memory must stay as they are while they "
+          "are in use");
     }
   }
 };

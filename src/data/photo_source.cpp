@@ -1,6 +1,7 @@
 #include "data/photo_source.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/parallel.h"
 #include "base/threads.h"
@@ -63,12 +64,13 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
   return view;
 }
 
+int photos_at_once(std::span<const View> views) {
+  const auto first = std::ranges::find_if(views, is_on_demand);
+  return std::min(thread_count(), first != views.end() ? first->source->cache->slots() : INT_MAX);
+}
+
 void for_each_photo(std::span<const View> views, const std::function<void(size_t)>& work) {
-  int threads = thread_count();
-  if (const auto first = std::ranges::find_if(views, is_on_demand); first != views.end()) {
-    threads = std::min(threads, first->source->cache->slots());
-  }
-  with_threads(threads, [&] { parallel_each(views.size(), work); });
+  with_threads(photos_at_once(views), [&] { parallel_each(views.size(), work); });
 }
 
 }  // namespace splat

@@ -48,6 +48,9 @@ Pixels each_changed(Pixels pixels, const Change& change) {
 // they can be kept, and otherwise each time that they are used.
 View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& change);
 
+// How many of their photos there is room to decode at a time, up to the number of threads.
+int photos_at_once(std::span<const View> views);
+
 // Calls `work(i)`, which may take the pixels of `views[i]`, for as many at once as there is room.
 void for_each_photo(std::span<const View> views, const std::function<void(size_t)>& work);
 

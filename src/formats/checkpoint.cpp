@@ -49,6 +49,8 @@ void each_section(AnyCheckpoint& checkpoint, const Visit& visit) {
   visit("average", 1, checkpoint.average);
   visit("statistics", 1, checkpoint.state.statistics);
   visit("views", 1, checkpoint.views);
+  visit("adam_origin", 1, checkpoint.adam_origin);
+  visit("has_extra_loss", 1, checkpoint.has_extra_loss);
   for (auto& [name, values] : checkpoint.stages) {
     visit(std::string(kStagePrefix) + name, kStageVersion, values);
   }
@@ -179,7 +181,8 @@ bool is_consistent(const Checkpoint& checkpoint) {
   const TrainingState& state = checkpoint.state;
   const size_t count = state.splats.size();
   const int degree = state.splats.sh_degree;
-  return has_shape(state.splats, count, degree) && has_shape(state.first_moments, count, degree) &&
+  return checkpoint.adam_origin <= checkpoint.position.step &&
+         has_shape(state.splats, count, degree) && has_shape(state.first_moments, count, degree) &&
          has_shape(state.second_moments, count, degree) && state.statistics.size() == count &&
          (checkpoint.position.snapshots == 0 || has_shape(checkpoint.average, count, degree));
 }

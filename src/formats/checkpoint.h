@@ -69,6 +69,8 @@ struct Checkpoint {
   std::vector<ViewFit> views;  // Empty unless exposures or poses are fitted.
   // What each image stage has learnt, with Adam's state, by the stage's name.
   std::map<std::string, std::vector<float>> stages{};
+  uint32_t adam_origin = 0;     // The step after which the moments last began at zero.
+  bool has_extra_loss = false;  // One that the library's caller computes.
 
   bool operator==(const Checkpoint&) const = default;
 };

@@ -25,7 +25,9 @@ Checkpoint example() {
                         .state = {splats, splats, splats, {{1, 2, 3, 4, 5, 6, 7, 8}, {}}},
                         .average = splats,
                         .views = {{.gain = {1, 2, 3}, .visits = 4}},
-                        .stages = {{"sky", {1, 2}}, {"unused", {}}}};
+                        .stages = {{"sky", {1, 2}}, {"unused", {}}},
+                        .adam_origin = 3,
+                        .has_extra_loss = true};
   checkpoint.state.splats.antialiased = true;
   checkpoint.state.first_moments.means[0].x = 15;
   checkpoint.state.second_moments.means[0].x = 16;

@@ -53,7 +53,9 @@ void Engine::set_views(std::span<const View> views) {
 void Engine::set_objective(const Objective& objective) {
   check(objective);
   objective_ = objective;
-  device().prepare(job_for(Work::update, objective).recipe);
+  Recipe largest = job_for(Work::update, objective).recipe;
+  if (objective.has_extra_loss) largest.layers = largest.given = bit(kLayerCount) - 1;
+  device().prepare(largest);
 }
 
 void Engine::expect(int view) const {
@@ -87,45 +89,64 @@ Task Engine::task_for(const Camera& camera, Vec3f background) const {
   return {camera, background, {.sh_degree = executor_->sh_degree()}};
 }
 
-std::vector<LossValue> Engine::run_steps(std::span<const Step> steps, Job job, Profile* profile) {
+void Engine::run_steps(std::span<const Step> steps, Job job, Profile* profile, StepsRun& run) {
   std::vector<Task> tasks;
   tasks.reserve(steps.size());
   for (const Step& step : steps) tasks.push_back(task_for(step));
   job.profile = profile;
-  std::vector<LossValue> losses;
-  losses.reserve(steps.size());
-  for (const Outcome& outcome : run_all(device(), job, tasks)) {
-    losses.push_back(outcome.loss);
-    if (profile == nullptr) continue;
-    ++profile->steps;
-    profile->visible += outcome.visible;
-    profile->pairs += outcome.pairs;
+  try {
+    for (size_t done = 0; done < tasks.size();) {
+      for (const Outcome& outcome : device().run(job, std::span(tasks).subspan(done))) {
+        ++done;
+        run.losses.push_back(outcome.loss);
+        if (profile == nullptr) continue;
+        ++profile->steps;
+        profile->visible += outcome.visible;
+        profile->pairs += outcome.pairs;
+      }
+    }
+  } catch (const PhotoError&) {
+    run.failure = std::current_exception();
   }
-  return losses;
+}
+
+StepsRun Engine::try_train(std::span<const Step> steps, const ExtraLoss& extra) {
+  check(steps, views_.size(), executor_->sh_degree());
+  Profile* profile = executor_->options.is("profile", "true") ? &training_profile_ : nullptr;
+  StepsRun run;
+  if (!extra.evaluate) {
+    run_steps(steps, job_for(Work::update, objective_), profile, run);
+    return run;
+  }
+  for (const Step& step : steps) {
+    const Task task = task_for(step);
+    ExtraLoss::Value value;
+    try {
+      value = extra.evaluate(step, task.camera,
+                             [&](const LayerArrays<float>& layers) { draw(task, layers); });
+    } catch (...) {
+      return {std::move(run.losses), std::current_exception()};
+    }
+    // The step draws again, which is cheap beside the caller's work and keeps it one recording.
+    run_steps({&step, 1}, job_for(Work::update, objective_, value.gradients), profile, run);
+    if (run.failure) break;
+    run.losses.back().total += value.loss;
+  }
+  return run;
 }
 
 std::vector<LossValue> Engine::train(std::span<const Step> steps, const ExtraLoss& extra) {
-  check(steps, views_.size(), executor_->sh_degree());
-  Profile* profile = executor_->options.is("profile", "true") ? &training_profile_ : nullptr;
-  if (!extra.evaluate) return run_steps(steps, job_for(Work::update, objective_), profile);
-
-  // The step draws again, which is cheap beside the caller's work and keeps it one recording.
-  std::vector<LossValue> losses;
-  for (const Step& step : steps) {
-    const Task task = task_for(step);
-    const ExtraLoss::Value value = extra.evaluate(
-        step, task.camera, [&](const LayerArrays<float>& layers) { draw(task, layers); });
-    losses.push_back(
-        run_steps({&step, 1}, job_for(Work::update, objective_, value.gradients), profile).front());
-    losses.back().total += value.loss;
-  }
-  return losses;
+  StepsRun run = try_train(steps, extra);
+  if (run.failure) std::rethrow_exception(run.failure);
+  return std::move(run.losses);
 }
 
 Profile Engine::profile(std::span<const Step> steps) {
   check(steps, views_.size(), executor_->sh_degree());
   Profile sums;
-  run_steps(steps, job_for(Work::update, objective_), &sums);
+  StepsRun run;
+  run_steps(steps, job_for(Work::update, objective_), &sums, run);
+  if (run.failure) std::rethrow_exception(run.failure);
   return sums;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 
@@ -23,6 +24,12 @@ struct ExtraLoss {
   using Draw = std::function<void(const LayerArrays<float>&)>;
   // Called before each step, with the step's camera.
   std::function<Value(const Step&, const Camera&, const Draw&)> evaluate;
+};
+
+// The losses of the steps that ran. If there were more, they have changed nothing.
+struct StepsRun {
+  std::vector<LossValue> losses;
+  std::exception_ptr failure{};  // Of the next step's photo, or of its extra loss.
 };
 
 // Owns the splats, their optimiser state and the photos on one device. Steps, renders and edits are
@@ -53,6 +60,8 @@ class Engine {
 
   // Runs the steps in order and gives the loss of each.
   std::vector<LossValue> train(std::span<const Step> steps, const ExtraLoss& extra = {});
+  // The same, for a caller that would keep the work that came before a failure.
+  StepsRun try_train(std::span<const Step> steps, const ExtraLoss& extra);
 
   // The standard render at full precision, whatever the backend options say.
   Image render(const Camera& camera, Vec3f background);
@@ -93,7 +102,7 @@ class Engine {
   [[nodiscard]] Task task_for(const Camera& camera, Vec3f background) const;
   void draw(std::span<const Task> tasks, uint32_t layers);
   void draw(const Task& task, const LayerArrays<float>& layers);
-  std::vector<LossValue> run_steps(std::span<const Step> steps, Job job, Profile* profile);
+  void run_steps(std::span<const Step> steps, Job job, Profile* profile, StepsRun& run);
 
   EngineKind kind_;
   bool picks_photo_cache_;

@@ -94,7 +94,8 @@ class Executor : public Population {
   }
 
   // Runs the first tasks, and waits for them. It stops short of a step whose pairs of a splat and a
-  // tile do not fit: that step has changed nothing, and there is now room for it.
+  // tile do not fit: that step has changed nothing, and there is now room for it. It also
+  // stops short of a photo that it cannot get, and throws PhotoError only if it has run nothing.
   virtual std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) = 0;
 
   // What the last step left.
@@ -115,6 +116,18 @@ class Executor : public Population {
     size_t per_splat = 0, per_pixel = 0;
   } surface_bytes_;
 };
+
+// Whether `fetch` got the photos of the tasks that come after so many others of a run.
+template <class Fetch>
+bool has_photos(size_t others, const Fetch& fetch) {
+  try {
+    fetch();
+    return true;
+  } catch (const PhotoError&) {
+    if (others == 0) throw;
+    return false;
+  }
+}
 
 // Runs every task, so that no pair is ever dropped.
 inline std::vector<Outcome> run_all(Executor& executor, const Job& job,

@@ -35,7 +35,8 @@ struct Objective {
   bool random_background = false;  // Each step draws its own, so that no splat can pass for it.
   uint32_t stages = 0;             // The set of image stages that steps run.
   TermWeights terms{};
-  bool poses = false;  // Whether steps give the gradient of their camera's pose.
+  bool has_extra_loss = false;  // So that there is room for any layer that it may read.
+  bool poses = false;           // Whether steps give the gradient of their camera's pose.
 };
 
 template <class To, class From>

@@ -1,6 +1,7 @@
 // Every engine against the reference, over several steps.
 #include <numeric>
 
+#include "data/photo_source.h"
 #include "splat/error.h"
 #include "testing/compare.h"
 
@@ -245,6 +246,37 @@ TEST_P(Training, RefusesBadStepsBeforeRunningAny) {
   EXPECT_THROW(engine->tile_lists(-1), Error);
   EXPECT_TRUE(engine->train({}).empty());
   expect_near(engine->save(), before, 0, 0);
+}
+
+TEST_P(Training, APhotoThatFailsLeavesTheStepsBeforeItDone) {
+  Scene scene = with_gentle_adam(mixed_scene());
+  const Scene whole = scene;
+  const auto vanish = []() -> Pixels { throw PhotoError("gone"); };
+  scene.views[2].photo = nullptr;
+  scene.views[2].source =
+      std::make_shared<PhotoSource>(PhotoSource{std::make_shared<PhotoCache>(PhotoCache::Sizes{}),
+                                                std::make_shared<Decoder::element_type>(vanish)});
+  std::vector<Step> steps = steps_through(scene, 9);
+  for (Step& step : steps) step.view = step.number == 8 ? 2 : step.view % 2;
+  EngineRequest streaming = request();
+  if (is_gpu(streaming.kind)) streaming.backend["target_cache"] = "false";
+  const auto engine = loaded(streaming, scene);
+  const auto twin = twin_of(*engine, whole);
+  const Splats start = twin->splats();
+
+  const StepsRun run = engine->try_train(steps, {});
+  EXPECT_TRUE(run.failure);
+  ASSERT_TRUE(run.losses.size() >= 5 && run.losses.size() <= 7);  // CUDA takes five at a time.
+  twin->train(std::span(steps).first(run.losses.size()));
+  expect_near("movement of", movement(start, engine->splats()), movement(start, twin->splats()),
+              tolerance().trained);
+}
+
+TEST_P(Training, AnExtraLossLeavesLessRoomForSplats) {
+  Scene scene = mixed_scene();
+  const size_t plain = loaded({request().kind, {}, size_t{64} << 20U}, scene)->splat_limit(3);
+  scene.objective.has_extra_loss = true;
+  EXPECT_LT(loaded({request().kind, {}, size_t{64} << 20U}, scene)->splat_limit(3), plain);
 }
 
 TEST_P(Training, AMemoryLimitLowersTheSplatLimit) {

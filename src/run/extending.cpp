@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "config/effect.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/metrics.h"
@@ -26,6 +27,18 @@ ViewFit fit_between(const Camera& given, const RefinedView& refined) {
           (refined.camera.translation - by * given.translation).as<float>()};
 }
 
+// The record's `seen` also has what the run that it started from had seen.
+bool trains_on_the_same(const Dataset& dataset, const PhotoRecord& record) {
+  std::set<PhotoId> present;
+  for (const auto* split : {&dataset.train, &dataset.val, &dataset.test}) {
+    for (const View& view : *split) present.insert(view.id);
+  }
+  const auto is_trained = [&](PhotoId id) { return record.seen.trained().contains(id); };
+  const auto is_lost = [&](PhotoId id) { return is_trained(id) && !present.contains(id); };
+  return std::ranges::all_of(dataset.train, is_trained, &View::id) &&
+         std::ranges::none_of(record.shots, is_lost, &Shot::id);
+}
+
 }  // namespace
 
 bool plan_extension(const RunFolder& run, Start& start) {
@@ -40,10 +53,11 @@ bool plan_extension(const RunFolder& run, Start& start) {
   Settings settings = load_settings(sources, Purpose::train);
   const Metrics done = read_metrics(run.path()).value();
   if (settings.steps <= done.steps) return false;
-  if (settings.max_splats > 0 && settings.max_splats < done.splats) {
-    throw UsageError(fmt::format("the run's {} splats exceed the budget of {}; raise --max-splats",
-                                 done.splats, settings.max_splats));
-  }
+  const double progress = static_cast<double>(done.steps) / static_cast<double>(settings.steps);
+  require_effect(
+      settings.max_splats <= base.max_splats || progress < settings.density.until, "--max-splats",
+      fmt::format(": the run is past its densification, unless it takes over {:.0f} steps",
+                  static_cast<double>(done.steps) / settings.density.until));
   base.steps = settings.steps;
   base.pace = settings.pace;
   base.max_splats = settings.max_splats;
@@ -61,7 +75,7 @@ Checkpoint reopened(const History& history, const Dataset& dataset, const Settin
   engine.set_splats(read_model(history.run / kModelFile));
   const auto step = static_cast<uint32_t>(done.steps);
   const auto count = static_cast<uint32_t>(engine.count());
-  Checkpoint checkpoint{.config = to_toml(settings),
+  Checkpoint checkpoint{.config = to_toml(plan(settings, dataset.train, engine.kind())),
                         .dataset_key = training_key(dataset),
                         .position = {.step = step,
                                      .train_seconds = done.train_seconds,
@@ -71,11 +85,10 @@ Checkpoint reopened(const History& history, const Dataset& dataset, const Settin
                                                  .epoch_origin = step,
                                                  .last_tick = step}},
                         .state = engine.save(),
-                        .stages = StageFits::saved_of(done.image_stages)};
-  const auto is_trained = [&](const View& view) {
-    return history.record->seen.trained().contains(view.id);
-  };
-  if ((history.record && !std::ranges::all_of(dataset.train, is_trained)) ||
+                        .stages = StageFits::saved_of(done.image_stages),
+                        .adam_origin = step,
+                        .has_extra_loss = done.has_extra_loss};
+  if ((history.record && !trains_on_the_same(dataset, *history.record)) ||
       (!history.refined.empty() &&
        !std::ranges::equal(history.refined, dataset.train, {}, &RefinedView::name, &View::name))) {
     throw UsageError("cannot resume: the photos are not those of the run");

@@ -35,6 +35,7 @@ Metrics metrics_of(const OrderedJson& json) {
       .orbit = {vector_of(orbit.at("centre")), vector_of(orbit.at("up")),
                 vector_of(orbit.at("eye")), orbit.at("zoom"), orbit.value("degrees", 360.0)}};
   if (json.contains("psnr")) metrics.scores = Scores{json.at("psnr"), json.at("ssim")};
+  metrics.has_extra_loss = json.value("extra_loss", false);
   const OrderedJson stages = json.value("image_stages", OrderedJson::object());
   for (const auto& stage : stages.items())
     metrics.image_stages[stage.key()] = vector_of(stage.value()).as<float>();
@@ -67,6 +68,7 @@ std::string metrics_json(const RunFacts& run) {
   if (run.origin != Vec3d{}) json["origin"] = triple(run.origin);
   for (const auto& [name, value] : report.stages)
     json["image_stages"][name] = triple(value.as<double>());
+  if (report.has_extra_loss) json["extra_loss"] = true;
   if (!report.refined.empty()) json["refined"] = OrderedJson::parse(to_json(report.refined));
   return indented(json);
 }

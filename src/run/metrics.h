@@ -36,6 +36,7 @@ struct Metrics {
   std::optional<Scores> scores;  // Without their views.
   Orbit orbit{};
   std::map<std::string, Vec3f> image_stages{};
+  bool has_extra_loss = false;
 };
 
 // Nothing unless `path` is the folder of a finished run.

@@ -37,7 +37,8 @@ std::string progress_text(const LogRow& row) {
 
 }  // namespace
 
-Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader)
+Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader,
+         const std::filesystem::path& root)
     : job_(std::move(job)), observer_(observer), loader_(std::move(loader)), start_{sources} {
   using enum RunFolder::Opening;
   kStopAt.check(job_.stop_at);
@@ -49,9 +50,9 @@ Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Lo
   require_given(job_.resume || loader_ || !job_.data.empty(), "DATA");
   if (!job_.resume) start_.settings = load_settings(sources, Purpose::train);
   if (!job_.output.empty()) {
-    folder_.emplace(job_.output, job_.resume ? resume : fresh);
+    folder_.emplace(root / job_.output, job_.resume ? resume : fresh);
   } else if (!loader_) {
-    folder_.emplace(job_.data, named);
+    folder_.emplace(root / "runs" / run_name(job_.data), named);
   } else {
     constexpr std::string_view kWhy = "without a run folder";
     require_effect(job_.exports.empty(), "--export", kWhy);

@@ -21,7 +21,9 @@ class Run {
 
   // Makes or reopens the folder, and finds the poses if the data has none. With a loader and no
   // `job.output` there is no folder, and nothing is written.
-  Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader = {});
+  // A relative folder lies in `root`, for a caller whose working folder may change meanwhile.
+  Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader = {},
+      const std::filesystem::path& root = {});
 
   // Starts the device and reads the photos.
   void load();

@@ -16,16 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string run_name(const fs::path& data) {
-  fs::path source = fs::weakly_canonical(fs::absolute(data));
-  if (capture::has_video_extension(source) || lower_extension(source) == ".zip") {
-    source.replace_extension();
-  } else if (fs::is_regular_file(source) || !source.has_filename()) {
-    source = source.parent_path();
-  }
-  return source.has_filename() ? source.filename().string() : "scene";
-}
-
 bool is_run_file(std::string_view name) {
   constexpr std::array kNames{kModelFile,   kUnfinishedFile, kConfigFile, kPhotosFile, kJobFile,
                               kMetricsFile, kLogFile,        kChartFile,  kPreviewFile};
@@ -50,6 +40,16 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 }  // namespace
 
+std::string run_name(const fs::path& data) {
+  fs::path source = fs::weakly_canonical(fs::absolute(data));
+  if (capture::has_video_extension(source) || lower_extension(source) == ".zip") {
+    source.replace_extension();
+  } else if (fs::is_regular_file(source) || !source.has_filename()) {
+    source = source.parent_path();
+  }
+  return source.has_filename() ? source.filename().string() : "scene";
+}
+
 bool is_checkpoint_name(std::string_view name) {
   return name.starts_with("checkpoint") && name.ends_with(".bin");
 }
@@ -68,8 +68,7 @@ fs::path model_in(const fs::path& folder) {
 }
 
 RunFolder::RunFolder(fs::path path, Opening opening)
-    : path_(opening == Opening::named ? fs::path("runs") / run_name(path) : std::move(path)),
-      kept_(opening == Opening::resume) {
+    : path_(std::move(path)), kept_(opening == Opening::resume) {
   for (fs::path part = path_; !part.empty() && !fs::exists(fs::symlink_status(part));
        part = part.parent_path()) {
     made_.push_back(part);

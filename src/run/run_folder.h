@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,9 @@ inline constexpr std::string_view kLogFile = "log.csv";
 inline constexpr std::string_view kChartFile = "chart.svg";
 inline constexpr std::string_view kPreviewFile = "preview.png";
 
+// What a run on that video, zip, file of poses or folder is called by default.
+std::string run_name(const std::filesystem::path& data);
+
 // Of the latest checkpoint, or of one that the user saved.
 bool is_checkpoint_name(std::string_view name);
 
@@ -39,7 +43,7 @@ class RunFolder {
   enum class Opening : uint8_t {
     fresh,   // The path must be new or empty.
     resume,  // It must hold a run.
-    named,   // It is a dataset's. The folder is runs/<its name>, with a number that makes it new.
+    named,   // It gets a number, if need be, that makes it new.
   };
 
   // Throws UsageError if the folder is not as it must be, or another process holds it.

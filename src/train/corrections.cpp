@@ -1,5 +1,7 @@
 #include "train/corrections.h"
 
+#include <algorithm>
+
 #include "math/update.h"
 #include "splat/error.h"
 #include "train/exposures.h"
@@ -34,6 +36,9 @@ Corrections::Corrections(const Settings& settings, const Dataset& dataset, const
       fits_(resume != nullptr ? resume->views : std::vector<ViewFit>()),
       stages_(image_stages(settings), views_.size(),
               resume != nullptr ? resume->stages : StageFits::Saved()) {
+  if (refine_.vignetting && std::ranges::any_of(views_, &View::shares_photo)) {
+    throw UsageError("refine.vignetting cannot fit wide photos, which are cut into several views");
+  }
   const size_t count = refine_.exposure || refine_.poses ? views_.size() : 0;
   if (refine_.exposure) exposures_ = estimate_exposures(dataset, layout);
   if (fits_.empty()) {

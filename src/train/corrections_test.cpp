@@ -74,6 +74,12 @@ TEST(Corrections, VignettingIsLearnt) {
   }
 }
 
+TEST(Corrections, VignettingRefusesTheFacesOfAWidePhoto) {
+  Studio studio;
+  studio.dataset.train[1].shares_photo = true;
+  EXPECT_THROW(static_cast<void>(studio.refine({"refine.vignetting=true"})), UsageError);
+}
+
 TEST(Corrections, GainsAreLearntAndKeepTheAverageLook) {
   Studio studio;
   studio.photograph([](size_t view) { return 0.9F * alternating(view); });

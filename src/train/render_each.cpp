@@ -2,6 +2,8 @@
 
 #include <oneapi/tbb/parallel_pipeline.h>
 
+#include "data/photo_source.h"
+
 namespace splat {
 
 void render_each(Engine& engine, std::span<const View> views, Vec3f background,
@@ -10,7 +12,8 @@ void render_each(Engine& engine, std::span<const View> views, Vec3f background,
   // Scoring takes some 50 bytes a pixel, so large renders go a few at a time.
   size_t largest = 1;
   for (const View& view : views) largest = greater(largest, view.pixel_count());
-  const auto in_flight = clamped<size_t>(8'000'000 / largest, 2, 16);
+  const auto in_flight =
+      lesser<size_t>(clamped<size_t>(8'000'000 / largest, 2, 16), photos_at_once(views));
   struct Rendered {
     size_t view = 0;
     Image image;

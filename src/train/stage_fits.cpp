@@ -21,8 +21,7 @@ std::vector<ImageStage> image_stages(const Settings& settings) {
 
 StageFits::StageFits(std::vector<ImageStage> stages, size_t views, const Saved& saved)
     : stages_(std::move(stages)) {
-  size_t used =
-      std::ranges::count_if(saved, [](const auto& entry) { return entry.second.empty(); });
+  size_t used = 0;
   for (const ImageStage& stage : stages_) {
     std::vector<Fit>& fits = fits_.emplace_back();
     if (!stage.on || stage.scope == Scope::gain) continue;

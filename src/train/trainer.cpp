@@ -22,9 +22,6 @@ namespace {
 constexpr double kMaxChunkSteps = 100;
 constexpr double kLogInterval = 1.0 / 250;
 
-// Stands among a checkpoint's stages, with no values, if the run has a loss of its caller's.
-constexpr const char* kExtraLossMark = "extra_loss";
-
 // Sums over some steps.
 struct Tally {
   double steps = 0, seconds = 0, loss = 0, psnr = 0;
@@ -46,6 +43,7 @@ class Trainer {
     if (resume != nullptr) check_same_run(*resume);
     Objective objective = objective_of(settings_);
     objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
+    objective.has_extra_loss = has_extra_loss();
     engine_.set_objective(objective);  // First, so that an engine can compile for it meanwhile.
     engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
     const size_t given = model != nullptr ? model->size() : 0;
@@ -59,6 +57,13 @@ class Trainer {
           fmt::format("its {} splats exceed the budget of {}; raise --max-splats or --max-memory",
                       given, budget));
     }
+    // A finished run that is carried on may have been given a new budget.
+    if (resume != nullptr && resume->adam_origin == resume->position.step &&
+        resume->state.splats.size() > budget) {
+      throw UsageError(fmt::format(
+          "the run's {} splats exceed the budget of {}; raise --max-splats or --max-memory",
+          resume->state.splats.size(), budget));
+    }
     const double planning = now();
     if (hooks_.planned) hooks_.planned(settings_);
     origin_ += now() - planning;
@@ -67,6 +72,7 @@ class Trainer {
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
+      adam_origin_ = resume->adam_origin;
       log_ = resume->log;
       average_ = resume->average;
       origin_ = now() - position_.train_seconds;
@@ -115,6 +121,8 @@ class Trainer {
   [[nodiscard]] double now() const { return hooks_.clock ? hooks_.clock() : clock_.seconds(); }
   [[nodiscard]] double elapsed() const { return now() - origin_; }
 
+  [[nodiscard]] bool has_extra_loss() const { return hooks_.extra_loss.evaluate != nullptr; }
+
   void note(const std::string& text) const {
     if (hooks_.note) hooks_.note(text);
   }
@@ -129,7 +137,7 @@ class Trainer {
     if (checkpoint.dataset_key != dataset_key()) {
       throw UsageError("cannot resume: the photos, cameras or points are not those of the run");
     }
-    if (checkpoint.stages.contains(kExtraLossMark) && !hooks_.extra_loss.evaluate) {
+    if (checkpoint.has_extra_loss && !has_extra_loss()) {
       throw UsageError("cannot resume: the run had a loss of your own, which must be given again");
     }
     if (checkpoint.position.step > timeline_.steps()) {
@@ -190,7 +198,7 @@ class Trainer {
   Step step_at(const Moment& moment) {
     const int view = view_at(moment.step);
     const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
-    return {.number = moment.step,
+    return {.number = moment.step - adam_origin_,
             .view = at_level(view, moment),
             .sh_degree = sh_degree_at(settings_, moment.progress),
             .rates = rates,
@@ -199,6 +207,15 @@ class Trainer {
             .nearest = sightings_[view].nearest,
             .random = random_for(settings_, Draw::steps).at(moment.step),
             .correction = corrections_.of(view)};
+  }
+
+  // The hook's, which is to see the run's own numbers of steps and not Adam's.
+  [[nodiscard]] ExtraLoss extra_loss() const {
+    if (!has_extra_loss()) return {};
+    return {[this](Step step, const Camera& camera, const ExtraLoss::Draw& draw) {
+      step.number += adam_origin_;
+      return hooks_.extra_loss.evaluate(step, camera, draw);
+    }};
   }
 
   // Runs steps up to the next event at most, then serves that event.
@@ -216,18 +233,23 @@ class Trainer {
     }
     const double began = now();
     look_ahead(moment.step);
-    const std::vector<LossValue> losses = engine_.train(steps, hooks_.extra_loss);
+    const auto [losses, failure] = engine_.try_train(steps, extra_loss());
     const double ended = now();
-    position_.step = moment.step;
-    const auto count = static_cast<double>(steps.size());
+    position_.step += losses.size();
+    const auto count = static_cast<double>(losses.size());
     part_.steps += count;
     part_.seconds += ended - began;
     chunk_steps_ = static_cast<size_t>(
         clamped(hooks_.chunk_seconds * count / greater(ended - began, 1e-9), 1.0, kMaxChunkSteps));
 
-    for (size_t i = 0; i < steps.size(); ++i) {
+    for (size_t i = 0; i < losses.size(); ++i) {
       corrections_.learn(steps[i].view % dataset_.train.size(), losses[i].feedback,
-                         timeline_.at(steps[i].number));
+                         timeline_.at(steps[i].number + adam_origin_));
+    }
+    if (failure) {
+      if (!losses.empty()) record(timeline_.at(position_.step), losses);
+      if (position_.step > 0) save();
+      std::rethrow_exception(failure);
     }
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
@@ -272,11 +294,9 @@ class Trainer {
   void save() {
     position_.train_seconds = saved_at_ = elapsed();
     if (!hooks_.save) return;
-    StageFits::Saved stages = corrections_.stages().saved();
-    if (hooks_.extra_loss.evaluate) stages[kExtraLossMark] = {};
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
                  engine_.save(), position_.snapshots > 0 ? average_ : Splats(), corrections_.fits(),
-                 stages});
+                 corrections_.stages().saved(), adam_origin_, has_extra_loss()});
     origin_ = now() - position_.train_seconds;
   }
 
@@ -314,7 +334,8 @@ class Trainer {
             .peak_device_bytes = engine_.peak_device_bytes(),
             .log = log_,
             .refined = refined,
-            .stages = corrections_.stages().shared()};
+            .stages = corrections_.stages().shared(),
+            .has_extra_loss = has_extra_loss()};
   }
 
   AwakeClock clock_;
@@ -331,6 +352,7 @@ class Trainer {
   Corrections corrections_;
   std::unique_ptr<DensityPolicy> policy_;
   RunPosition position_;
+  uint32_t adam_origin_ = 0;
   std::vector<LogRow> log_;
   Splats average_;
   std::optional<uint64_t> dataset_key_;

@@ -19,7 +19,8 @@ struct TrainHooks {
   std::function<void(const std::string&)> note;  // What the trainer picked, for the user.
   std::function<void(const Settings&)> planned;  // Once, with no count left on `auto`.
   std::function<bool()> stop;                    // Polled between chunks of steps.
-  // Periodically, on `stop`, and at the end if Settings::checkpoint.
+  // Periodically, on `stop`, when a photo or `extra_loss` fails, and at the end if
+  // Settings::checkpoint.
   std::function<void(const Checkpoint&)> save;
   std::function<bool()> save_now;  // Polled between chunks.
   // May render between chunks. Gives the seconds that it paused, which are not training time.
@@ -50,6 +51,7 @@ struct TrainReport {
   std::vector<LogRow> log;
   std::vector<RefinedView> refined;     // Empty unless exposures or poses were fitted.
   std::map<std::string, Vec3f> stages;  // The parameters that all photos share, by image stage.
+  bool has_extra_loss = false;
 };
 
 // Throws UsageError if a setting that shapes the model is not the run's.

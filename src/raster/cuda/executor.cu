@@ -94,7 +94,7 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   Queue& queue = pipeline_.queue;
   queue.upload(pipeline_.plan.get(), plan.data(), tasks.size());
   queue.upload(pipeline_.control.get(), &control, 1);
-  submit(job, tasks);
+  tasks = tasks.first(submit(job, tasks));
   queue.copy(totals.data(), pipeline_.totals.get(), tasks.size() * sizeof(Totals));
   queue.download(&control.steps_done, &pipeline_.control->steps_done, 1);
   if (job.profile != nullptr) add_times(*job.profile);
@@ -109,7 +109,7 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   return done;
 }
 
-void CudaExecutor::submit(const Job& job, std::span<const Task> tasks) {
+size_t CudaExecutor::submit(const Job& job, std::span<const Task> tasks) {
   Queue& queue = pipeline_.queue;
   const std::unique_ptr<Queue, void (*)(Queue*)> untimed(
       &queue, [](Queue* timed) { timed->set_clock(nullptr); });
@@ -124,9 +124,11 @@ void CudaExecutor::submit(const Job& job, std::span<const Task> tasks) {
   measure_clusters(pipeline_);
   for (size_t first = 0; first < tasks.size(); first += kStepsPerBatch) {
     const size_t count = std::min(kStepsPerBatch, tasks.size() - first);
-    if (job.recipe.has_photo) photos_.deliver(queue, tasks.subspan(first, count), first);
+    const auto deliver = [&] { photos_.deliver(queue, tasks.subspan(first, count), first); };
+    if (job.recipe.has_photo && !has_photos(first, deliver)) return first;
     pipeline_.options->code<SubmissionCode>("submission")(pipeline_, count);
   }
+  return tasks.size();
 }
 
 void CudaExecutor::add_times(Profile& profile) {

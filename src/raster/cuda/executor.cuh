@@ -43,7 +43,8 @@ class CudaExecutor final : public DevicePopulation {
 
   [[nodiscard]] Frame frame_of(const Job& job, const Task& task) const;
   void make_room(size_t pairs);
-  void submit(const Job& job, std::span<const Task> tasks);
+  // Gives how many of them it could.
+  size_t submit(const Job& job, std::span<const Task> tasks);
   void add_times(Profile& profile);
 
   int card_ = 0;

@@ -48,7 +48,8 @@ std::vector<Outcome> HostExecutor<T>::run(const Job& job, std::span<const Task> 
     task_ = task;
     outcome_ = {};
     surface_.clear();
-    photo_ = job.recipe.has_photo ? views_[task.step.view].pixels().photo : nullptr;
+    const auto fetch = [&] { photo_ = views_[task.step.view].pixels().photo; };
+    if (job.recipe.has_photo && !has_photos(outcomes.size(), fetch)) break;
     queue_step(*this, job.recipe);
     end_stage();
     outcomes.push_back(outcome_);

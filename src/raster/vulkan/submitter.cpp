@@ -76,7 +76,7 @@ std::vector<Totals> Submitter::run(const Job& job, size_t count,
   std::vector<std::shared_ptr<Recording>> steps;
   double pieces = 0;
   for (size_t position = 0; position < count; ++position) {
-    before(position);
+    if (!has_photos(position, [&] { before(position); })) break;
     const auto& step = steps.emplace_back(recording_for(job, position));
     const auto each = static_cast<double>(step->pieces().size());
     const double together =
@@ -90,6 +90,7 @@ std::vector<Totals> Submitter::run(const Job& job, size_t count,
     }
   }
 
+  count = steps.size();
   std::vector<Totals> totals(count);
   queue.download<Totals>(totals, workspace_[kOutcomeSlot]);
   const auto stalls = [&](const Totals& step) { return step.pairs > pair_capacity; };

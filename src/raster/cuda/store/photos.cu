@@ -1,4 +1,5 @@
 #include "base/parallel.h"
+#include "data/photo_source.h"
 #include "raster/cuda/store/photos.cuh"
 
 namespace splat::cuda {
@@ -18,6 +19,7 @@ Photos::Photos(Card& card, std::span<const View> views, bool resident) : views_(
   for (const View& view : views) slot_pixels_ = std::max(slot_pixels_, view.pixel_count());
   device_ = card.memory.allocate<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
   host_ = make_pinned<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
+  at_once_ = photos_at_once(views);
   copies_ = make_stream();
   std::ranges::generate(delivered_, make_event);
   std::ranges::generate(started_, make_event);
@@ -33,7 +35,8 @@ void Photos::deliver(Queue& queue, std::span<const Task> batch, size_t position)
   const size_t number = position / kStepsPerBatch;
   cudaEvent_t delivered = delivered_[number % kRingBatches].get();
   check(cudaEventSynchronize(delivered), kAction);
-  parallel_each(batch.size(), 1, [&](size_t i) {
+  const size_t grain = divide_up(kStepsPerBatch, at_once_);
+  parallel_each(batch.size(), grain, [&](size_t i) {
     std::ranges::copy(views_[batch[i].step.view].pixels().photo->pixels,
                       host_.get() + slot(position + i));
   });

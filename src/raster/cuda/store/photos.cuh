@@ -35,6 +35,7 @@ class Photos {
   Buffer<Rgba8> device_;
   Pinned<Rgba8> host_;  // The same ring, on the way. Null if the photos are resident.
   size_t slot_pixels_ = 0;
+  size_t at_once_ = 1;
   Stream copies_;
   std::array<Event, kRingBatches> delivered_;
   std::array<Event, kRingBatches> started_;  // Passed when every earlier batch is done.
