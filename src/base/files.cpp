@@ -13,7 +13,6 @@
 #include <system_error>
 #include <utility>
 
-#include "base/disk.h"
 #include "base/text_reader.h"
 #include "splat/error.h"
 
@@ -32,6 +31,29 @@ struct CloseFile {
 
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+// Waits until an open file or folder is on the disk itself, and gives 0 or an errno. A file system
+// that cannot promise that is no failure.
+int sync_to_disk(int descriptor) {
+#ifdef __APPLE__
+  // There, fsync stops at the drive's cache.
+  if (fcntl(descriptor, F_FULLFSYNC) == 0) return 0;
+#endif
+  return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : errno;
+}
+
+// Sets aside the disk's blocks for a file's first `bytes`, unwritten. Gives 0 or an errno.
+int allocate(int descriptor, size_t bytes) {
+  const auto size = static_cast<off_t>(bytes);
+#ifdef __APPLE__
+  fstore_t store{F_ALLOCATEALL, F_PEOFPOSMODE, 0, size - lseek(descriptor, 0, SEEK_END), 0};
+  const bool done = store.fst_length <= 0 || (fcntl(descriptor, F_PREALLOCATE, &store) == 0 &&
+                                              ftruncate(descriptor, size) == 0);
+  return done ? 0 : errno;
+#else
+  return fallocate(descriptor, 0, 0, size) == 0 ? 0 : errno;
+#endif
 }
 
 // The name is fixed, so that the next writer clears up after one that was killed. The lock keeps
@@ -99,7 +121,7 @@ void sync_path(const fs::path& path) {
   // A folder may take files and yet not let itself be read.
   if (descriptor < 0 && errno == EACCES) return;
   if (descriptor < 0) fail(path, "write");
-  const int code = platform::sync_to_disk(descriptor);
+  const int code = sync_to_disk(descriptor);
   close(descriptor);
   if (code != 0) fail(path, "write", code);
 }
@@ -155,7 +177,7 @@ void FileWriter::commit() {
   // Only now, so that room that was set aside is never given back before it is used.
   if (ftruncate(descriptor_, lseek(descriptor_, 0, SEEK_CUR)) != 0) fail(path_, "write");
   // Otherwise the name may reach the disk before the bytes. A full disk may also show only here.
-  if (const int code = platform::sync_to_disk(descriptor_)) fail(path_, "write", code);
+  if (const int code = sync_to_disk(descriptor_)) fail(path_, "write", code);
   if (const int code = temporary_->keep_as(path_)) fail(path_, "write", code);
   sync_path(folder_of(path_));
 }
@@ -173,7 +195,7 @@ bool reserve_file(const fs::path& path, size_t bytes) {
   const fs::space_info space = fs::space(folder_of(path), unknown);
   // Asking for more than there is would fill the disk for a moment, under other programs too.
   const bool may_fit = unknown || space.capacity == 0 || space.available + held >= bytes;
-  const int code = may_fit ? platform::allocate(descriptor, bytes) : ENOSPC;
+  const int code = may_fit ? allocate(descriptor, bytes) : ENOSPC;
   close(descriptor);
   return code != ENOSPC && code != EDQUOT;
 }

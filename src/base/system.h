@@ -16,6 +16,9 @@ int usable_cores();
 // The machine's memory, or a container's share of it.
 size_t memory_bytes();
 
+// What this process could still take without swapping, and within a container's limit.
+size_t free_memory_bytes();
+
 // Where the user's programs keep what they can work out again. It may not exist.
 std::optional<std::filesystem::path> cache_folder();
 

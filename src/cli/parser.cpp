@@ -2,11 +2,12 @@
 #include "cli/parser.h"
 
 #include <fmt/ranges.h>
+#include <oneapi/tbb/global_control.h>
 
 #include <CLI/CLI.hpp>
 
+#include "base/threads.h"
 #include "cli/console.h"
-#include "cli/threads.h"
 #include "config/setting_types.h"
 #include "splat/error.h"
 
@@ -161,6 +162,13 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
   }
   console().note(app.help());
   return 2;
+}
+
+int on_threads(int threads, const std::function<int()>& work) {
+  static std::optional<tbb::global_control> limit;
+  const int count = resolve_threads(threads);
+  limit.emplace(tbb::global_control::max_allowed_parallelism, count);
+  return with_threads(count, work);
 }
 
 }  // namespace splat::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -15,5 +16,9 @@ std::vector<Parameter> help_flags_of(const Command& command);
 // Runs the command that `words` name, or prints the help, and gives the exit status.
 int run_command_line(const std::vector<Command>& commands, const std::string& version,
                      std::span<char*> words);
+
+// As with_threads(), but it also limits the loops of the program's background threads, until the
+// next call.
+int on_threads(int threads, const std::function<int()>& work);
 
 }  // namespace splat::cli

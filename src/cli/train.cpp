@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/threads.h"
+#include "cli/parser.h"
 #include "splat/error.h"
 #include "viewer/jobs.h"
 

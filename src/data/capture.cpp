@@ -13,7 +13,7 @@
 #include "data/limits.h"
 #include "data/masks.h"
 #include "data/readers/colmap_model.h"
-#include "data/readers/opensfm.h"
+#include "data/readers/readers.h"
 #include "formats/models/ply_table.h"
 #include "math/median.h"
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "base/free_memory.h"
 #include "base/parallel.h"
+#include "base/system.h"
 #include "base/threads.h"
 #include "data/downscale.h"
 #include "data/masks.h"

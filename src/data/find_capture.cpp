@@ -7,11 +7,7 @@
 #include <fstream>
 
 #include "base/text_reader.h"
-#include "data/readers/colmap.h"
-#include "data/readers/metashape.h"
-#include "data/readers/opensfm.h"
-#include "data/readers/realityscan.h"
-#include "data/readers/transforms.h"
+#include "data/readers/readers.h"
 #include "splat/error.h"
 
 namespace splat {

@@ -9,8 +9,6 @@
 #include "base/threads.h"
 #include "gpu/cuda/cards.h"
 #include "raster/cpu/executor.h"
-#include "raster/cuda/executor.h"
-#include "raster/reference/executor.h"
 #include "raster/vulkan/executor.h"
 #include "splat/error.h"
 

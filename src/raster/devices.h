@@ -38,4 +38,13 @@ struct EngineRequest {
 // the device is unavailable. A Vulkan device is checked against the reference on its first use.
 std::unique_ptr<Engine> make_engine(const EngineRequest& request);
 
+namespace reference {
+std::unique_ptr<Executor> make_executor(const EngineRequest& request);
+}
+namespace cuda {
+// For a usable card. The request's backend is valid but not resolved: some of `auto` depends on
+// the card.
+std::unique_ptr<Executor> make_executor(const EngineRequest& request);
+}  // namespace cuda
+
 }  // namespace splat

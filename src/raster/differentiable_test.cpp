@@ -1,6 +1,6 @@
 #include "raster/differentiable.h"
 
-#include "raster/host/loss.h"
+#include "raster/cpu/loss.h"
 #include "testing/compare.h"
 #include "testing/layers.h"
 

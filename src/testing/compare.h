@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "raster/host/tiles.h"
+#include "raster/reference/view_pass.h"
 #include "testing/subject.h"
 
 namespace splat::test {
@@ -202,7 +202,8 @@ inline std::string fault_in_list(std::span<const uint32_t> list,
   for (size_t i = 0; i < splats.size(); ++i) {
     const Footprint<double>& footprint = splats[i].footprint;
     if (!footprint.visible) continue;
-    const double miss = least_exponent(footprint, tile.x, tile.y) - exponent_limit(footprint);
+    const double miss =
+        reference::least_exponent(footprint, tile.x, tile.y) - reference::exponent_limit(footprint);
     if (listed[i] ? tight && miss > kExponentRounding : miss < -kExponentRounding) {
       return fmt::format("splat {} at ({}, {}) with reach ({}, {}) is {}; exponent {} past the cut",
                          i, footprint.centre.x, footprint.centre.y, footprint.reach.x,

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "data/marks.h"
-#include "raster/host/loss.h"
+#include "raster/cpu/loss.h"
 #include "splat/error.h"
 #include "train/render_each.h"
 

@@ -1,5 +1,3 @@
-#include "data/readers/colmap.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "base/text_reader.h"
 #include "data/masks.h"
 #include "data/readers/colmap_model.h"
+#include "data/readers/readers.h"
 #include "data/recorded_paths.h"
 #include "splat/error.h"
 

@@ -1,5 +1,3 @@
-#include "data/readers/metashape.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,6 +9,7 @@
 #include "data/nearby_cloud.h"
 #include "data/readers/exports.h"
 #include "data/readers/metashape_lens.h"
+#include "data/readers/readers.h"
 
 namespace splat {
 namespace {

@@ -1,5 +1,3 @@
-#include "data/readers/opensfm.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,6 +9,7 @@
 #include "data/nearby_cloud.h"
 #include "data/readers/exports.h"
 #include "data/readers/python_json.h"
+#include "data/readers/readers.h"
 #include "math/rotation.h"
 
 namespace splat {

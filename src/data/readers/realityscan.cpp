@@ -1,5 +1,3 @@
-#include "data/readers/realityscan.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +10,7 @@
 #include "data/nearby_cloud.h"
 #include "data/readers/csv_reader.h"
 #include "data/readers/exports.h"
+#include "data/readers/readers.h"
 #include "math/rotation.h"
 
 namespace splat {

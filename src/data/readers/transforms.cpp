@@ -1,5 +1,3 @@
-#include "data/readers/transforms.h"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -13,6 +11,7 @@
 #include "data/limits.h"
 #include "data/masks.h"
 #include "data/readers/python_json.h"
+#include "data/readers/readers.h"
 #include "data/readers/transforms_lens.h"
 #include "data/recorded_paths.h"
 

@@ -81,13 +81,11 @@ void lay_out(size_t tiles, Bins& bins) {
 
 }  // namespace
 
-void bin(SplatPass& pass, TileTest test, Bins& bins) {
-  const Projection& view = pass.projection();
+void bin(const Projection& view, TileTest test, Bins& bins, std::vector<uint32_t>& first) {
   const size_t splats = view.visible.size();
   const size_t tiles = static_cast<size_t>(view.tiles_across()) * view.tiles_down();
   const size_t batch_size =
       std::max(batch_count(splats, kMostBatches * kBatchSize) * kBatchSize, kLeastBatchSize);
-  std::vector<uint32_t>& first = pass.sums().first;
   first.resize(splats + 1);
   bins.batches.resize(batch_count(splats, batch_size));
 

@@ -38,8 +38,8 @@ struct Bins {
 
 enum class TileTest : uint8_t { box, exact };
 
-// Also numbers the pass's pairs.
-void bin(SplatPass& pass, TileTest test, Bins& bins);
+// Also numbers the pairs, as PairSums::first.
+void bin(const Projection& view, TileTest test, Bins& bins, std::vector<uint32_t>& first);
 // Nearest first, and then by index.
 void sort_lists(Bins& bins);
 

@@ -1,4 +1,5 @@
-// Blending and its backward pass. One task owns a tile, and walks its list one splat at a time.
+// What blending and its backward pass work on. One task owns a tile, and walks its list one splat
+// at a time.
 #pragma once
 
 #include <array>
@@ -9,8 +10,6 @@
 #include "raster/cpu/binning.h"
 
 namespace splat::cpu {
-
-enum class BackwardRange : uint8_t { full, last_contributor };
 
 // A tile is 4×4 blocks of 4×4 pixels. Its values lie block by block, both in rows.
 inline constexpr int kBlockSize = 4;
@@ -35,16 +34,10 @@ struct Frame {
   std::vector<uint16_t> blocks;  // For each entry, a bit for each block that it coloured.
 };
 
-void blend(const Projection& view, const Bins& bins, Vec3f background, Arithmetic arithmetic,
-           Frame& frame);
-
 // What the loss says about each pixel.
 struct Residual {
   const Image* gradient;
   const Photo* photo;  // Without it, the sums that only statistics read are zero.
 };
-
-void blend_backward(const Projection& view, const Bins& bins, const Frame& frame,
-                    const Residual& residual, BackwardRange range, PairSums& sums);
 
 }  // namespace splat::cpu

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "raster/cpu/kernels.h"
-#include "raster/host/loss.h"
+#include "raster/cpu/loss.h"
 #include "raster/reference/direct_loss.h"
 #include "splat/error.h"
 #include "testing/compare.h"

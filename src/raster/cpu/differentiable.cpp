@@ -18,7 +18,7 @@ class CpuDifferentiable final : public Differentiable {
   }
 
   void read_radii(Vec2<float>* radii) override {
-    const Projection& view = executor_.pass().projection();
+    const Projection& view = executor_.view();
     for (size_t i = 0; i < view.visible.size(); ++i) {
       radii[i] = view.visible[i] != 0 ? view.spots[i].reach : Vec2<float>{};
     }
@@ -35,11 +35,11 @@ class CpuDifferentiable final : public Differentiable {
     const Splats& splats = executor_.state().splats;
     const auto surface = executor_.surface();
     parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
-      const auto sums = executor_.pass().sums_of(i);
-      screen[i] = sums ? screen_gradient(splats.geometry(i), executor_.pass().projection().camera,
-                                         splats.antialiased, *sums,
-                                         surface.empty() ? SurfaceGradient<float>{} : surface[i])
-                       : ScreenGradient<float>{};
+      const auto sums = executor_.sums_of(i);
+      screen[i] =
+          sums ? screen_gradient(splats.geometry(i), executor_.view().camera, splats.antialiased,
+                                 *sums, surface.empty() ? SurfaceGradient<float>{} : surface[i])
+               : ScreenGradient<float>{};
     });
   }
 

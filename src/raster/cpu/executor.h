@@ -12,7 +12,9 @@ class CpuExecutor : public HostExecutor<float> {
 
   TileLists read_tile_lists() override;
   // Of the last step.
-  [[nodiscard]] const SplatPass& pass() const { return pass_; }
+  [[nodiscard]] const Projection& view() const { return view_; }
+  // Empty if the splat painted nothing.
+  [[nodiscard]] std::optional<BlendSums<float>> sums_of(size_t splat) const;
 
  private:
   void project() override;
@@ -25,13 +27,16 @@ class CpuExecutor : public HostExecutor<float> {
   void update() override;
 
   Image& picture(int layer) override { return frames_[layer].image; }
-  [[nodiscard]] size_t bytes_per_splat() const override { return SplatPass::kBytesPerSplat; }
+  [[nodiscard]] size_t bytes_per_splat() const override {
+    return sizeof(Spot<float>) + sizeof(uint8_t) + sizeof(uint32_t);
+  }
   [[nodiscard]] size_t pair_bytes() const override;
   // Whether the step is to take that variant. The standard render takes none.
   bool takes(std::string_view option, std::string_view variant);
   const Projection& projection(int layer);
 
-  SplatPass pass_;
+  Projection view_;
+  PairSums sums_;
   Bins bins_;
   std::array<Frame, kLayerCount> frames_;
   Projection recoloured_;

@@ -1,26 +1,37 @@
 #include "raster/cpu/loss.h"
 
+#include <fmt/format.h>
+
 #include <vector>
 
 #include "raster/cpu/kernels.h"
 #include "raster/host/huge_pages.h"
+#include "splat/error.h"
 
-namespace splat::cpu {
+namespace splat {
 
-LossValue patchwise_loss(const LossInput& input, Image& gradient) {
-  const Image& render = input.render;
-  reshape(gradient, render.width, render.height);
+LossValue loss_and_gradient(const Image& render, const Photo& photo, Vec3f background,
+                            const Loss& loss, Image* gradient) {
+  using namespace cpu;
+  if (photo.width != render.width || photo.height != render.height) {
+    throw Error(fmt::format("cannot compare a {}x{} render with a {}x{} photo", render.width,
+                            render.height, photo.width, photo.height));
+  }
+  Image unwanted;
+  Image& out = gradient != nullptr ? *gradient : unwanted;
+  reshape(out, render.width, render.height);
   std::vector<LossSums> patches(static_cast<size_t>(divide_up(render.width, kPatchSize)) *
                                 divide_up(render.height, kPatchSize));
   run_tasks(patches.size(), [&](size_t i) {
-    patches[i] = kernels().loss(input, square_of(render, kPatchSize, i), gradient);
+    patches[i] =
+        kernels().loss({render, photo, background, loss}, square_of(render, kPatchSize, i), out);
   });
   LossSums total;
   for (const LossSums& patch : patches) {
     total = {total.l1 + patch.l1, total.l2 + patch.l2, total.dissimilarity + patch.dissimilarity};
   }
   const double values = 3 * static_cast<double>(render.pixels.size());
-  return weigh(input.loss, total.l1 / values, total.l2 / values, 1 - total.dissimilarity / values);
+  return weigh(loss, total.l1 / values, total.l2 / values, 1 - total.dissimilarity / values);
 }
 
-}  // namespace splat::cpu
+}  // namespace splat

@@ -1,10 +1,18 @@
-// The training loss, a patch of the image to a task.
+// The training loss on the host, a patch of the image to a task.
 #pragma once
 
 #include "camera/image.h"
 #include "raster/step.h"
 
-namespace splat::cpu {
+namespace splat {
+
+// The loss of `render` against `photo` laid over `background`. `gradient` may be null; otherwise it
+// is resized and receives dLoss/dRender, with sign(0) = 0. The number of threads does not change
+// the result. Throws Error if the sizes differ.
+LossValue loss_and_gradient(const Image& render, const Photo& photo, Vec3f background,
+                            const Loss& loss, Image* gradient);
+
+namespace cpu {
 
 inline constexpr int kPatchSize = 64;
 
@@ -22,7 +30,5 @@ struct LossSums {
   double dissimilarity = 0;  // 1 - SSIM.
 };
 
-// As loss_and_gradient.
-LossValue patchwise_loss(const LossInput& input, Image& gradient);
-
-}  // namespace splat::cpu
+}  // namespace cpu
+}  // namespace splat

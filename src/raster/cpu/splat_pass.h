@@ -1,10 +1,8 @@
-// The per-splat ends of a step, as ViewPass has them, a vector of splats at a time.
+// What the per-splat ends of a step give to the raster and take from it.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -63,35 +61,5 @@ struct PairSums {
 
 // For each splat, or empty.
 using Surface = std::span<const SurfaceGradient<float>>;
-
-class SplatPass {
- public:
-  static constexpr size_t kBytesPerSplat = sizeof(Spot<float>) + sizeof(uint8_t) + sizeof(uint32_t);
-
-  // Throws Error if there might be more pairs than can be numbered.
-  void project(const Splats& splats, const Camera& camera, int sh_degree);
-  void set_arithmetic(Arithmetic arithmetic) { arithmetic_ = arithmetic; }
-
-  [[nodiscard]] const Projection& projection() const { return projection_; }
-  [[nodiscard]] size_t visible_count() const { return std::ranges::count(projection_.visible, 1); }
-  // The raster fills them before any call below.
-  PairSums& sums() { return sums_; }
-  [[nodiscard]] size_t sums_bytes() const {
-    return sums_.lines.size() * sizeof(SumsLine) + sums_.owners.capacity();
-  }
-  // Empty if the splat painted nothing.
-  [[nodiscard]] std::optional<BlendSums<float>> sums_of(size_t splat) const;
-
-  // These take the splats that were projected.
-  [[nodiscard]] PoseGradient<double> pose_gradient(const Splats& splats, Surface surface) const;
-  [[nodiscard]] Splats gradients(const Splats& splats, Surface surface) const;
-  void update(TrainingState& state, Surface surface, const Step& step,
-              const Objective& objective) const;
-
- private:
-  Arithmetic arithmetic_ = Arithmetic::exact;
-  Projection projection_;
-  PairSums sums_;
-};
 
 }  // namespace splat::cpu

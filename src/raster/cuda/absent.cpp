@@ -1,6 +1,6 @@
 // Stands in for all CUDA code in a build without the toolkit.
 #include "gpu/cuda/cards.h"
-#include "raster/cuda/executor.h"
+#include "raster/devices.h"
 #include "raster/differentiable.h"
 #include "splat/error.h"
 

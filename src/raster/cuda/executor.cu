@@ -1,7 +1,7 @@
 #include "gpu/cuda/cards.h"
 #include "raster/cuda/executor.cuh"
-#include "raster/cuda/executor.h"
 #include "raster/cuda/step/update.cuh"
+#include "raster/devices.h"
 #include "splat/error.h"
 
 namespace splat::cuda {

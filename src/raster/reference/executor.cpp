@@ -1,21 +1,21 @@
-#include "raster/reference/executor.h"
+// The executor that the others are judged by: double precision, and written to be read, not to be
+// fast.
+
+#include "raster/host/executor.h"
 
 #include <algorithm>
 #include <ranges>
 
-#include "raster/host/executor.h"
-#include "raster/host/tiles.h"
+#include "raster/devices.h"
 #include "raster/reference/direct_loss.h"
 #include "raster/reference/view_pass.h"
 
 namespace splat::reference {
 namespace {
 
-using Pass = ViewPass;
-
 // The visible splats, nearest first. Depths are compared in single precision, where other engines
 // and viewers find their ties.
-std::vector<uint32_t> depth_order(const Pass& pass) {
+std::vector<uint32_t> depth_order(const ViewPass& pass) {
   std::vector<uint32_t> order;
   for (uint32_t i = 0; i < pass.projected().size(); ++i) {
     if (pass.projected()[i].footprint.visible) order.push_back(i);
@@ -38,7 +38,7 @@ struct Fragment {
 
 // Calls visit(x, y, the pixel's fragments from the front) for every pixel.
 template <class Visit>
-void for_each_pixel(const Pass& pass, const Visit& visit) {
+void for_each_pixel(const ViewPass& pass, const Visit& visit) {
   const std::vector<uint32_t> order = depth_order(pass);
   std::vector<uint32_t> on_row;
   std::vector<Fragment> fragments;
@@ -170,10 +170,10 @@ class ReferenceExecutor final : public HostExecutor<double> {
   void update() override { pass_.update(state(), task_.step, job_.objective); }
 
   Picture& picture(int layer) override { return pictures_[layer]; }
-  [[nodiscard]] size_t bytes_per_splat() const override { return Pass::kBytesPerSplat; }
+  [[nodiscard]] size_t bytes_per_splat() const override { return ViewPass::kBytesPerSplat; }
   [[nodiscard]] size_t pair_bytes() const override { return 0; }
 
-  Pass pass_;
+  ViewPass pass_;
   std::array<Picture, kLayerCount> pictures_;
   Picture target_;
 };

@@ -1,5 +1,5 @@
 // The reference answers to cases worked by hand and to finite differences of its own loss.
-#include "raster/host/loss.h"
+#include "raster/cpu/loss.h"
 #include "splat/error.h"
 #include "testing/compare.h"
 #include "testing/layers.h"

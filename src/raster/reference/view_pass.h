@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
 #include "camera/camera.h"
 #include "math/blend.h"
+#include "math/projection.h"
 #include "model/splats.h"
 #include "raster/step.h"
 
@@ -16,6 +18,29 @@ struct Projected {
   Footprint<double> footprint;
   Vec3d colour;  // Not negative; a NaN becomes 0.
 };
+
+// The alpha of the footprint at its strongest point in the rectangle spanned by the tile's pixel
+// centres is opacity · exp(-least_exponent).
+inline double least_exponent(const Footprint<double>& footprint, int tile_x, int tile_y) {
+  const Conic<double>& c = footprint.conic;
+  const double left = tile_x * kTileSize + 0.5 - footprint.centre.x;
+  const double top = tile_y * kTileSize + 0.5 - footprint.centre.y;
+  const auto across = [&](double x) { return std::clamp(x, left, left + kTileSize - 1); };
+  const auto down = [&](double y) { return std::clamp(y, top, top + kTileSize - 1); };
+  const auto exponent = [&](double x, double y) {
+    return 0.5 * (c.xx * x * x + c.yy * y * y) + c.xy * x * y;
+  };
+  // The minimum lies on the column or on the row that is nearest to the centre.
+  const double column = across(0);
+  const double row = down(0);
+  return std::min(exponent(column, down(-c.xy * column / c.yy)),
+                  exponent(across(-c.xy * row / c.xx), row));
+}
+
+// The exponent beyond which alpha is below kMinAlpha.
+inline double exponent_limit(const Footprint<double>& footprint) {
+  return std::log(footprint.opacity * (1 / kMinAlpha));
+}
 
 // All splats as one camera sees them.
 class ViewPass {

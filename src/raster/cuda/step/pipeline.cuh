@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "gpu/cuda/card.cuh"
+#include "gpu/cuda/queue.cuh"
 #include "raster/cuda/step/frame.cuh"
 #include "raster/cuda/step/projected.cuh"
 #include "raster/cuda/step/sums.cuh"

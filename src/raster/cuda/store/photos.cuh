@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gpu/cuda/card.cuh"
+#include "gpu/cuda/queue.cuh"
 #include "raster/executor.h"
 
 namespace splat::cuda {

@@ -1,6 +1,6 @@
 // The render goes to the host, which sends back the loss and its gradient.
+#include "raster/cpu/loss.h"
 #include "raster/cuda/step/pipeline.cuh"
-#include "raster/host/loss.h"
 
 namespace splat::cuda {
 namespace {
