@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +6,9 @@
 
 #include "api/caller.h"
 #include "api/internals.h"
+#include "base/errors.h"
 #include "base/parallel.h"
+#include "base/ranges.h"
 #include "config/effect.h"
 #include "run/inputs.h"
 
@@ -18,8 +19,8 @@ splat::View copy_of(const View& view) {
   const splat::Camera camera = checked(view.camera);
   const size_t pixels = static_cast<size_t>(camera.width) * camera.height;
   if (view.rgba.size() != 4 * pixels || (!view.mask.empty() && view.mask.size() != pixels)) {
-    throw UsageError(fmt::format("the photo and the mask must be of the camera's size, {}x{}",
-                                 camera.width, camera.height));
+    throw usage_error("the photo and the mask must be of the camera's size, {}x{}", camera.width,
+                      camera.height);
   }
   auto photo = std::make_shared<Photo>(camera.width, camera.height);
   std::memcpy(photo->pixels.data(), view.rgba.data(), view.rgba.size());
@@ -35,15 +36,13 @@ splat::View copy_of(const View& view) {
 }
 
 std::vector<splat::View> copies_of(std::span<const View> views) {
-  std::vector<splat::View> copies;
-  for (const View& view : views) {
+  return mapped(views, [](const View& view) {
     try {
-      copies.push_back(copy_of(view));
+      return copy_of(view);
     } catch (const UsageError& cause) {
-      throw UsageError(fmt::format("view '{}': {}", view.name, cause.what()));
+      throw usage_error("view '{}': {}", view.name, cause.what());
     }
-  }
-  return copies;
+  });
 }
 
 splat::Point copy_of(const Point& point) {
@@ -68,7 +67,7 @@ Dataset::Dataset(std::span<const View> train, std::span<const View> test,
   state_ = std::make_shared<State>(std::move(state));
 }
 
-Dataset::Dataset(const std::filesystem::path& path, const Options& options) {
+Dataset::Dataset(const fs::path& path, const Options& options) {
   const SettingSources sources = sources_of(options);
   const Settings settings = load_settings(sources, Purpose::train);
   for (const auto& [key, value] : options.settings) {
@@ -77,7 +76,7 @@ Dataset::Dataset(const std::filesystem::path& path, const Options& options) {
   state_ = std::make_shared<State>(
       State{with_threads(settings.threads,
                          [&] { return open_dataset(path, settings, history_of_start(settings)); }),
-            settings, std::filesystem::absolute(path)});
+            settings, fs::absolute(path)});
   check_effects(sources, state_->contents);
   Caller(options).warn_all(state_->contents.warnings);
 }
@@ -112,12 +111,10 @@ std::vector<View> Dataset::views(Split split) const {
 }
 
 std::vector<Point> Dataset::points() const {
-  std::vector<Point> points;
-  points.reserve(state_->contents.points.size());
-  for (const auto& [position, colour] : state_->contents.points) {
-    points.push_back({{position.x, position.y, position.z}, {colour.x, colour.y, colour.z}});
-  }
-  return points;
+  return mapped(state_->contents.points, [](const splat::Point& point) {
+    const auto& [position, colour] = point;
+    return Point{{position.x, position.y, position.z}, {colour.x, colour.y, colour.z}};
+  });
 }
 
 }  // namespace splat::v1

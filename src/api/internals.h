@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "base/fs.h"
 #include "config/settings.h"
 #include "data/dataset.h"
 #include "model/splats.h"
@@ -20,8 +21,8 @@ struct Lent {
 
 struct Dataset::State {
   splat::Dataset contents;
-  Settings settings;             // Those under `data.` are the ones that it was read with.
-  std::filesystem::path path{};  // Empty if it was made in memory.
+  Settings settings;  // Those under `data.` are the ones that it was read with.
+  fs::path path{};    // Empty if it was made in memory.
   std::shared_ptr<Lent> lent = std::make_shared<Lent>();
 
   [[nodiscard]] const std::vector<splat::View>& views(Split split) const;

@@ -49,13 +49,13 @@ Report convert(const ConvertJob& job, const Options& options) {
   return carried_out(run_convert, job, options);
 }
 
-Report info(const std::filesystem::path& path, const Options& options) {
+Report info(const fs::path& path, const Options& options) {
   take_only(options, {"threads"});
   Caller caller(options);
   return caller.run(threads_of(sources_of(options)), [&] { return run_info(path, caller); });
 }
 
-Report write_sample(const std::filesystem::path& folder) {
+Report write_sample(const fs::path& folder) {
   Caller caller({});
   try {
     return caller.run(0, [&] { return run_sample(folder, caller); });

@@ -6,6 +6,7 @@
 
 #include "api/caller.h"
 #include "api/internals.h"
+#include "base/errors.h"
 #include "config/effect.h"
 #include "config/setting_table.h"
 #include "data/json_pose.h"
@@ -19,7 +20,7 @@ namespace splat::v1 {
 
 splat::Camera checked(const Camera& camera) {
   if (!is_allowed({camera.width, camera.height})) {
-    throw UsageError(fmt::format("a camera cannot be {}x{} pixels", camera.width, camera.height));
+    throw usage_error("a camera cannot be {}x{} pixels", camera.width, camera.height);
   }
   const auto& m = camera.world_to_camera;
   // Engines compute in single precision.
@@ -90,14 +91,14 @@ Scores published(const splat::Scores& scores) {
   return copy;
 }
 
-Model load_model(const std::filesystem::path& path, const Warn& warn) {
+Model load_model(const fs::path& path, const Warn& warn) {
   const OpenedModel model = with_threads(0, [&] { return open_model(path); });
   Caller({.warn = warn}).warn_all(model.warnings);
   return published(model.state.splats, model.settings.value_or(default_settings()),
                    with_record(model.history));
 }
 
-void save_model(const std::filesystem::path& path, const Model& model, const Warn& warn) {
+void save_model(const fs::path& path, const Model& model, const Warn& warn) {
   const Splats splats = checked(model);
   WriteOptions options = notes_of(*sources_of({}, &model).base, origin_of(model));
   Caller({.warn = warn}).warn_all(with_threads(0, [&] {

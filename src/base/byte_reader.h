@@ -5,10 +5,10 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
 #include <string_view>
 #include <utility>
 
+#include "base/fs.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -18,7 +18,7 @@ static_assert(std::endian::native == std::endian::little, "Binary files are read
 // Walks through a binary file's bytes, which it does not own. Passing their end is a FileError.
 class ByteReader {
  public:
-  ByteReader(std::filesystem::path path, std::string_view bytes)
+  ByteReader(fs::path path, std::string_view bytes)
       : path_(std::move(path)), size_(bytes.size()), rest_(bytes) {}
 
   // Checks a count from the file, so that it is safe to allocate for.
@@ -59,7 +59,7 @@ class ByteReader {
   [[noreturn]] void fail(const std::string& cause) const { throw FileError(path_, cause); }
 
  private:
-  std::filesystem::path path_;
+  fs::path path_;
   size_t size_;
   std::string_view rest_;
 };

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <csignal>
-#include <filesystem>
 #include <string>
 #include <vector>
+
+#include "base/fs.h"
 
 namespace splat::platform {
 
@@ -12,7 +13,7 @@ namespace splat::platform {
 class CrashWitness {
  public:
   struct Testimony {
-    std::filesystem::path path;
+    fs::path path;
     std::string contents;
     std::string message;
     std::string once_written;  // Follows the message, if the file could be written.

@@ -5,14 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
+
+#include "base/fs.h"
 
 namespace splat {
 
 // An exclusive lock on a file or a folder, which lasts until destruction.
 class FileLock {
  public:
-  explicit FileLock(const std::filesystem::path& path, int flags = O_RDONLY)
+  explicit FileLock(const fs::path& path, int flags = O_RDONLY)
       : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

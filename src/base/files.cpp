@@ -1,7 +1,6 @@
 #include "base/files.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,16 +12,14 @@
 #include <system_error>
 #include <utility>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 [[noreturn]] void fail(const fs::path& path, std::string_view verb, int code = errno) {
-  throw FileError(path, fmt::format("cannot {}: {}", verb, std::generic_category().message(code)));
+  throw file_error(path, "cannot {}: {}", verb, std::generic_category().message(code));
 }
 
 struct CloseFile {
@@ -100,9 +97,8 @@ std::string read_text(const fs::path& path, size_t limit) {
   const bool too_large = fs::file_size(path, no_size) > limit && !no_size;
   std::string text = too_large ? "" : read_file(path, limit + 1);
   if (too_large || text.size() > limit) {
-    throw FileError(path,
-                    fmt::format("is over the limit of {} MiB for such a file; is it the right one?",
-                                limit >> 20));
+    throw file_error(path, "is over the limit of {} MiB for such a file; is it the right one?",
+                     limit >> 20);
   }
   text.erase(0, text.size() - utf8_text(path, text).size());
   return text;

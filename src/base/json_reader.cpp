@@ -6,14 +6,15 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/errors.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
 
-nlohmann::json parse(const std::filesystem::path& path, std::string_view text) {
+nlohmann::json parse(const fs::path& path, std::string_view text) {
   try {
     return nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const nlohmann::json::exception& error) {
@@ -26,13 +27,13 @@ nlohmann::json parse(const std::filesystem::path& path, std::string_view text) {
 }  // namespace
 
 struct JsonReader::File {
-  std::filesystem::path path;
+  fs::path path;
   nlohmann::json root;
 };
 
-JsonReader::JsonReader(const std::filesystem::path& path) : JsonReader(path, read_text(path)) {}
+JsonReader::JsonReader(const fs::path& path) : JsonReader(path, read_text(path)) {}
 
-JsonReader::JsonReader(const std::filesystem::path& path, std::string_view text)
+JsonReader::JsonReader(const fs::path& path, std::string_view text)
     : file_(std::make_shared<File>(File{path, parse(path, text)})), value_(&file_->root) {}
 
 JsonReader JsonReader::child(const nlohmann::json& value, std::string place) const {
@@ -82,8 +83,7 @@ double JsonReader::number() const {
 }
 
 std::vector<double> JsonReader::numbers(size_t count) const {
-  std::vector<double> values;
-  for (const JsonReader& item : items()) values.push_back(item.number());
+  std::vector<double> values = mapped(items(), &JsonReader::number);
   if (values.size() != count) fail(fmt::format("must hold {} numbers", count));
   return values;
 }
@@ -113,7 +113,7 @@ std::string JsonReader::text() const {
 }
 
 void JsonReader::fail(const std::string& cause) const {
-  throw FileError(file_->path, fmt::format("{} {}", place_.empty() ? "the file" : place_, cause));
+  throw file_error(file_->path, "{} {}", place_.empty() ? "the file" : place_, cause);
 }
 
 }  // namespace splat

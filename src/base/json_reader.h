@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -9,15 +8,17 @@
 #include <utility>
 #include <vector>
 
+#include "base/fs.h"
+
 namespace splat {
 
 // A value in a JSON file. Asking for what it does not hold is a FileError that names the place,
 // such as frames[3].file_path.
 class JsonReader {
  public:
-  explicit JsonReader(const std::filesystem::path& path);
+  explicit JsonReader(const fs::path& path);
   // JSON that lies inside the file at `path`.
-  JsonReader(const std::filesystem::path& path, std::string_view text);
+  JsonReader(const fs::path& path, std::string_view text);
 
   // A member of an object. Null counts as absent.
   [[nodiscard]] std::optional<JsonReader> find(const std::string& key) const;

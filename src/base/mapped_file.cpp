@@ -8,11 +8,11 @@
 
 namespace splat {
 
-MappedFile::MappedFile(const std::filesystem::path& path, size_t limit) {
+MappedFile::MappedFile(const fs::path& path, size_t limit) {
   // A mapped file that another program cuts short ends this one, so few files take that risk.
   constexpr size_t kSmallestMapped = size_t{128} << 20;
   std::error_code no_size;
-  size_ = std::filesystem::file_size(path, no_size);
+  size_ = fs::file_size(path, no_size);
   if (!no_size && size_ >= kSmallestMapped && size_ <= limit) {
     if (const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
       void* const map = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor, 0);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <string_view>
+
+#include "base/fs.h"
 
 namespace splat {
 
@@ -11,7 +12,7 @@ namespace splat {
 // reading that. Any other, or a pipe, is read as by read_file(path, limit).
 class MappedFile {
  public:
-  explicit MappedFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
+  explicit MappedFile(const fs::path& path, size_t limit = SIZE_MAX);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();

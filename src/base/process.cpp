@@ -15,12 +15,11 @@
 #include <sstream>
 #include <utility>
 
+#include "base/errors.h"
 #include "base/programs.h"
 
 namespace splat::capture {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kPollMilliseconds = 50;
 constexpr int kCannotStart = 127;
@@ -180,10 +179,10 @@ void require_programs(const std::vector<std::string>& names, std::string_view pu
     if (packages.empty() || packages.back() != package) packages.push_back(package);
   }
   const std::string listed = fmt::to_string(fmt::join(packages, " "));
-  throw Error(
-      fmt::format("{0} needs {1}, which the PATH lacks. {2}\n"
-                  "Elsewhere, or without root: conda install -c conda-forge {3}",
-                  purpose, fmt::join(missing, " and "), platform::install_advice(listed), listed));
+  throw work_error(
+      "{0} needs {1}, which the PATH lacks. {2}\n"
+      "Elsewhere, or without root: conda install -c conda-forge {3}",
+      purpose, fmt::join(missing, " and "), platform::install_advice(listed), listed);
 }
 
 std::string file_url(const fs::path& path) { return "file:" + fs::absolute(path).string(); }

@@ -1,12 +1,12 @@
 // Runs other programs from argument lists. No shell is involved.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/fs.h"
 #include "splat/error.h"
 
 namespace splat::capture {
@@ -29,11 +29,11 @@ class ProgramFailed : public Error {
 void require_programs(const std::vector<std::string>& names, std::string_view purpose);
 
 // The path in a form that ffmpeg cannot take for an option or a protocol.
-std::string file_url(const std::filesystem::path& path);
+std::string file_url(const fs::path& path);
 
 struct Job {
   std::vector<std::string> words;  // The program's name, then its arguments.
-  std::filesystem::path folder;    // To run in. Empty for ours.
+  fs::path folder;                 // To run in. Empty for ours.
   // Gives the next piece of standard input, or nothing at its end.
   std::function<std::string()> input;
   // Takes standard output in pieces of any size. Without it, that is treated as messages.

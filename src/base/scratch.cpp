@@ -20,12 +20,12 @@ LiveScratch& live_scratch() {
 
 void remove_scratch(const Scratch& scratch) {
   std::error_code ignored;
-  if (!scratch.path().empty()) std::filesystem::remove_all(scratch.path(), ignored);
+  if (!scratch.path().empty()) fs::remove_all(scratch.path(), ignored);
 }
 
 }  // namespace
 
-Scratch::Scratch(const std::function<std::filesystem::path()>& make) {
+Scratch::Scratch(const std::function<fs::path()>& make) {
   const auto lock = hold_scratch();
   path_ = make();
   live_scratch().all.insert(this);
@@ -37,7 +37,7 @@ Scratch::~Scratch() {
   live_scratch().all.erase(this);
 }
 
-int Scratch::keep_as(const std::filesystem::path& name) {
+int Scratch::keep_as(const fs::path& name) {
   const auto lock = hold_scratch();
   if (std::rename(path_.c_str(), name.c_str()) != 0) return errno;
   path_.clear();

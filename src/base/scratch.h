@@ -1,9 +1,10 @@
 // Temporary files and folders, which go even if a signal ends the program.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <mutex>
+
+#include "base/fs.h"
 
 namespace splat {
 
@@ -11,17 +12,17 @@ namespace splat {
 class Scratch {
  public:
   // `make` creates it, and gives its path.
-  explicit Scratch(const std::function<std::filesystem::path()>& make);
+  explicit Scratch(const std::function<fs::path()>& make);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const fs::path& path() const { return path_; }
   // Renames it, after which it stays. Gives 0 or an errno.
-  int keep_as(const std::filesystem::path& name);
+  int keep_as(const fs::path& name);
 
  private:
-  std::filesystem::path path_;  // Empty once kept.
+  fs::path path_;  // Empty once kept.
 };
 
 // To be held while making folders inside a Scratch, which would bring a removed one back.

@@ -24,8 +24,6 @@
 namespace splat::platform {
 namespace {
 
-namespace fs = std::filesystem;
-
 // An empty name is in an empty list, which is how version 2 names its one hierarchy.
 bool is_listed(const std::string& name, const std::string& list) {
   return ("," + list + ",").find("," + name + ",") != std::string::npos;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
+
+#include "base/fs.h"
 
 namespace splat::platform {
 
@@ -20,7 +21,7 @@ size_t memory_bytes();
 size_t free_memory_bytes();
 
 // Where the user's programs keep what they can work out again. It may not exist.
-std::optional<std::filesystem::path> cache_folder();
+std::optional<fs::path> cache_folder();
 
 // For memory that has not been touched yet. A refusal costs only time, and macOS has none to give.
 void ask_for_huge_pages(void* first, size_t bytes);
@@ -33,6 +34,6 @@ struct GroupLimits {
 };
 
 // `root` holds /proc and /sys.
-GroupLimits group_limits(const std::filesystem::path& root = "/");
+GroupLimits group_limits(const fs::path& root = "/");
 
 }  // namespace splat::platform

@@ -13,8 +13,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The outer folder is locked for as long as its process lives, and only then gets the inner one.
 constexpr const char* kOuterPrefix = "splat-scratch-";
 constexpr const char* kInnerName = "splat-files";

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
+#include "base/fs.h"
 #include "base/scratch.h"
 
 namespace splat {
@@ -16,16 +16,16 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
 
  private:
   int lock_ = -1;
   std::optional<Scratch> outer_;
-  std::filesystem::path path_;
+  fs::path path_;
 };
 
 // A new private folder in TMPDIR, which stays. Its name starts with `prefix`.
-std::filesystem::path make_private_folder(const char* prefix);
+fs::path make_private_folder(const char* prefix);
 
 }  // namespace splat

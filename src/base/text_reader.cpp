@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "splat/error.h"
+#include "base/errors.h"
 
 namespace splat {
 namespace {
@@ -20,7 +20,7 @@ std::string_view without_spaces(std::string_view text) {
   return text;
 }
 
-std::string_view utf8_text(const std::filesystem::path& path, std::string_view bytes) {
+std::string_view utf8_text(const fs::path& path, std::string_view bytes) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
     throw FileError(path, "is UTF-16 text; save it as UTF-8");
   }
@@ -68,7 +68,7 @@ std::string_view TextReader::word() {
 }
 
 void TextReader::fail(const std::string& cause) const {
-  throw FileError(path_, fmt::format("line {}: {}", line_number_, cause));
+  throw file_error(path_, "line {}: {}", line_number_, cause);
 }
 
 }  // namespace splat

@@ -1,21 +1,19 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "base/fs.h"
 #include "base/numbers.h"
 
 namespace splat {
 
 // Changes ASCII letters only.
 std::string lower_case(std::string_view text);
-inline std::string lower_name(const std::filesystem::path& path) {
-  return lower_case(path.filename().string());
-}
-inline std::string lower_extension(const std::filesystem::path& path) {
+inline std::string lower_name(const fs::path& path) { return lower_case(path.filename().string()); }
+inline std::string lower_extension(const fs::path& path) {
   return lower_case(path.extension().string());
 }
 
@@ -23,7 +21,7 @@ inline std::string lower_extension(const std::filesystem::path& path) {
 std::string_view without_spaces(std::string_view text);
 
 // What read_text() gives, of a file that is mapped because it may be too large to copy.
-std::string_view utf8_text(const std::filesystem::path& path, std::string_view bytes);
+std::string_view utf8_text(const fs::path& path, std::string_view bytes);
 
 // A short, printable form of a file's text, in quotes, for a message.
 std::string excerpt(std::string_view text);
@@ -31,8 +29,7 @@ std::string excerpt(std::string_view text);
 // Walks through lines of words, in text that it does not own. Errors name the file and the line.
 class TextReader {
  public:
-  TextReader(std::filesystem::path path, std::string_view text)
-      : path_(std::move(path)), unread_(text) {}
+  TextReader(fs::path path, std::string_view text) : path_(std::move(path)), unread_(text) {}
 
   // Moves to the next line that is neither blank nor a # comment. False at the end.
   bool next_line();
@@ -52,7 +49,7 @@ class TextReader {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  std::filesystem::path path_;
+  fs::path path_;
   std::string_view unread_;
   std::string_view line_;
   size_t line_number_ = 0;

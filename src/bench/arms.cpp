@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "config/setting_table.h"
-#include "splat/error.h"
 #include "train/engines.h"
 
 namespace splat::bench {
@@ -86,9 +86,8 @@ std::string chosen_variant(const Arm& arm, const std::string& option) {
 }  // namespace
 
 std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
-  std::vector<Arm> arms(settings.size());
-  std::ranges::transform(settings, arms.begin(),
-                         [](const Settings& each) { return Arm{each, engine_request(each)}; });
+  auto arms =
+      mapped(settings, [](const Settings& each) { return Arm{each, engine_request(each)}; });
   const FlatSettings defaults = flatten(default_settings());
   for (Arm& arm : arms) {
     arm.device = describe(arm.request.kind, arm.request.index);
@@ -110,7 +109,7 @@ Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose pu
   const Settings settings_a = load_settings(a, purpose);
   SettingSources sources = a;
   std::error_code ignored;
-  if (text.find('=') == std::string::npos || std::filesystem::is_regular_file(text, ignored)) {
+  if (text.find('=') == std::string::npos || fs::is_regular_file(text, ignored)) {
     if (text.empty()) throw UsageError("arm B is empty; give a config file or KEY=VALUE");
     sources.config = text;
     sources.config_text.reset();
@@ -122,17 +121,17 @@ Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose pu
   const FlatSettings flat_b = flatten(b);
   for (const auto& [key, value] : flatten(settings_a)) {
     if (key == "threads" && flat_b.at(key) != value) {
-      throw UsageError(fmt::format(
+      throw usage_error(
           "threads is {} in A and {} in B, but the arms share their threads; measure each in a run "
           "of its own",
-          value, flat_b.at(key)));
+          value, flat_b.at(key));
     }
     const bool shared = key.starts_with("data.") || key == "background" || key == "seed";
     if (shared && flat_b.at(key) != value) {
-      throw UsageError(fmt::format(
+      throw usage_error(
           "{} is {} in A and {} in B, but both arms need the same photos and seed; set it for both "
           "with --set",
-          key, value, flat_b.at(key)));
+          key, value, flat_b.at(key));
     }
   }
   return b;

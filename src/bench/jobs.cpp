@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "bench/findings/folder.h"
 #include "bench/replay_laboratory.h"
@@ -13,12 +14,10 @@
 #include "run/allowed.h"
 #include "run/inputs.h"
 #include "run/overwriting.h"
-#include "splat/error.h"
 
 namespace splat::bench {
 namespace {
 
-namespace fs = std::filesystem;
 using v1::BenchJob;
 
 std::string last_name(const fs::path& path) {
@@ -112,8 +111,7 @@ Report sweep(const BenchJob& job, Measuring& measuring, const Workload& workload
                               measuring.on_pair(), observer);
   const SweepPlan plan = laboratory.plan();
   if (plan.trials.empty()) {
-    throw UsageError(
-        fmt::format("the {} engine has no variants to sweep", name_of(arm.request.kind)));
+    throw usage_error("the {} engine has no variants to sweep", name_of(arm.request.kind));
   }
   // A trial takes an Error for its variant's own, so a stop is looked for after each.
   const auto tell = [&](std::string_view text) {

@@ -27,6 +27,20 @@ struct Parameter {
   std::string setting;  // The key that this flag sets, if any.
 };
 
+inline Parameter required(const std::string& name, const std::string& help) {
+  return {.name = name, .help = help, .required = true};
+}
+inline Parameter flag(const std::string& name, const std::string& help) {
+  return {.name = name, .help = help, .kind = Parameter::Kind::flag};
+}
+inline Parameter choice(const std::string& name, const std::string& help,
+                        std::span<const std::string_view> choices) {
+  return {.name = name, .help = help, .choices = choices};
+}
+inline Parameter output(const std::string& help, const std::string& value_name) {
+  return {.name = "--output", .help = help, .value_name = value_name, .alias = "-o"};
+}
+
 // What was typed, by Parameter::name.
 struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> values;

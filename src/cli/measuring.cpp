@@ -39,42 +39,33 @@ int bench_as_given(const Arguments& given) {
 }  // namespace
 
 Command bench_command() {
-  constexpr auto kFlag = Parameter::Kind::flag;
-  return {
-      "bench", "Time training steps on a frozen model, or compare two configurations.",
-      with_settings(
-          with_findings({
-              {"MODEL", "A splat file, a checkpoint or a run folder."},
-              {"DATA", "The dataset that it was trained on."},
-              {"--against",
-               "Compare speed with B: a config file, or KEY=VALUE[,KEY=VALUE] laid over these "
-               "settings.",
-               "B"},
-              {"--parity", "Compare one step's loss, gradients and tile lists with B's.", "B"},
-              {.name = "--sweep",
-               .help = "Judge every other variant of every option.",
-               .kind = kFlag},
-              {.name = "--output",
-               .help = "Write the sweep's best configuration here.",
-               .value_name = "FILE",
-               .alias = "-o"},
-              {.name = "--no-gate",
-               .help = "Sweep without training: variants that change the numbers cannot win.",
-               .kind = kFlag},
-              {.name = "--calibrate",
-               .help = "Check that comparisons on this machine ignore noise and find 3%.",
-               .kind = kFlag},
-              {.name = "--list-options", .help = "Describe the backend options.", .kind = kFlag},
-          }),
-          Purpose::replay),
-      bench_as_given};
+  return {"bench", "Time training steps on a frozen model, or compare two configurations.",
+          with_settings(
+              with_findings({
+                  {"MODEL", "A splat file, a checkpoint or a run folder."},
+                  {"DATA", "The dataset that it was trained on."},
+                  {"--against",
+                   "Compare speed with B: a config file, or KEY=VALUE[,KEY=VALUE] laid over these "
+                   "settings.",
+                   "B"},
+                  {"--parity", "Compare one step's loss, gradients and tile lists with B's.", "B"},
+                  flag("--sweep", "Judge every other variant of every option."),
+                  output("Write the sweep's best configuration here.", "FILE"),
+                  flag("--no-gate",
+                       "Sweep without training: variants that change the numbers cannot win."),
+                  flag("--calibrate",
+                       "Check that comparisons on this machine ignore noise and find 3%."),
+                  flag("--list-options", "Describe the backend options."),
+              }),
+              Purpose::replay),
+          bench_as_given};
 }
 
 Command gate_command() {
   return {"gate", "Check by paired trainings that configuration B loses no quality.",
           with_settings(
               with_findings({
-                  {.name = "DATA", .help = "A dataset with held-out views.", .required = true},
+                  required("DATA", "A dataset with held-out views."),
                   {.name = "--against",
                    .help = "A config file, or KEY=VALUE[,KEY=VALUE] laid over these settings.",
                    .value_name = "B",
@@ -91,11 +82,8 @@ Command gate_command() {
 Command findings_command() {
   return {"findings",
           "Turn a folder of findings into a static site.",
-          {{.name = "DIR", .help = "A folder of findings.", .required = true},
-           {.name = "--output",
-            .help = "Write the site into this folder.",
-            .value_name = "SITE",
-            .alias = "-o"},
+          {required("DIR", "A folder of findings."),
+           output("Write the site into this folder.", "SITE"),
            {.name = "--merge",
             .help = "First add another folder's findings to DIR.",
             .value_name = "FROM",

@@ -11,13 +11,12 @@ namespace splat::cli {
 namespace {
 
 Parameter model_parameter() {
-  return {.name = "MODEL", .help = "A splat file, a checkpoint or a run folder.", .required = true};
+  return required("MODEL", "A splat file, a checkpoint or a run folder.");
 }
 
 Parameter split_parameter() {
-  return {.name = "--split",
-          .help = "The dataset's views to use. The default is the held-out ones.",
-          .choices = kSplitNames};
+  return choice("--split", "The dataset's views to use. The default is the held-out ones.",
+                kSplitNames);
 }
 
 int render_as_given(const Arguments& given) {
@@ -80,7 +79,6 @@ Command eval_command() {
 }
 
 Command render_command() {
-  using enum Parameter::Kind;
   return {
       "render", "Draw a model as pictures or a video: from cameras, along a path or in orbit.",
       with_settings(
@@ -88,53 +86,48 @@ Command render_command() {
            {"--data",
             "Use the cameras of a dataset, or of a capture. The default is the run's own.", "DATA"},
            {"--cameras", "Use the cameras in a JSON list.", "FILE"},
-           {.name = "--orbit", .help = "Circle the scene.", .kind = flag},
-           {.name = "--path", .help = "Fly smoothly through the cameras.", .kind = flag},
-           {"--through", "Fly through only these cameras, in this order.", "NAME,...", list},
+           flag("--orbit", "Circle the scene."),
+           flag("--path", "Fly smoothly through the cameras."),
+           {"--through", "Fly through only these cameras, in this order.", "NAME,...",
+            Parameter::Kind::list},
            {.name = "--output",
             .help = "A folder for pictures, one .png, .jpg or .npy, or a video that ends in .mp4.",
             .value_name = "OUT",
             .required = true,
             .alias = "-o"},
-           {.name = "--format",
-            .help = "Of pictures. The default is png. npy is float32, not clamped.",
-            .choices = kPictureFormats},
-           {.name = "--depth", .help = "Also write depth.", .kind = flag},
-           {.name = "--alpha",
-            .help = "Also write how much of each pixel is covered.",
-            .kind = flag},
+           choice("--format", "Of pictures. The default is png. npy is float32, not clamped.",
+                  kPictureFormats),
+           flag("--depth", "Also write depth."),
+           flag("--alpha", "Also write how much of each pixel is covered."),
            {"--size", "The default is the cameras' own, and 800x800 for an orbit.", "WxH"},
            split_parameter(),
            {"--frames",
             "Of an orbit or a path. The default is 60 pictures, or some seconds of video.", "N"},
            {"--fps", "A video's frames a second. The default is 30.", "RATE"},
-           {.name = "--up",
-            .help = "The axis of an orbit. A run knows its own; otherwise it is -y.",
-            .choices = kAxisNames}},
+           choice("--up", "The axis of an orbit. A run knows its own; otherwise it is -y.",
+                  kAxisNames)},
           Purpose::render),
       render_as_given};
 }
 
 Command view_command() {
   return {"view", "Serve a page that shows a model.",
-          with_settings({model_parameter(),
-                         {"--data", "The photos to compare with. A run knows its own.", "DATA"},
-                         port_parameter(),
-                         host_parameter(),
-                         {.name = "--up",
-                          .help = "The scene's up. The default is that of the photos, or else -y.",
-                          .choices = kAxisNames}},
-                        Purpose::render),
+          with_settings(
+              {model_parameter(),
+               {"--data", "The photos to compare with. A run knows its own.", "DATA"},
+               port_parameter(),
+               host_parameter(),
+               choice("--up", "The scene's up. The default is that of the photos, or else -y.",
+                      kAxisNames)},
+              Purpose::render),
           view_as_given};
 }
 
 Command convert_command() {
   return {"convert",
           "Write a model in another format, trimmed or turned upright.",
-          {{.name = "IN", .help = "A splat file, a checkpoint or a run folder.", .required = true},
-           {.name = "OUT",
-            .help = fmt::format("A name that ends in {}.", model_endings_text()),
-            .required = true},
+          {required("IN", "A splat file, a checkpoint or a run folder."),
+           required("OUT", fmt::format("A name that ends in {}.", model_endings_text())),
            {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
            {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
             "X0,Y0,Z0,X1,Y1,Z1"},
@@ -148,12 +141,10 @@ Command convert_command() {
             .value_name = "COLOUR",
             .setting = "background"},
            {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
-           {.name = "--drop-origin",
-            .help = "Leave out a survey's origin, which not every format can hold.",
-            .kind = Parameter::Kind::flag},
-           {.name = "--spz-axes",
-            .help = "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
-            .choices = kSpzAxesNames},
+           flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),
+           choice("--spz-axes",
+                  "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
+                  kSpzAxesNames),
            threads_parameter()},
           convert_as_given};
 }
@@ -168,13 +159,12 @@ Command info_command() {
 }
 
 Command sample_command() {
-  return {
-      "sample",
-      "Write the built-in sample scene as a dataset.",
-      {{.name = "DIR", .help = "A new or empty folder.", .required = true}, threads_parameter()},
-      [](const Arguments& given) {
-        return deliver(given, run_sample(given.text("DIR"), console()));
-      }};
+  return {"sample",
+          "Write the built-in sample scene as a dataset.",
+          {required("DIR", "A new or empty folder."), threads_parameter()},
+          [](const Arguments& given) {
+            return deliver(given, run_sample(given.text("DIR"), console()));
+          }};
 }
 
 }  // namespace splat::cli

@@ -6,10 +6,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "base/threads.h"
 #include "cli/console.h"
 #include "config/setting_types.h"
-#include "splat/error.h"
 
 namespace splat::cli {
 namespace {
@@ -65,26 +66,23 @@ std::string advice(std::string_view word, const std::vector<std::string>& known,
 
 [[noreturn]] void refuse_command(const std::string& word, const std::vector<Command>& commands) {
   if (word.starts_with('-')) {
-    throw UsageError(fmt::format("a command must come before '{}'; see splat --help", word));
+    throw usage_error("a command must come before '{}'; see splat --help", word);
   }
-  std::vector<std::string> known(commands.size());
-  std::ranges::transform(commands, known.begin(), &Command::name);
-  throw UsageError(
-      fmt::format("there is no command '{}'; {}", word, advice(word, known, "splat --help")));
+  const std::vector<std::string> known = mapped(commands, &Command::name);
+  throw usage_error("there is no command '{}'; {}", word, advice(word, known, "splat --help"));
 }
 
 [[noreturn]] void refuse_argument(const std::string& word, const Command& command) {
   const std::string help = fmt::format("splat {} --help", command.name);
   if (!word.starts_with('-')) {
-    throw UsageError(fmt::format("unexpected argument '{}'; see {}", word, help));
+    throw usage_error("unexpected argument '{}'; see {}", word, help);
   }
   std::vector<std::string> known{"--help"};
   for (const Parameter& parameter : parameters_of(command)) {
     if (parameter.name.starts_with('-')) known.push_back(parameter.name);
   }
   const std::string name = word.substr(0, word.find('='));
-  throw UsageError(
-      fmt::format("{} has no option '{}'; {}", command.name, name, advice(name, known, help)));
+  throw usage_error("{} has no option '{}'; {}", command.name, name, advice(name, known, help));
 }
 
 // CLI11 would report an unknown word only after whatever else it left missing, and words the rest
@@ -92,8 +90,8 @@ std::string advice(std::string_view word, const std::vector<std::string>& known,
 void explain_refusal(const CLI::App& app, const std::vector<Command>& commands) {
   if (const auto unknown = app.remaining(); !unknown.empty()) {
     if (app.get_subcommands().empty()) refuse_command(unknown[0], commands);
-    throw UsageError(fmt::format(
-        "unexpected argument '{}'; give the command first, then its options", unknown[0]));
+    throw usage_error("unexpected argument '{}'; give the command first, then its options",
+                      unknown[0]);
   }
   for (const Command& command : commands) {
     const CLI::App& sub = *app.get_subcommand(command.name);
@@ -111,19 +109,14 @@ void explain_refusal(const CLI::App& app, const std::vector<Command>& commands) 
 
 std::vector<Parameter> parameters_of(const Command& command) {
   std::vector<Parameter> parameters = command.parameters;
-  parameters.push_back({.name = "--json",
-                        .help = "Print the result as one JSON object.",
-                        .kind = Parameter::Kind::flag});
+  parameters.push_back(flag("--json", "Print the result as one JSON object."));
   return parameters;
 }
 
 std::vector<Parameter> help_flags_of(const Command& command) {
-  constexpr auto kFlag = Parameter::Kind::flag;
-  std::vector<Parameter> flags{{.name = "--help", .help = "Describe the command.", .kind = kFlag}};
+  std::vector<Parameter> flags{flag("--help", "Describe the command.")};
   if (std::ranges::count(command.parameters, "--set", &Parameter::name) > 0) {
-    flags.push_back({.name = "--help-settings",
-                     .help = "List the keys of --set and --config, and exit.",
-                     .kind = kFlag});
+    flags.push_back(flag("--help-settings", "List the keys of --set and --config, and exit."));
   }
   return flags;
 }
@@ -149,10 +142,10 @@ int run_command_line(const std::vector<Command>& commands, const std::string& ve
   } catch (const CLI::ArgumentMismatch& error) {
     explain_refusal(app, commands);
     const std::string_view cause = error.what();
-    throw UsageError(fmt::format("{} needs a value", cause.substr(0, cause.find(':'))));
+    throw usage_error("{} needs a value", cause.substr(0, cause.find(':')));
   } catch (const CLI::ParseError& error) {
     explain_refusal(app, commands);
-    throw UsageError(fmt::format("{}; see --help", error.what()));
+    throw usage_error("{}; see --help", error.what());
   }
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) {

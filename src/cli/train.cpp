@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/errors.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
-#include "splat/error.h"
 #include "viewer/jobs.h"
 
 namespace splat::cli {
@@ -50,8 +50,8 @@ int train_as_given(const Arguments& given) {
     page.attach(run, hooks, [](const std::string& url) { console().note("Watch at " + url); });
     const RunResult result = run.train(hooks);
     if (!result.report.finished) {
-      throw Error(fmt::format("interrupted after step {}; carry on with: {}", result.report.steps,
-                              resume_command(job, run)));
+      throw work_error("interrupted after step {}; carry on with: {}", result.report.steps,
+                       resume_command(job, run));
     }
     deliver(given, result.summary);
     page.linger(run, result, console());
@@ -65,26 +65,18 @@ Command train_command() {
   return {
       "train", "Train a splat scene from a video, photos or a posed dataset.",
       with_settings(
-          {{.name = "DATA",
-            .help = "A video, a folder of photos, or a dataset: its folder or a zip.",
-            .required = true},
-           {.name = "--output",
-            .help = "The run folder, which must be new. The default is in runs/.",
-            .value_name = "RUN",
-            .alias = "-o"},
+          {required("DATA", "A video, a folder of photos, or a dataset: its folder or a zip."),
+           output("The run folder, which must be new. The default is in runs/.", "RUN"),
            {.name = "--export",
             .help = "Also write the model in this format. May be repeated.",
             .kind = Parameter::Kind::list,
             .choices = export_endings()},
-           {.name = "--view",
-            .help = "Serve a page that shows the run, and then the model until Ctrl-C.",
-            .kind = Parameter::Kind::flag},
+           flag("--view", "Serve a page that shows the run, and then the model until Ctrl-C."),
            port_parameter(),
            host_parameter(),
            {"--stop-at", "Stop after this step, as Ctrl-C would.", "STEP"},
-           {.name = "--resume",
-            .help = "Carry on the run in -o from its checkpoint, or a finished one up to --steps.",
-            .kind = Parameter::Kind::flag}},
+           flag("--resume",
+                "Carry on the run in -o from its checkpoint, or a finished one up to --steps.")},
           Purpose::train),
       train_as_given};
 }

@@ -9,8 +9,9 @@
 #include <map>
 #include <sstream>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "config/setting_table.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -21,9 +22,7 @@ std::string text_of(const toml::node& node) {  // NOLINT(misc-no-recursion): tom
   if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
   if (const auto* number = node.as_integer()) return fmt::to_string(number->get());
   if (const auto* array = node.as_array()) {
-    std::vector<std::string> items;
-    for (const toml::node& item : *array) items.push_back(text_of(item));
-    return fmt::format("[{}]", fmt::join(items, ", "));
+    return fmt::format("[{}]", fmt::join(mapped(*array, text_of), ", "));
   }
   std::ostringstream out;
   out << toml::node_view<const toml::node>(node);
@@ -34,8 +33,8 @@ toml::table parse(std::string_view text, const std::string& origin) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw UsageError(fmt::format("{}:{}: not valid TOML: {}", origin, error.source().begin.line,
-                                 error.description()));
+    throw usage_error("{}:{}: not valid TOML: {}", origin, error.source().begin.line,
+                      error.description());
   }
 }
 
@@ -44,10 +43,9 @@ int64_t version_of(const toml::table& root, const std::string& origin) {
   if (version == nullptr) return kConfigVersion;
   const int64_t number = version->is_integer() ? version->as_integer()->get() : 0;
   if (number >= 1 && number <= kConfigVersion) return number;
-  throw UsageError(
-      fmt::format("{}:{}: this splat reads config versions up to {}, not '{}'{}", origin,
-                  version->source().begin.line, kConfigVersion, text_of(*version),
-                  number > kConfigVersion ? "; update splat" : "; write a bare whole number"));
+  throw usage_error("{}:{}: this splat reads config versions up to {}, not '{}'{}", origin,
+                    version->source().begin.line, kConfigVersion, text_of(*version),
+                    number > kConfigVersion ? "; update splat" : "; write a bare whole number");
 }
 
 }  // namespace
@@ -72,9 +70,7 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
       }
     }
   }
-  std::vector<Assignment> assignments;
-  assignments.reserve(by_line.size());
-  for (auto& [line, assignment] : by_line) assignments.push_back(std::move(assignment));
+  auto assignments = mapped(by_line, [](const auto& line) { return line.second; });
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
     if (version <= setting.formerly.version &&

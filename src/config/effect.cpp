@@ -1,15 +1,12 @@
 #include "config/effect.h"
 
-#include <fmt/format.h>
-
-#include "splat/error.h"
+#include "base/errors.h"
 
 namespace splat {
 
 void require_effect(bool has_effect, std::string_view what, std::string_view why) {
   if (has_effect) return;
-  throw UsageError(
-      fmt::format("{} would have no effect{}{}", what, why.starts_with(':') ? "" : " ", why));
+  throw usage_error("{} would have no effect{}{}", what, why.starts_with(':') ? "" : " ", why);
 }
 
 void require_effects(const SettingSources& sources,

@@ -1,10 +1,9 @@
 #include "config/options.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "splat/error.h"
+#include "base/errors.h"
+#include "base/ranges.h"
 
 namespace splat {
 namespace {
@@ -36,14 +35,10 @@ std::string_view name_of(EngineKind kind) {
   return {};
 }
 
-const Option* find_option(std::string_view name) {
-  const auto found = std::ranges::find(options(), name, &Option::name);
-  return found == options().end() ? nullptr : &*found;
-}
+const Option* find_option(std::string_view name) { return find_by(options(), name, &Option::name); }
 
 const Variant* find_variant(const Option& option, std::string_view name) {
-  const auto found = std::ranges::find(option.variants, name, &Variant::name);
-  return found == option.variants.end() ? nullptr : &*found;
+  return find_by(option.variants, name, &Variant::name);
 }
 
 bool offers(EngineKind engine, const Variant& variant) {
@@ -69,15 +64,15 @@ bool changes_numbers(const Backend::value_type& entry) {
 void validate(const Backend& chosen) {
   for (const auto& [name, variant] : chosen) {
     const Option* option = find_option(name);
-    if (option == nullptr) throw UsageError(fmt::format("there is no option backend.{}", name));
+    if (option == nullptr) throw usage_error("there is no option backend.{}", name);
     if (find_variant(*option, variant) == nullptr) {
-      throw UsageError(fmt::format("backend.{} has no variant '{}'", name, variant));
+      throw usage_error("backend.{} has no variant '{}'", name, variant);
     }
   }
   if (const Conflict* conflict = find_conflict(chosen)) {
-    throw UsageError(fmt::format("backend.{} = {} cannot be combined with backend.{} = {}: {}",
-                                 conflict->a.option, conflict->a.variant, conflict->b.option,
-                                 conflict->b.variant, conflict->reason));
+    throw usage_error("backend.{} = {} cannot be combined with backend.{} = {}: {}",
+                      conflict->a.option, conflict->a.variant, conflict->b.option,
+                      conflict->b.variant, conflict->reason);
   }
 }
 
@@ -85,10 +80,10 @@ Backend resolve(const Backend& chosen, EngineKind engine) {
   validate(chosen);
   for (const auto& [name, variant] : chosen) {
     if (!offers(engine, *find_variant(*find_option(name), variant))) {
-      throw UsageError(
-          fmt::format("the {} engine does not offer backend.{} = {}; leave it on auto or choose "
-                      "another --device",
-                      name_of(engine), name, variant));
+      throw usage_error(
+          "the {} engine does not offer backend.{} = {}; leave it on auto or choose "
+          "another --device",
+          name_of(engine), name, variant);
     }
   }
   Backend resolved = chosen;

@@ -4,6 +4,8 @@
 #include <array>
 #include <span>
 
+#include "base/ranges.h"
+
 namespace splat {
 namespace {
 
@@ -113,11 +115,7 @@ std::string_view toml_of(std::span<const Recipe> recipes, std::string_view name)
 
 }  // namespace
 
-std::vector<std::string_view> preset_names() {
-  std::vector<std::string_view> names(kPresets.size());
-  std::ranges::transform(kPresets, names.begin(), &Recipe::name);
-  return names;
-}
+std::vector<std::string_view> preset_names() { return mapped(kPresets, &Recipe::name); }
 
 std::string_view preset_toml(std::string_view name) { return toml_of(kPresets, name); }
 

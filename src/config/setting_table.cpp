@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/ranges.h"
 #include "config/presets.h"
 #include "config/setting_types.h"
 #include "math/sh.h"
@@ -208,10 +209,7 @@ std::span<const Setting> setting_table() {
 }
 
 const Setting* find_setting(std::string_view key) {
-  const auto table = setting_table();
-  const auto found =
-      std::ranges::find(table, key, [](const Setting& setting) { return setting.field.key; });
-  return found == table.end() ? nullptr : &*found;
+  return find_by(setting_table(), key, [](const Setting& setting) { return setting.field.key; });
 }
 
 }  // namespace splat

@@ -7,16 +7,16 @@
 #include <numeric>
 #include <utility>
 
+#include "base/errors.h"
 #include "base/numbers.h"
 #include "base/text_reader.h"
 #include "config/config_file.h"
-#include "splat/error.h"
 
 namespace splat::setting_types {
 namespace {
 
 [[noreturn]] void refuse(std::string_view text, std::string_view values) {
-  throw UsageError(fmt::format("must be {}, not '{}'", values, text));
+  throw usage_error("must be {}, not '{}'", values, text);
 }
 
 // NaN unless all of the text is a number. As in TOML, underscores may group digits.
@@ -61,8 +61,8 @@ int64_t parse_whole(std::string_view text, int64_t low, int64_t high, const std:
 size_t parse_choice(std::string_view text, std::span<const std::string_view> names) {
   const auto found = std::ranges::find(names, lower_case(text));
   if (found != names.end()) return found - names.begin();
-  throw UsageError(fmt::format("must be {}, not '{}'; the nearest is '{}'", list_of(names), text,
-                               nearest(text, names)));
+  throw usage_error("must be {}, not '{}'; the nearest is '{}'", list_of(names), text,
+                    nearest(text, names));
 }
 
 std::string list_of(std::span<const std::string_view> names) {
@@ -106,7 +106,7 @@ Field path(Member<std::string> member) {
   return {member.key, "a path",
           [=](Settings& settings, std::string_view text) {
             // Absolute, so that a run's config works from any folder.
-            const std::string given = text.empty() ? "" : std::filesystem::absolute(text).string();
+            const std::string given = text.empty() ? "" : fs::absolute(text).string();
             if (!fits_in_toml(given)) refuse(text, "a path in UTF-8");
             member.in(settings) = given;
           },

@@ -2,13 +2,14 @@
 
 #include <numeric>
 
+#include "base/errors.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "config/config_file.h"
 #include "config/effect.h"
 #include "config/presets.h"
 #include "config/setting_types.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -17,11 +18,9 @@ using Layer = std::vector<Assignment>;
 
 const Setting& setting_of(const Assignment& assignment) {
   if (const Setting* setting = find_setting(assignment.key)) return *setting;
-  std::vector<std::string_view> keys;
-  for (const Setting& setting : setting_table()) keys.push_back(setting.field.key);
-  throw UsageError(fmt::format("{}: there is no setting '{}'; the nearest is '{}'",
-                               assignment.origin, assignment.key,
-                               setting_types::nearest(assignment.key, keys)));
+  const auto keys = mapped(setting_table(), [](const Setting& each) { return each.field.key; });
+  throw usage_error("{}: there is no setting '{}'; the nearest is '{}'", assignment.origin,
+                    assignment.key, setting_types::nearest(assignment.key, keys));
 }
 
 void assign(Settings& settings, const Assignment& assignment) {
@@ -29,7 +28,7 @@ void assign(Settings& settings, const Assignment& assignment) {
   try {
     setting.field.set(settings, assignment.value);
   } catch (const UsageError& cause) {
-    throw UsageError(fmt::format("{}: {} {}", assignment.origin, assignment.key, cause.what()));
+    throw usage_error("{}: {} {}", assignment.origin, assignment.key, cause.what());
   }
 }
 
@@ -56,17 +55,17 @@ void overlay(Settings& settings, const Layer& layer) {
   const int64_t paced = std::accumulate(settings.pace.begin(), settings.pace.end(), int64_t{0});
   if (seconds != nullptr) {
     if (counted || pace != nullptr) {
-      throw UsageError(
-          fmt::format("{}: seconds cannot be combined with {}: each sets the length "
-                      "of the run",
-                      seconds->origin, counted ? "steps" : "pace"));
+      throw usage_error(
+          "{}: seconds cannot be combined with {}: each sets the length "
+          "of the run",
+          seconds->origin, counted ? "steps" : "pace");
     }
     settings.steps = 0;
     settings.pace.clear();
   } else if (pace != nullptr) {
     if (counted && paced != settings.steps) {
-      throw UsageError(fmt::format("{}: pace adds up to {} steps, but steps is {}; remove one",
-                                   pace->origin, paced, settings.steps));
+      throw usage_error("{}: pace adds up to {} steps, but steps is {}; remove one", pace->origin,
+                        paced, settings.steps);
     }
     assign(settings, {"steps", std::to_string(paced), pace->origin});
     settings.seconds = 0;
@@ -116,10 +115,10 @@ Settings starting_point(const SettingSources& sources, const Layer& file, const 
                  fmt::format(": {} gives every setting", sources.config.string()));
   if (const std::string& policy = chosen("density.policy")->value;
       policy != last_of(file, "density.policy")->value) {
-    throw UsageError(fmt::format(
+    throw usage_error(
         "density.policy {} would come without its defaults: {} gives every setting; leave out "
         "--config, or edit the file",
-        policy, sources.config.string()));
+        policy, sources.config.string());
   }
   return settings;
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/fs.h"
 #include "config/choices.h"
 #include "config/options.h"
 #include "math/vec.h"
@@ -115,7 +115,7 @@ struct Assignment {
 // Later members override earlier ones.
 struct SettingSources {
   std::optional<Settings> base;  // Stands in for the preset, unless another one is named.
-  std::filesystem::path config;  // Empty for none.
+  fs::path config;               // Empty for none.
   std::vector<Assignment> sets;
   std::vector<Assignment> flags;           // --preset is the key `preset`.
   std::optional<std::string> config_text;  // If `config` has been read, which a pipe allows once.

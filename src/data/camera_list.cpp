@@ -40,7 +40,7 @@ Camera read_camera(const JsonReader& entry) {
 
 }  // namespace
 
-std::vector<View> read_camera_list(const std::filesystem::path& path) {
+std::vector<View> read_camera_list(const fs::path& path) {
   const JsonReader list(path);
   std::vector<View> views;
   std::set<std::string> names;

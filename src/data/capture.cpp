@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/mapped_file.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/file_finder.h"
 #include "data/limits.h"
@@ -20,16 +21,13 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Cameras this many units and this many times their own spread from the origin are moved to it.
 constexpr double kFar = 1000;
 // Past this, squared distances between points come near to overflowing single precision.
 constexpr double kFarthestPoint = 1e15;
 
 Vec3d choose_origin(const std::vector<Shot>& shots) {
-  std::vector<Vec3d> places(shots.size());
-  std::ranges::transform(shots, places.begin(), &Shot::position);
+  const std::vector<Vec3d> places = mapped(shots, &Shot::position);
   const Vec3d centre = median_point(places);
   const double spread = median_of(places, [&](Vec3d place) { return length(place - centre); });
   if (length(centre) <= kFar * std::max(1.0, spread)) return {};

@@ -2,10 +2,10 @@
 // read_dataset() does the rest in the same way for all of them.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "data/dataset.h"
 #include "data/lens.h"
 
@@ -15,9 +15,9 @@ enum class Split : char { kTrain, kVal, kTest };
 
 // One posed photo.
 struct Shot {
-  std::string name;            // The photo's path from `photo_folder`, as the dataset spells it.
-  std::filesystem::path file;  // Empty if the photo is missing.
-  std::filesystem::path mask;  // Empty if it has none.
+  std::string name;  // The photo's path from `photo_folder`, as the dataset spells it.
+  fs::path file;     // Empty if the photo is missing.
+  fs::path mask;     // Empty if it has none.
   Split split = Split::kTrain;
   Lens lens;
   Mat3<double> rotation{};  // With `translation`: camera from world.
@@ -30,11 +30,11 @@ struct Shot {
 };
 
 struct Capture {
-  std::filesystem::path source;  // The model's folder, or the JSON file.
+  fs::path source;  // The model's folder, or the JSON file.
   bool is_colmap = false;
-  std::filesystem::path photo_folder;
-  std::filesystem::path points_file;  // COLMAP's, a PLY, or empty.
-  Vec3d origin{};                     // What recentring took off every position.
+  fs::path photo_folder;
+  fs::path points_file;  // COLMAP's, a PLY, or empty.
+  Vec3d origin{};        // What recentring took off every position.
   std::vector<Shot> shots;
   std::vector<std::string> warnings;
 };

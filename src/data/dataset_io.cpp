@@ -17,8 +17,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 Survey load(Capture capture, std::vector<Point> points, const DatasetOptions& options,
             bool photos_optional, const std::shared_ptr<const Unzipped>& zip = {}) {
   Dataset dataset = make_views(capture, options, photos_optional && capture.is_colmap, zip);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
 
+#include "base/fs.h"
 #include "config/choices.h"
 #include "data/dataset.h"
 
@@ -57,10 +57,10 @@ struct DatasetOptions {
 
 // Reads a dataset of any format as undistorted pinhole views. `path` is its folder, one
 // of its models or files of poses, a zip of it, or such a path into a zip.
-Dataset read_dataset(const std::filesystem::path& path, const DatasetOptions& options = {});
+Dataset read_dataset(const fs::path& path, const DatasetOptions& options = {});
 
 // The same for the cameras that `options.record` has, of bare photos. See recorded_capture().
-Dataset read_recorded(const std::filesystem::path& photo_folder, const std::filesystem::path& root,
+Dataset read_recorded(const fs::path& photo_folder, const fs::path& root,
                       const DatasetOptions& options);
 
 struct Survey {
@@ -69,9 +69,9 @@ struct Survey {
 };
 
 // Like read_dataset(), but a COLMAP model needs no photos.
-Survey survey_dataset(const std::filesystem::path& path, bool upright = false);
+Survey survey_dataset(const fs::path& path, bool upright = false);
 
 // Whether a file stands for a dataset, as opposed to splats.
-bool is_dataset_file(const std::filesystem::path& path);
+bool is_dataset_file(const fs::path& path);
 
 }  // namespace splat

@@ -148,8 +148,8 @@ void decode_entry(ShotEntry& entry, const LensGroup& group, const Remaps& remaps
                       reading,
                       checksums_of(pixels)};
     // A host program may change its working folder.
-    for (std::filesystem::path* file : {&rereader.shot.file, &rereader.shot.mask}) {
-      if (!file->empty()) *file = std::filesystem::absolute(*file);
+    for (fs::path* file : {&rereader.shot.file, &rereader.shot.mask}) {
+      if (!file->empty()) *file = fs::absolute(*file);
     }
     view.source = std::make_shared<const PhotoSource>(
         PhotoSource{cache, std::make_shared<Decoder::element_type>(rereader), false,

@@ -1,20 +1,18 @@
 #include "data/downscale.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/parallel.h"
 #include "data/photo_source.h"
 #include "data/pixel_sum.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
 
 void check_factor(int width, int height, int factor) {
   if (factor < 1 || factor > std::min(width, height)) {
-    throw UsageError(fmt::format("a {}x{} view cannot be downscaled by {}", width, height, factor));
+    throw usage_error("a {}x{} view cannot be downscaled by {}", width, height, factor);
   }
 }
 

@@ -1,18 +1,14 @@
 #include "data/file_finder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "formats/images/image_io.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"};
 // These often lie beside the copies that were made of them for posing, and give way to those.
@@ -23,8 +19,8 @@ constexpr std::array kUnreadable{".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf",
                                  ".bmp", ".tga", ".ppm", ".pgm", ".dpx"};
 
 [[noreturn]] void fail_ambiguous(const fs::path& wanted, const fs::path& a, const fs::path& b) {
-  throw FileError(wanted, fmt::format("could be {} or {}; remove one of them",
-                                      a.filename().string(), b.filename().string()));
+  throw file_error(wanted, "could be {} or {}; remove one of them", a.filename().string(),
+                   b.filename().string());
 }
 
 }  // namespace

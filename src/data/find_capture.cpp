@@ -1,19 +1,16 @@
 #include "data/find_capture.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/readers/readers.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool is_colmap_file(const fs::path& path) {
   const std::string stem = lower_case(path.stem().string());
@@ -37,9 +34,7 @@ constexpr std::array<PoseFormat, 5> kPoseFormats{{
 }};
 
 const PoseFormat* format_by_name(const fs::path& path) {
-  const auto* format =
-      std::ranges::find(kPoseFormats, lower_extension(path), &PoseFormat::extension);
-  return format == kPoseFormats.end() ? nullptr : format;
+  return find_by(kPoseFormats, lower_extension(path), &PoseFormat::extension);
 }
 
 // Photos come with logs and sidecars of the same extensions, of any size and number.
@@ -115,10 +110,9 @@ Capture read_folder(const fs::path& folder, const fs::path& fence) {
   const std::vector<fs::path> files = pose_files_in(folder);
   if (files.size() == 1) return read_pose_file(finder, files[0]);
   if (files.size() > 1) {
-    throw FileError(folder,
-                    fmt::format("holds {} files of poses, such as {} and {}; give the one to use",
-                                files.size(), files[0].lexically_relative(folder).string(),
-                                files[1].lexically_relative(folder).string()));
+    throw file_error(folder, "holds {} files of poses, such as {} and {}; give the one to use",
+                     files.size(), files[0].lexically_relative(folder).string(),
+                     files[1].lexically_relative(folder).string());
   }
   const std::string hint =
       fence.empty() ? "" : "; if it holds bare photos or a video, unpack it first";

@@ -1,12 +1,10 @@
 // Limits on datasets, set above real use. docs/datasets.md states them.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cstdint>
-#include <filesystem>
 
-#include "splat/error.h"
+#include "base/errors.h"
+#include "base/fs.h"
 
 namespace splat {
 
@@ -23,11 +21,11 @@ inline constexpr uint64_t kMaxZipEntries = 1'000'000;
 // Past this, views are reduced.
 inline constexpr double kMaxViewPixels = 25e6;
 
-inline void check_file_size(const std::filesystem::path& path, uint64_t limit) {
+inline void check_file_size(const fs::path& path, uint64_t limit) {
   std::error_code error;
-  const uint64_t size = std::filesystem::file_size(path, error);
+  const uint64_t size = fs::file_size(path, error);
   if (!error && size > limit) {
-    throw FileError(path, fmt::format("has {} bytes; the limit is {} MiB", size, limit >> 20));
+    throw file_error(path, "has {} bytes; the limit is {} MiB", size, limit >> 20);
   }
 }
 

@@ -1,18 +1,15 @@
 // The part of masks.h that finds masks by their names.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "data/masks.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kDynamicPrefix = "dynamic_mask_";  // instant-ngp's.
 // RealityScan's, and that of Metashape and OpenDroneMap. Either follows a photo's name or its stem.
@@ -54,8 +51,8 @@ fs::path find_suffixed(FileFinder& finder, const fs::path& folder, const fs::pat
       const auto lossless = std::ranges::find(found, ".png", lower_extension);
       if (lossless != found.end()) return *lossless;
       if (found.size() > 1) {
-        throw FileError(found[0], fmt::format("and {} mask the same photo; remove one of them",
-                                              found[1].filename().string()));
+        throw file_error(found[0], "and {} mask the same photo; remove one of them",
+                         found[1].filename().string());
       }
       if (!found.empty()) return found[0];
     }

@@ -1,16 +1,12 @@
 #include "data/masks.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 // From 0, for a pixel that is masked out, to 255.
 Mask read_levels(const fs::path& path) {
@@ -65,8 +61,8 @@ FittedMask read_mask(const Shot& shot, Turn turn, MaskMeaning meaning) {
     // Either the mask was drawn on the stored pixels and the camera posed upright, or the reverse.
     if (turn == Turn::kNone) turn = inverse(read_other_turn(shot.file));
     if (!swaps_sides(turn)) {
-      throw FileError(shot.mask, fmt::format("is {}x{}, but its photo is {}x{}; was it turned?",
-                                             mask.width, mask.height, size.width, size.height));
+      throw file_error(shot.mask, "is {}x{}, but its photo is {}x{}; was it turned?", mask.width,
+                       mask.height, size.width, size.height);
     }
     mask = turned(std::move(mask), turn);
   }

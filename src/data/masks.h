@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/fs.h"
 #include "data/capture.h"
 #include "data/dataset_io.h"
 #include "data/file_finder.h"
@@ -16,15 +17,15 @@ inline constexpr std::array kMaskFolders{"masks",   "mask",  "masks_2", "masks_4
 
 // Gives a mask to each shot that has a photo and no mask yet: from a folder of masks in `root`, or
 // from beside the photo.
-void find_masks(FileFinder& finder, Capture& capture, const std::filesystem::path& root);
+void find_masks(FileFinder& finder, Capture& capture, const fs::path& root);
 
-bool is_mask_folder(const std::filesystem::path& folder);
+bool is_mask_folder(const fs::path& folder);
 // Whether a mask is instant-ngp's, in which all but black is hidden.
-bool is_dynamic_mask(const std::filesystem::path& path);
+bool is_dynamic_mask(const fs::path& path);
 
 // Whether a file among the photos is named as the mask of another. A name such as face_mask.png
 // counts only if the folder holds a photo named face.
-bool is_named_as_mask(const std::filesystem::path& path);
+bool is_named_as_mask(const fs::path& path);
 
 struct FittedMask {
   Mask mask;               // To ignore: 0 or 1. For empty space: an alpha.

@@ -15,8 +15,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool holds_splats(const fs::path& ply) {
   const std::string start = read_file(ply, size_t{64} << 10);
   const std::string_view header = std::string_view(start).substr(0, start.find("end_header"));

@@ -27,11 +27,11 @@ static_assert(sizeof(Lens) == 216);
 using DistortionTerms = std::array<double, 17>;
 
 // From its size and samples of its bytes. Stored ids depend on all of this.
-uint64_t bytes_hash(const std::filesystem::path& path) {
+uint64_t bytes_hash(const fs::path& path) {
   constexpr uint64_t kSamples = 8;
   constexpr uint64_t kSampleBytes = 4096;
   std::error_code unreadable;  // The decoder says so.
-  const uint64_t size = std::filesystem::file_size(path, unreadable);
+  const uint64_t size = fs::file_size(path, unreadable);
   if (unreadable) return 0;
   std::ifstream file(path, std::ios::binary);
   std::string sample(std::min(size, kSampleBytes), '\0');

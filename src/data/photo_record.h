@@ -1,11 +1,11 @@
 // What a run remembers of its dataset: each photo's camera, and which photos it trained on.
 #pragma once
 
-#include <filesystem>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "base/json_reader.h"
 #include "data/capture.h"
 
@@ -28,15 +28,15 @@ class Seen {
 };
 
 struct PhotoRecord {
-  std::filesystem::path data;           // Absolute.
-  std::filesystem::path data_from_run;  // The same, for when both have moved.
-  std::filesystem::path started_from;   // The model of --from, if there was one.
-  std::string import_key;               // Of a video or bare photos.
+  fs::path data;           // Absolute.
+  fs::path data_from_run;  // The same, for when both have moved.
+  fs::path started_from;   // The model of --from, if there was one.
+  std::string import_key;  // Of a video or bare photos.
   Vec3d origin{};
-  std::vector<Shot> shots;       // With no files.
-  Seen seen;                     // With what `started_from` had seen.
-  bool is_complete = true;       // False if that is not known.
-  std::filesystem::path config;  // The file of --config, if there was one.
+  std::vector<Shot> shots;  // With no files.
+  Seen seen;                // With what `started_from` had seen.
+  bool is_complete = true;  // False if that is not known.
+  fs::path config;          // The file of --config, if there was one.
 };
 
 std::string to_json(const PhotoRecord& record);

@@ -8,15 +8,14 @@
 #include <set>
 #include <tuple>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/find_capture.h"
 #include "data/masks.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kDeepestFolder = 6;
 // A folder with more is someone's home or disk, and not a dataset's.
@@ -168,9 +167,9 @@ class EndingMatcher {
     if (std::ranges::any_of(files, [&](const auto& file) { return taken_.contains(file.path); })) {
       return true;
     }
-    throw FileError(files[0].path,
-                    fmt::format("could be {} or {}; put the files in folders named as those are",
-                                shown(*names.begin()), shown(*names.rbegin())));
+    throw file_error(files[0].path,
+                     "could be {} or {}; put the files in folders named as those are",
+                     shown(*names.begin()), shown(*names.rbegin()));
   }
 
   [[nodiscard]] fs::path best(const std::string& name, size_t folders) const {
@@ -186,9 +185,9 @@ class EndingMatcher {
     };
     std::ranges::stable_sort(files, {}, fault);
     if (files.size() > 1 && fault(files[0]) == fault(files[1])) {
-      throw FileError(root_, fmt::format("{} could be {} or {}; remove one of them", shown(name),
-                                         files[0].path.lexically_relative(root_).string(),
-                                         files[1].path.lexically_relative(root_).string()));
+      throw file_error(root_, "{} could be {} or {}; remove one of them", shown(name),
+                       files[0].path.lexically_relative(root_).string(),
+                       files[1].path.lexically_relative(root_).string());
     }
     return files.empty() ? fs::path() : files[0].path;
   }
@@ -279,11 +278,9 @@ void find_lost_photos(FileFinder& finder, Capture& capture, const fs::path& root
   std::vector<Shot>& shots = capture.shots;
   const auto is_lost = [](const Shot& shot) { return shot.file.empty(); };
   const bool had_none = std::ranges::all_of(shots, is_lost);
-  std::vector<RecordedFile> files;
-  files.reserve(shots.size());
-  for (const Shot& shot : shots) {
-    files.push_back({shot.name, shot.file, everywhere || had_none || is_foreign(shot.name)});
-  }
+  auto files = mapped(shots, [&](const Shot& shot) {
+    return RecordedFile{shot.name, shot.file, everywhere || had_none || is_foreign(shot.name)};
+  });
   find_by_endings(root, Sought::kPhotos, files);
   for (size_t i = 0; i < shots.size(); ++i) {
     Shot& shot = shots[i];

@@ -2,10 +2,10 @@
 // machine. Two equally good matches are a FileError.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "data/capture.h"
 #include "data/file_finder.h"
 
@@ -18,11 +18,11 @@ std::string with_slashes(std::string recorded);
 bool is_foreign(const std::string& recorded);
 
 // In lower case: a path's name, then that with one folder, with two, and so on.
-std::vector<std::string> endings_of(const std::filesystem::path& path);
+std::vector<std::string> endings_of(const fs::path& path);
 
 struct RecordedFile {
   std::string name;
-  std::filesystem::path file;  // Empty until it is found.
+  fs::path file;  // Empty until it is found.
   bool is_sought = true;
 };
 
@@ -33,16 +33,14 @@ enum class Sought : char {
 };
 
 // Gives each file that is lost and sought the one under `root` whose path ends most like its name.
-void find_by_endings(const std::filesystem::path& root, Sought sought,
-                     std::vector<RecordedFile>& files);
+void find_by_endings(const fs::path& root, Sought sought, std::vector<RecordedFile>& files);
 
 // Gives each shot the photo that its name leads to from `folder`. False if there is none at all.
-bool find_photos_in(FileFinder& finder, Capture& capture, const std::filesystem::path& folder);
+bool find_photos_in(FileFinder& finder, Capture& capture, const fs::path& folder);
 
 // Looks under `root` for the photos that shots lack. Unless `everywhere`, a path inside the dataset
 // is taken at its word once any photo has been found. A photo that is there in a format that cannot
 // be read counts as found, so that reading it says how to convert it.
-void find_lost_photos(FileFinder& finder, Capture& capture, const std::filesystem::path& root,
-                      bool everywhere);
+void find_lost_photos(FileFinder& finder, Capture& capture, const fs::path& root, bool everywhere);
 
 }  // namespace splat

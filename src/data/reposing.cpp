@@ -185,8 +185,8 @@ std::optional<Similarity> change_of_frame(const Capture& capture, const PhotoRec
   return std::nullopt;
 }
 
-Capture recorded_capture(const PhotoRecord& record, const std::filesystem::path& photo_folder,
-                         const std::filesystem::path& root) {
+Capture recorded_capture(const PhotoRecord& record, const fs::path& photo_folder,
+                         const fs::path& root) {
   Capture capture{.source = root, .photo_folder = photo_folder};
   capture.origin = record.origin;
   capture.shots = record.shots;

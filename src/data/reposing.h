@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/fs.h"
 #include "data/photo_record.h"
 
 namespace splat {
@@ -33,7 +34,7 @@ struct Similarity {
 std::optional<Similarity> change_of_frame(const Capture& capture, const PhotoRecord& record);
 
 // The run's cameras, with those of their photos that are in `photo_folder`, and masks from `root`.
-Capture recorded_capture(const PhotoRecord& record, const std::filesystem::path& photo_folder,
-                         const std::filesystem::path& root);
+Capture recorded_capture(const PhotoRecord& record, const fs::path& photo_folder,
+                         const fs::path& root);
 
 }  // namespace splat

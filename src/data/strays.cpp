@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/ranges.h"
 #include "math/median.h"
 
 namespace splat {
@@ -29,8 +30,7 @@ double span_in_photo(const Shot& shot, std::span<const Vec3d> things) {
 std::vector<bool> find_outlying(std::span<const Vec3d> places) {
   constexpr double kGap = 3;
   const Vec3d middle = median_point(places);
-  std::vector<double> distances;
-  for (const Vec3d place : places) distances.push_back(length(place - middle));
+  const auto distances = mapped(places, [&](Vec3d place) { return length(place - middle); });
   std::vector<double> sorted = distances;
   std::ranges::sort(sorted);
   double limit = std::numeric_limits<double>::infinity();
@@ -39,18 +39,13 @@ std::vector<bool> find_outlying(std::span<const Vec3d> places) {
     if (sorted[i] > kGap * sorted[i - 1] && sorted[i - 1] > 1e-9 * length(middle))
       limit = sorted[i - 1];
   }
-  std::vector<bool> outlying;
-  outlying.reserve(places.size());
-  for (const double distance : distances) outlying.push_back(distance > limit);
-  return outlying;
+  return mapped(distances, [&](double distance) { return distance > limit; });
 }
 
 void mark_strays(Capture& capture, std::span<const Point> points) {
   constexpr size_t kMostPoints = 20'000;
   constexpr double kLeastSpan = 0.06;
-  std::vector<Vec3d> places;
-  places.reserve(capture.shots.size());
-  for (const Shot& shot : capture.shots) places.push_back(shot.position());
+  const std::vector<Vec3d> places = mapped(capture.shots, &Shot::position);
   const std::vector<bool> outlying = find_outlying(places);
   std::vector<Vec3d> things;
   for (size_t i = 0; i < points.size(); i += points.size() / kMostPoints + 1) {

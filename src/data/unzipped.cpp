@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/byte_reader.h"
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "data/file_finder.h"
@@ -17,8 +18,6 @@
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
@@ -29,7 +28,7 @@ struct Member {
 
 void check_count(const fs::path& path, uint64_t count) {
   if (count > kMaxZipEntries) {
-    throw FileError(path, fmt::format("holds over {} files", kMaxZipEntries));
+    throw file_error(path, "holds over {} files", kMaxZipEntries);
   }
 }
 
@@ -71,9 +70,10 @@ std::vector<Member> list_members(const fs::path& path, zip_t* archive) {
     }
     if (!names.insert(name).second) throw FileError(path, "holds " + excerpt(text) + " twice");
     if (stat.size > room) {
-      throw FileError(path, fmt::format("expands to over {} times its size; unpack it yourself if "
-                                        "you trust it",
-                                        kMaxZipExpansion));
+      throw file_error(path,
+                       "expands to over {} times its size; unpack it yourself if "
+                       "you trust it",
+                       kMaxZipExpansion);
     }
     room -= stat.size;
     members.push_back({stat.index, stat.size, name});

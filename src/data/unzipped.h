@@ -1,8 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
+#include "base/fs.h"
 #include "base/temporary_folder.h"
 
 namespace splat {
@@ -11,18 +11,18 @@ namespace splat {
 // plain files. A name that leads outside, or expansion past the limits, is a FileError.
 class Unzipped {
  public:
-  explicit Unzipped(std::filesystem::path archive);
+  explicit Unzipped(fs::path archive);
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
   // The text with the archive's path in place of the folder's.
   [[nodiscard]] std::string renamed(std::string text) const;
 
  private:
-  std::filesystem::path archive_;
+  fs::path archive_;
   TemporaryFolder folder_;
 };
 
 // Whether an archive has a file of this name, in any folder.
-bool zip_holds(const std::filesystem::path& archive, const char* name);
+bool zip_holds(const fs::path& archive, const char* name);
 
 }  // namespace splat

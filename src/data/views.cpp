@@ -10,7 +10,9 @@
 #include <set>
 #include <utility>
 
+#include "base/errors.h"
 #include "base/parallel.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/decoding.h"
 #include "data/downscale.h"
@@ -22,12 +24,8 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::vector<Shot*> shots_of(std::vector<ShotEntry>& entries) {
-  std::vector<Shot*> shots(entries.size());
-  std::ranges::transform(entries, shots.begin(), [](ShotEntry& entry) { return &entry.shot; });
-  return shots;
+  return mapped(entries, [](ShotEntry& entry) { return &entry.shot; });
 }
 
 // Counts the entries that `match` and names the first. Empty if there is none.
@@ -78,10 +76,9 @@ void fit_to_photo(ShotEntry& entry) {
   if (!fitted) entry.shown = entry.shown == entry.turn ? Turn::kNone : inverse(entry.turn);
   if (swaps_sides(entry.turn)) fitted = resized(shot.lens, {size.height, size.width});
   if (!fitted) {
-    throw FileError(
-        shot.file,
-        fmt::format("is {}x{}, but its camera is {}x{}; was it cropped or turned after posing?",
-                    size.width, size.height, shot.lens.size.width, shot.lens.size.height));
+    throw file_error(shot.file,
+                     "is {}x{}, but its camera is {}x{}; was it cropped or turned after posing?",
+                     size.width, size.height, shot.lens.size.width, shot.lens.size.height);
   }
   shot.lens = *fitted;
 }
@@ -91,9 +88,7 @@ void find_facets(std::vector<ShotEntry>& entries, std::map<Lens, std::vector<Fac
   for (ShotEntry& entry : entries) {
     entry.facets = &by_lens[is_possible(entry.shot.lens) ? entry.shot.lens : Lens{}];
   }
-  std::vector<std::pair<const Lens, std::vector<Facet>>*> lenses;
-  lenses.reserve(by_lens.size());
-  for (auto& lens : by_lens) lenses.push_back(&lens);
+  const auto lenses = mapped(by_lens, [](auto& lens) { return &lens; });
   parallel_each(lenses.size(), [&](size_t i) { lenses[i]->second = facets_of(lenses[i]->first); });
 }
 
@@ -179,9 +174,8 @@ size_t report_masks(const std::vector<ShotEntry>& entries, Capture& capture, Mas
 
 Dataset make_views(Capture& capture, const DatasetOptions& options, bool photos_optional,
                    const std::shared_ptr<const Unzipped>& zip) {
-  std::vector<ShotEntry> entries;
-  entries.reserve(capture.shots.size());
-  for (const Shot& shot : capture.shots) entries.push_back({shot, inner_path(shot.name)});
+  auto entries = mapped(capture.shots,
+                        [](const Shot& shot) { return ShotEntry{shot, inner_path(shot.name)}; });
   forget_stand_ins(entries);
   const auto is_missing = [](const ShotEntry& entry) { return entry.shot.file.empty(); };
   if (photos_optional && std::ranges::all_of(entries, is_missing)) {

@@ -134,7 +134,7 @@ std::map<std::string_view, StoredSection> stored_sections(ByteReader& reader) {
   return sections;
 }
 
-Checkpoint read_sections(const std::filesystem::path& path, ByteReader& reader) {
+Checkpoint read_sections(const fs::path& path, ByteReader& reader) {
   auto unread = stored_sections(reader);
   Checkpoint checkpoint;
   for (const auto& [name, section] : unread) {
@@ -189,11 +189,9 @@ bool is_consistent(const Checkpoint& checkpoint) {
 
 }  // namespace
 
-bool is_checkpoint(const std::filesystem::path& path) {
-  return read_file(path, kMagic.size()) == kMagic;
-}
+bool is_checkpoint(const fs::path& path) { return read_file(path, kMagic.size()) == kMagic; }
 
-Checkpoint read_checkpoint(const std::filesystem::path& path) {
+Checkpoint read_checkpoint(const fs::path& path) {
   if (!is_checkpoint(path)) throw FileError(path, "not a checkpoint");
   const MappedFile file(path);
   ByteReader reader(path, file.bytes());
@@ -210,7 +208,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   return checkpoint;
 }
 
-void write_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint) {
   FileWriter file(path);
   uint32_t crc = 0;
   std::string small_pieces;

@@ -3,11 +3,11 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "model/splats.h"
 
 namespace splat {
@@ -76,10 +76,10 @@ struct Checkpoint {
 };
 
 // By its first bytes.
-bool is_checkpoint(const std::filesystem::path& path);
+bool is_checkpoint(const fs::path& path);
 // Throws FileError for a damaged file or a newer version.
-Checkpoint read_checkpoint(const std::filesystem::path& path);
+Checkpoint read_checkpoint(const fs::path& path);
 // Leaves any earlier file whole if it fails.
-void write_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
+void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint);
 
 }  // namespace splat

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/ranges.h"
 #include "math/vec.h"
 
 namespace splat {
@@ -13,9 +14,8 @@ namespace splat {
 // The value that this share of the items' values lie below. 0 if there are none.
 template <class Items, class Measure = std::identity>
 double quantile_of(const Items& items, double share, const Measure& measure = {}) {
-  std::vector<double> values;
-  values.reserve(items.size());
-  for (const auto& item : items) values.push_back(std::invoke(measure, item));
+  auto values =
+      mapped(items, [&](const auto& item) -> double { return std::invoke(measure, item); });
   if (values.empty()) return 0;
   const auto place =
       values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));

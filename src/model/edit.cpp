@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/parallel.h"
+#include "base/ranges.h"
 #include "model/packing.h"
 
 namespace splat {
@@ -207,9 +208,7 @@ std::vector<uint32_t> spatial_order(const Splats& splats) {
                i};
   });
   std::ranges::sort(keys);
-  std::vector<uint32_t> order(keys.size());
-  std::ranges::transform(keys, order.begin(), [](const auto& key) { return key.second; });
-  return order;
+  return mapped(keys, [](const auto& key) { return key.second; });
 }
 
 }  // namespace splat

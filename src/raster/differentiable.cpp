@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/errors.h"
 #include "base/threads.h"
 #include "raster/checks.h"
 
@@ -23,14 +24,14 @@ SplatArrays<Float> floats_of(Owner& splats) {
 
 void check_lengths(const SplatArrays<const float>& arrays, int sh_degree) {
   if (sh_degree < 0 || sh_degree > kMaxShDegree) {
-    throw UsageError(fmt::format("SH degree {} is not from 0 to {}", sh_degree, kMaxShDegree));
+    throw usage_error("SH degree {} is not from 0 to {}", sh_degree, kMaxShDegree);
   }
   const size_t count = arrays[0].size() / 3;
   const std::array widths{3, 3, 4, 1, 3 * sh_count(sh_degree)};
   for (size_t i = 0; i < arrays.size(); ++i) {
     if (arrays[i].size() == count * widths[i]) continue;
-    throw UsageError(fmt::format("{} has {} values, but {} splats need {}", kArrayNames[i],
-                                 arrays[i].size(), count, count * widths[i]));
+    throw usage_error("{} has {} values, but {} splats need {}", kArrayNames[i], arrays[i].size(),
+                      count, count * widths[i]);
   }
 }
 
@@ -39,7 +40,7 @@ template <class Float>
 Float* checked_data(std::string_view name, std::span<Float> values, size_t wanted) {
   if (values.empty()) return nullptr;
   if (values.size() == wanted) return values.data();
-  throw UsageError(fmt::format("{} has {} values, not {}", name, values.size(), wanted));
+  throw usage_error("{} has {} values, not {}", name, values.size(), wanted);
 }
 
 template <class Float>
@@ -103,7 +104,7 @@ void Differentiable::backward(uint64_t ticket, const RenderInput& input,
   const LayerArrays<const float> arrays = checked_layers(input, given);
   for (size_t i = 0; i < gradients.splats.size(); ++i) {
     if (gradients.splats[i].size() == input.splats[i].size()) continue;
-    throw UsageError(fmt::format("the gradient of {} is not of its size", kArrayNames[i]));
+    throw usage_error("the gradient of {} is not of its size", kArrayNames[i]);
   }
   float* screen = checked_data("the screen gradient", gradients.screen,
                                input.count() * sizeof(ScreenGradient<float>) / sizeof(float));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ranges.h"
 #include "data/marks.h"
 #include "raster/checks.h"
 
@@ -90,9 +91,7 @@ Task Engine::task_for(const Camera& camera, Vec3f background) const {
 }
 
 void Engine::run_steps(std::span<const Step> steps, Job job, Profile* profile, StepsRun& run) {
-  std::vector<Task> tasks;
-  tasks.reserve(steps.size());
-  for (const Step& step : steps) tasks.push_back(task_for(step));
+  const auto tasks = mapped(steps, [&](const Step& step) { return task_for(step); });
   job.profile = profile;
   try {
     for (size_t done = 0; done < tasks.size();) {
@@ -167,8 +166,8 @@ void Engine::render_layers(const Camera& camera, Vec3f background,
 }
 
 void Engine::render_unread(std::span<const Camera> cameras, Vec3f background) {
-  std::vector<Task> tasks;
-  for (const Camera& camera : cameras) tasks.push_back(task_for(camera, background));
+  const auto tasks =
+      mapped(cameras, [&](const Camera& each) { return task_for(each, background); });
   draw(tasks, bit(kColourLayer));
 }
 

@@ -1,6 +1,7 @@
 // The primitives from which density policies are composed.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 
@@ -24,6 +25,18 @@ struct Edit {
   Array drop, clone, split, bisect, share;
   Random random{};
 };
+
+// Of the GPU engines' stores.
+inline constexpr size_t kMostListed = size_t{1} << 28U;  // The splats that a listing can name.
+inline constexpr size_t kCapacityStep = 256;
+
+// Room for `count` splats and some to spare, though not past `ceiling`. Small models grow by a lot
+// at a time, since each growth records the step again.
+inline size_t capacity_for(size_t count, size_t ceiling) {
+  const size_t spare = std::max(count / 8, std::min<size_t>(count, 1U << 17U));
+  const size_t wanted = std::max({count, std::min(count + spare, ceiling), size_t{1}});
+  return divide_up(wanted, kCapacityStep) * kCapacityStep;
+}
 
 class Population {
  public:

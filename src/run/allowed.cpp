@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.h"
 #include "config/setting_types.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -13,7 +13,7 @@ auto naming(std::string_view option, const Parse& parse) {
   try {
     return parse();
   } catch (const UsageError& cause) {
-    throw UsageError(fmt::format("{} {}", option, cause.what()));
+    throw usage_error("{} {}", option, cause.what());
   }
 }
 
@@ -47,7 +47,7 @@ std::string one_of(std::string_view option, const std::string& value,
 }
 
 void require_given(bool is_given, std::string_view name) {
-  if (!is_given) throw UsageError(fmt::format("{} needs a value", name));
+  if (!is_given) throw usage_error("{} needs a value", name);
 }
 
 Vec3d axis_named(std::string_view name) {

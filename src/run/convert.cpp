@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
 #include "formats/models/model.h"
@@ -12,12 +13,9 @@
 #include "run/metrics.h"
 #include "run/overwriting.h"
 #include "run/staging.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* kCropAdvice =
     "--crop takes the low corner and then the high one, such as -1,-1,0,1,1,2";
@@ -93,7 +91,7 @@ void trim(Splats& splats, const ConvertJob& job) {
            sigmoid<double>(splats.opacity_logits[i]) >= job.min_opacity.value_or(0);
   });
   if (count > 0 && splats.size() == 0) {
-    throw FileError(job.model, fmt::format("none of its {} splats would be left", count));
+    throw file_error(job.model, "none of its {} splats would be left", count);
   }
   set_sh_degree(splats, std::min(job.sh_degree.value_or(kMaxShDegree), splats.sh_degree));
 }
@@ -134,7 +132,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
   try {
     require_origin_fits(job.output, options.origin, options.version);
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}; or give --drop-origin", error.what()));
+    throw usage_error("{}; or give --drop-origin", error.what());
   }
   if (!job.spz_axes.empty() && model.format != ModelFormat::spz && format != ModelFormat::spz) {
     throw UsageError("--spz-axes needs IN or OUT to be an SPZ file");

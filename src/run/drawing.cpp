@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/images/npy.h"
@@ -11,8 +12,6 @@
 #include "train/render_each.h"
 
 namespace splat {
-
-namespace fs = std::filesystem;
 
 void LayerWriter::begin(Layer layer, size_t view) {
   observer_.check();
@@ -89,9 +88,9 @@ void LayerWriter::write_video(Layer layer, const fs::path& file, double frames_p
     capture::write_video(file, {{first.width, first.height}, views_.size(), frames_per_second},
                          frame, [&] { return observer_.stop(); });
   } catch (const capture::Interrupted& cause) {
-    throw FileError(file, fmt::format("not written: {}", cause.what()));
+    throw file_error(file, "not written: {}", cause.what());
   } catch (const capture::ProgramFailed& cause) {
-    throw FileError(file, fmt::format("not written: {}", cause.what()));
+    throw file_error(file, "not written: {}", cause.what());
   }
 }
 

@@ -1,9 +1,9 @@
 // Writes what `render` draws, as pictures or as video.
 #pragma once
 
-#include <filesystem>
 #include <span>
 
+#include "base/fs.h"
 #include "camera/depth_scale.h"
 #include "raster/engine.h"
 #include "run/observer.h"
@@ -21,8 +21,8 @@ class LayerWriter {
       : engine_(engine), views_(views), background_(background), observer_(observer) {}
 
   // A file for each view, in the format that its name says.
-  void write_pictures(Layer layer, std::span<const std::filesystem::path> files);
-  void write_video(Layer layer, const std::filesystem::path& file, double frames_per_second);
+  void write_pictures(Layer layer, std::span<const fs::path> files);
+  void write_video(Layer layer, const fs::path& file, double frames_per_second);
 
  private:
   void begin(Layer layer, size_t view);

@@ -1,9 +1,8 @@
 #include "run/finishing.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/threads.h"
 #include "formats/images/image_io.h"
@@ -13,12 +12,9 @@
 #include "run/metrics.h"
 #include "run/pictures.h"
 #include "run/staging.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Gives the first failure.
 std::string write_exports(const Ending& ending, const Splats& splats,
@@ -76,7 +72,7 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
 }  // namespace
 
 void fail_after_model(const RunFolder& run, const std::string& failure) {
-  throw Error(fmt::format("{}; the model is safe in {}", failure, (run / kModelFile).string()));
+  throw work_error("{}; the model is safe in {}", failure, (run / kModelFile).string());
 }
 
 bool is_complete(const RunFolder& run, const StoredJob& job) {

@@ -16,8 +16,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 Vec3d vector_at(std::span<const double> numbers) { return {numbers[0], numbers[1], numbers[2]}; }
 
 std::vector<RefinedView> refined_in(const JsonReader& json) {

@@ -1,12 +1,12 @@
 // What is known of how a model was made, and what follows from it for a dataset.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "data/photo_record.h"
 #include "model/splats.h"
 #include "train/trainer.h"
@@ -14,8 +14,8 @@
 namespace splat {
 
 struct History {
-  std::filesystem::path run;   // Empty for a file on its own.
-  std::filesystem::path data;  // The run's dataset, if it names one.
+  fs::path run;   // Empty for a file on its own.
+  fs::path data;  // The run's dataset, if it names one.
   std::optional<PhotoRecord> record;
   bool is_from_0_1 = false;     // That version stored no record.
   bool trained_on_all = false;  // With no record: that it was trained without --eval.
@@ -26,10 +26,10 @@ struct History {
 };
 
 // The folder of a run's own model, export or checkpoint. Any other path stays as it is.
-std::filesystem::path run_of(const std::filesystem::path& model);
+fs::path run_of(const fs::path& model);
 
 // What the run that a model belongs to has stored. The model itself is not read.
-History history_of(const std::filesystem::path& model);
+History history_of(const fs::path& model);
 
 // For a model in memory. Empty text is an empty history. The origin is not part of it.
 std::string to_json(const History& history);

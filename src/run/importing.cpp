@@ -8,8 +8,7 @@
 
 namespace splat {
 
-void import_if_unposed(const std::filesystem::path& data, const Settings& settings,
-                       Observer& observer) {
+void import_if_unposed(const fs::path& data, const Settings& settings, Observer& observer) {
   const std::optional<capture::Source> source = capture::find_source(data);
   if (!source) return;
   // Runs that start together on one input take turns, so that only the first finds its poses.

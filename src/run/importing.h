@@ -1,14 +1,12 @@
 #pragma once
 
-#include <filesystem>
-
+#include "base/fs.h"
 #include "config/settings.h"
 #include "run/observer.h"
 
 namespace splat {
 
 // Finds and keeps the poses of a video or of bare photos. Does nothing for a dataset.
-void import_if_unposed(const std::filesystem::path& data, const Settings& settings,
-                       Observer& observer);
+void import_if_unposed(const fs::path& data, const Settings& settings, Observer& observer);
 
 }  // namespace splat

@@ -15,8 +15,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string dataset_json(const Dataset& dataset) {
   OrderedJson views = OrderedJson::array();
   for (const auto& [split, list] :

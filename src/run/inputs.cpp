@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
 #include "data/dataset_io.h"
@@ -15,14 +17,11 @@
 #include "model/edit.h"
 #include "run/run_folder.h"
 #include "sfm/source.h"
-#include "splat/error.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 Settings portable(Settings settings) {
   settings.device = DeviceChoice::automatic;
@@ -140,8 +139,8 @@ OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {
   if (!fs::is_directory(path)) return open_file(path, spz_axes);
   const fs::path file = model_in(path);
   if (file.empty()) {
-    throw FileError(path, fmt::format("not a run folder: it holds neither {} nor {}", kModelFile,
-                                      kCheckpointFile));
+    throw file_error(path, "not a run folder: it holds neither {} nor {}", kModelFile,
+                     kCheckpointFile);
   }
   OpenedModel model = open_file(file);
   if (file.filename() != kModelFile) {
@@ -245,7 +244,7 @@ void check_effects(const SettingSources& sources, const Dataset& dataset) {
   });
 }
 
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings,
+Dataset open_for_training(const fs::path& path, Settings& settings,
                           const std::optional<History>& from) {
   if (settings.data.downscale > 0) return open_dataset(path, settings, from);
   const auto pick = [&](std::span<const Camera> cameras) {
@@ -260,8 +259,7 @@ Dataset open_for_training(const std::filesystem::path& path, Settings& settings,
 
 Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine) {
   if (settings.data.downscale > 0) return dataset;
-  std::vector<Camera> cameras(dataset.train.size());
-  std::ranges::transform(dataset.train, cameras.begin(), &View::camera);
+  std::vector<Camera> cameras = mapped(dataset.train, &View::camera);
   // open_for_training() picks before any training view is withheld.
   if (settings.data.withhold > 0) {
     for (const View& view : dataset.val) cameras.push_back(view.camera);

@@ -1,10 +1,10 @@
 // The MODEL and DATA of the command line.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <span>
 
+#include "base/fs.h"
 #include "config/settings.h"
 #include "data/dataset_io.h"
 #include "formats/models/model.h"
@@ -30,7 +30,7 @@ struct OpenedModel {
 WriteOptions notes_of(const Settings& settings, Vec3d origin);
 
 // A splat file, a checkpoint, or a run folder (its model if it finished, else its checkpoint).
-OpenedModel open_model(const std::filesystem::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+OpenedModel open_model(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);
 
 // Follows a model's name in a warning.
 inline constexpr const char* kUnknownPhotos =
@@ -46,11 +46,11 @@ enum class Decode : uint8_t { nothing, training, held_out, both };
 // For a new run: splits and scales the dataset as `settings.data` says, holding out no photo that
 // the model of --from has seen. `from` is history_of_start(). A video or bare
 // photos stand for their kept poses. For the last argument, see DatasetOptions.
-Dataset open_dataset(const std::filesystem::path& path, const Settings& settings,
+Dataset open_dataset(const fs::path& path, const Settings& settings,
                      const std::optional<History>& from, const PickDownscale& pick_downscale = {});
 
 // As open_dataset(), but it replaces an `auto` downscale in `settings` by what it picked.
-Dataset open_for_training(const std::filesystem::path& path, Settings& settings,
+Dataset open_for_training(const fs::path& path, Settings& settings,
                           const std::optional<History>& from);
 // The same, for a dataset that was opened with `settings.data`.
 Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
@@ -61,14 +61,14 @@ std::optional<Splats> given_splats(const Settings& settings, const Dataset& data
 
 // A dataset for a model that exists: with its run's cameras and held-out photos. An empty `path` is
 // the run's own dataset.
-Dataset open_dataset_of(const History& history, const std::filesystem::path& path,
-                        const Settings& settings, Decode decode);
+Dataset open_dataset_of(const History& history, const fs::path& path, const Settings& settings,
+                        Decode decode);
 // That, and then fit_to_model().
-Dataset open_dataset_for(const OpenedModel& model, const std::filesystem::path& path,
-                         const Settings& settings, Decode decode);
+Dataset open_dataset_for(const OpenedModel& model, const fs::path& path, const Settings& settings,
+                         Decode decode);
 
 // Whether a dataset's folder is one of kept poses that describe photos as they are stored.
-bool needs_turning_upright(const std::filesystem::path& folder);
+bool needs_turning_upright(const fs::path& folder);
 
 // Throws UsageError for a --set that training on this dataset would ignore.
 void check_effects(const SettingSources& sources, const Dataset& dataset);

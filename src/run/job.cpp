@@ -12,8 +12,8 @@ namespace splat {
 
 constexpr int kJobVersion = 1;
 
-StoredJob read_job(const std::filesystem::path& run) {
-  if (!std::filesystem::exists(run / kJobFile)) return {};
+StoredJob read_job(const fs::path& run) {
+  if (!fs::exists(run / kJobFile)) return {};
   const JsonReader json(run / kJobFile);
   if (const JsonReader version = json.member("version"); version.number() > kJobVersion) {
     version.fail("is newer than this splat reads; update splat");
@@ -26,7 +26,7 @@ StoredJob read_job(const std::filesystem::path& run) {
   return job;
 }
 
-void write_job(const std::filesystem::path& run, const StoredJob& job) {
+void write_job(const fs::path& run, const StoredJob& job) {
   const OrderedJson json{{"version", kJobVersion},
                          {"exports", job.exports},
                          {"config", job.config},
@@ -36,7 +36,7 @@ void write_job(const std::filesystem::path& run, const StoredJob& job) {
 
 std::span<const std::string_view> export_endings() { return model_endings().subspan(1); }
 
-std::filesystem::path export_path(const std::filesystem::path& run, const std::string& ending) {
+fs::path export_path(const fs::path& run, const std::string& ending) {
   return (run / kModelFile).replace_extension(ending);
 }
 

@@ -1,10 +1,11 @@
 // job.json: what `train --resume` must know beyond the checkpoint.
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "base/fs.h"
 
 namespace splat {
 
@@ -16,11 +17,11 @@ struct StoredJob {
 };
 
 // Empty if the run has none.
-StoredJob read_job(const std::filesystem::path& run);
-void write_job(const std::filesystem::path& run, const StoredJob& job);
+StoredJob read_job(const fs::path& run);
+void write_job(const fs::path& run, const StoredJob& job);
 
 // All but that of the model itself.
 std::span<const std::string_view> export_endings();
-std::filesystem::path export_path(const std::filesystem::path& run, const std::string& ending);
+fs::path export_path(const fs::path& run, const std::string& ending);
 
 }  // namespace splat

@@ -1,6 +1,7 @@
 // The whole jobs that need no run folder of their own. For training, see run.h.
 #pragma once
 
+#include "base/fs.h"
 #include "config/settings.h"
 #include "run/observer.h"
 
@@ -14,9 +15,9 @@ Report run_eval(EvalJob job, const SettingSources& sources, Observer& observer);
 Report run_render(RenderJob job, const SettingSources& sources, Observer& observer);
 Report run_convert(const ConvertJob& job, const SettingSources& sources, Observer& observer);
 // Of a dataset, a model or a run. With no path, of the devices.
-Report run_info(const std::filesystem::path& path, Observer& observer);
+Report run_info(const fs::path& path, Observer& observer);
 // A failure leaves the folder empty, so that the same call can be tried again.
-Report run_sample(const std::filesystem::path& folder, Observer& observer);
+Report run_sample(const fs::path& folder, Observer& observer);
 
 // The text of --size and of --crop.
 std::array<int, 2> parse_picture_size(const std::string& text);

@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/temporary_folder.h"
 #include "formats/models/model.h"
 #include "run/inputs.h"
 #include "run/pictures.h"
-#include "splat/error.h"
 
 namespace splat {
-
-namespace fs = std::filesystem;
 
 std::string failure_of(const std::function<void()>& write) {
   try {
@@ -32,8 +30,7 @@ void write_or_rescue(const fs::path& path, const Splats& splats, const WriteOpti
     other = make_private_folder("splat-rescued-") / path.filename();
     write_model(other, splats, notes);
   });
-  if (again.empty())
-    throw Error(fmt::format("{}; the model is in {} instead", failure, other.string()));
+  if (again.empty()) throw work_error("{}; the model is in {} instead", failure, other.string());
   std::error_code ignored;
   fs::remove(other.parent_path(), ignored);
   throw Error(failure);
@@ -94,9 +91,9 @@ void Keeper::stop(Engine& engine, const TrainReport& report) {
   const fs::path model = run_ / kUnfinishedFile;
   const std::string lost = failure_of(
       [&] { write_or_rescue(model, engine.splats(), notes_of(planned_, dataset_.origin)); });
-  throw Error(fmt::format(
+  throw work_error(
       "interrupted after step {}; {}; {}", report.steps, failure_,
-      lost.empty() ? "the model so far is in " + model.string() + ", for --from" : lost));
+      lost.empty() ? "the model so far is in " + model.string() + ", for --from" : lost);
 }
 
 }  // namespace splat

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "base/fs.h"
 #include "formats/models/model.h"
 #include "run/observer.h"
 #include "run/run_folder.h"
@@ -15,8 +16,7 @@ namespace splat {
 std::string failure_of(const std::function<void()>& write);
 
 // Writes a model into the run. Failing that, it writes it in TMPDIR, and throws to say so.
-void write_or_rescue(const std::filesystem::path& path, const Splats& splats,
-                     const WriteOptions& notes);
+void write_or_rescue(const fs::path& path, const Splats& splats, const WriteOptions& notes);
 
 // Unless it is one that the user saved.
 void remove_checkpoint(const RunFolder& run);

@@ -1,12 +1,10 @@
 #include "run/metrics.h"
 
-#include <fmt/format.h>
-
+#include "base/errors.h"
 #include "base/files.h"
 #include "run/history.h"
 #include "run/json.h"
 #include "run/run_folder.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -48,7 +46,7 @@ std::string metrics_json(const RunFacts& run) {
   const TrainReport& report = run.report;
   OrderedJson json{{"version", kMetricsVersion},
                    {"folder", run.folder.string()},
-                   {"data", run.data.empty() ? "" : std::filesystem::absolute(run.data).string()},
+                   {"data", run.data.empty() ? "" : fs::absolute(run.data).string()},
                    {"steps", report.steps},
                    {"splats", report.splats},
                    {"sh_degree", report.settings.sh_degree},
@@ -91,20 +89,19 @@ std::string scored_metrics(const std::string& metrics, const std::optional<Score
   return indented(json);
 }
 
-std::optional<Metrics> read_metrics(const std::filesystem::path& path) {
-  const std::filesystem::path file = path / kMetricsFile;
-  if (!std::filesystem::exists(file)) return std::nullopt;
+std::optional<Metrics> read_metrics(const fs::path& path) {
+  const fs::path file = path / kMetricsFile;
+  if (!fs::exists(file)) return std::nullopt;
   try {
     const OrderedJson json = OrderedJson::parse(read_text(file));
     if (const int version = json.at("version"); version > kMetricsVersion) {
-      throw FileError(file, fmt::format("this splat reads metrics version {}, not {}; update splat",
-                                        kMetricsVersion, version));
+      throw file_error(file, "this splat reads metrics version {}, not {}; update splat",
+                       kMetricsVersion, version);
     }
     return metrics_of(json);
   } catch (const OrderedJson::exception& error) {
     const std::string_view cause = error.what();
-    throw FileError(file,
-                    fmt::format("not the metrics of a run:{}", cause.substr(cause.find(']') + 1)));
+    throw file_error(file, "not the metrics of a run:{}", cause.substr(cause.find(']') + 1));
   }
 }
 

@@ -1,10 +1,10 @@
 // metrics.json: what a finished run reports.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 
+#include "base/fs.h"
 #include "camera/orbit.h"
 #include "raster/devices.h"
 #include "train/trainer.h"
@@ -12,8 +12,8 @@
 namespace splat {
 
 struct RunFacts {
-  std::filesystem::path folder;
-  std::filesystem::path data;  // Empty for photos that were given in memory.
+  fs::path folder;
+  fs::path data;  // Empty for photos that were given in memory.
   const TrainReport& report;
   const Device& device;
   Engine& engine;
@@ -40,7 +40,7 @@ struct Metrics {
 };
 
 // Nothing unless `path` is the folder of a finished run.
-std::optional<Metrics> read_metrics(const std::filesystem::path& path);
+std::optional<Metrics> read_metrics(const fs::path& path);
 
 // What `info` and `convert` say of a model.
 std::string model_json(const Splats& splats, Vec3d origin);

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "base/ranges.h"
 #include "math/median.h"
 #include "run/orbit_judge.h"
 #include "train/sightings.h"
@@ -68,8 +69,7 @@ Orbit round_subject(std::span<const View> views, const Layout& layout) {
 
 // A small circle at the cameras' height, looking at the ground below its middle.
 Orbit over_ground(std::span<const View> views, const Layout& layout, double height) {
-  std::vector<Vec3d> places;
-  for (const View& view : views) places.push_back(view.camera.position());
+  const auto places = mapped(views, [](const View& view) { return view.camera.position(); });
   const Vec3d typical = median_point(places);
   // The middle of a ring or of a winding strip may not have been seen.
   const Vec3d middle = std::ranges::min(places, {}, [&](Vec3d p) { return length(p - typical); });

@@ -1,24 +1,21 @@
 #include "run/overwriting.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "base/errors.h"
 #include "data/file_finder.h"
 #include "data/find_capture.h"
 #include "formats/images/image_io.h"
 #include "run/inputs.h"
 #include "run/run_folder.h"
 #include "sfm/source.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 class Inputs {
  public:
@@ -128,8 +125,8 @@ void protect_inputs(const JobInputs& given, std::span<const fs::path> outputs) {
   for (const auto& [option, file] : given.files) inputs.add(file, "the file of " + option);
   for (const fs::path& file : replaced) {
     if (const std::string role = inputs.role_of(file); !role.empty()) {
-      throw UsageError(
-          fmt::format("{} is {}, and would be replaced; choose another name", file.string(), role));
+      throw usage_error("{} is {}, and would be replaced; choose another name", file.string(),
+                        role);
     }
   }
 }

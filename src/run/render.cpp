@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
 #include "run/allowed.h"
@@ -16,8 +17,6 @@
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 void check_render_usage(const RenderJob& job, const SettingSources& sources) {
   require_given(!job.output.empty(), "--output");
@@ -61,11 +60,9 @@ std::vector<fs::path> files_of(Layer layer, const RenderJob& job, std::span<cons
       output.replace_extension(name_of(layer) + output.extension().string());
     return {output};
   }
-  std::vector<fs::path> files(views.size());
-  std::ranges::transform(views, files.begin(), [&](const View& view) {
+  return mapped(views, [&](const View& view) {
     return output / name_of(layer) / (view.name + "." + (job.format.empty() ? "png" : job.format));
   });
-  return files;
 }
 
 Report report_of(const RenderJob& job, std::span<const View> views, std::span<const fs::path> files,

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "data/camera_list.h"
 #include "data/downscale.h"
@@ -14,12 +15,9 @@
 #include "run/allowed.h"
 #include "run/camera_path.h"
 #include "run/staging.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string file_name(const std::string& photo, bool with_folders) {
   fs::path path = fs::path(photo).lexically_normal();
@@ -99,12 +97,12 @@ std::vector<View> chosen_stops(const RenderJob& job, const std::vector<View>& vi
     for (std::string name; std::getline(names, name, is_one ? '\0' : ',');) {
       const std::vector<View> found = views_called(views, name);
       if (found.empty()) {
-        throw UsageError(fmt::format("--through: there is no camera {}; their names are like {}",
-                                     excerpt(name), excerpt(views.front().name)));
+        throw usage_error("--through: there is no camera {}; their names are like {}",
+                          excerpt(name), excerpt(views.front().name));
       }
       if (found.size() > 1) {
-        throw UsageError(fmt::format("--through: {} could be {} or {}", excerpt(name),
-                                     excerpt(found[0].name), excerpt(found[1].name)));
+        throw usage_error("--through: {} could be {} or {}", excerpt(name), excerpt(found[0].name),
+                          excerpt(found[1].name));
       }
       stops.push_back(found.front());
     }
@@ -141,9 +139,9 @@ void fit_for_video(std::vector<View>& views) {
   for (View& view : views) {
     Camera& camera = view.camera;
     if (camera.width != first.width || camera.height != first.height) {
-      throw UsageError(fmt::format(
+      throw usage_error(
           "a video has one size, but {} is {}x{} and the first camera {}x{}; give --size",
-          excerpt(view.name), camera.width, camera.height, first.width, first.height));
+          excerpt(view.name), camera.width, camera.height, first.width, first.height);
     }
     camera.width += camera.width % 2;
     camera.height += camera.height % 2;
@@ -200,9 +198,9 @@ std::vector<View> chosen_views(const RenderJob& job, const Subject& subject) {
     for (View& view : views) view.camera = with_size(view.camera, size->width, size->height);
   }
   if (wants_still(job) && views.size() > 1) {
-    throw UsageError(fmt::format(
+    throw usage_error(
         "-o names one picture, but there are {} views; give a folder, or pick one with --through",
-        views.size()));
+        views.size());
   }
   if (is_path && !wants_still(job)) {
     const double seconds = std::clamp(2 * static_cast<double>(views.size() - 1), 4.0, 20.0);

@@ -1,6 +1,7 @@
 // A training run, from a video, photos or a dataset to its model, scores and exports.
 #pragma once
 
+#include "base/fs.h"
 #include "raster/devices.h"
 #include "run/keeping.h"
 #include "run/starting.h"
@@ -32,7 +33,7 @@ class Run {
 
   // A resumed run brings its own, with their number of threads.
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] std::filesystem::path folder() const { return folder_ ? folder_->path() : ""; }
+  [[nodiscard]] fs::path folder() const { return folder_ ? folder_->path() : ""; }
   [[nodiscard]] const Dataset& dataset() const { return dataset_; }
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Device& device() const { return device_; }

@@ -5,16 +5,14 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "math/sh.h"
 #include "sfm/source.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool is_run_file(std::string_view name) {
   constexpr std::array kNames{kModelFile,   kUnfinishedFile, kConfigFile, kPhotosFile, kJobFile,
@@ -109,8 +107,8 @@ void RunFolder::check(Opening opening) const {
   if (!fs::exists(path_)) return;
   if (fs::is_directory(path_) && std::ranges::all_of(entries_of(path_), is_preliminary)) return;
   const bool unfinished = has(kConfigFile) && !has(kMetricsFile);
-  throw UsageError(fmt::format("{} already exists; {}choose another -o, or delete it",
-                               path_.string(), unfinished ? "carry on with --resume, " : ""));
+  throw usage_error("{} already exists; {}choose another -o, or delete it", path_.string(),
+                    unfinished ? "carry on with --resume, " : "");
 }
 
 RunFolder::~RunFolder() {
@@ -140,11 +138,11 @@ void RunFolder::reserve(size_t splats, int sh_degree, size_t refined_views) {
     reserved_.try_emplace(name, [&] { return partial_of(file); });
     if (reserve_file(file, bytes)) continue;
     std::error_code unknown;
-    throw FileError(
-        path_, fmt::format("the disk has {:.1f} MB free, but a model of {} splats takes "
-                           "{:.1f} MB; make space, choose another -o or lower --max-splats",
-                           static_cast<double>(fs::space(path_, unknown).available) / 1e6, splats,
-                           static_cast<double>(model) / 1e6));
+    throw file_error(path_,
+                     "the disk has {:.1f} MB free, but a model of {} splats takes "
+                     "{:.1f} MB; make space, choose another -o or lower --max-splats",
+                     static_cast<double>(fs::space(path_, unknown).available) / 1e6, splats,
+                     static_cast<double>(model) / 1e6);
   }
 }
 

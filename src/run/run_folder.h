@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "base/file_lock.h"
+#include "base/fs.h"
 #include "base/scratch.h"
 
 namespace splat {
@@ -31,10 +31,10 @@ std::string run_name(const std::filesystem::path& data);
 bool is_checkpoint_name(std::string_view name);
 
 // The files of a run that cannot be made again without training.
-std::vector<std::filesystem::path> files_of_run(const std::filesystem::path& folder);
+std::vector<fs::path> files_of_run(const fs::path& folder);
 
 // The model of a run or, if it is unfinished, what stands for that. Empty if there is none.
-std::filesystem::path model_in(const std::filesystem::path& folder);
+fs::path model_in(const fs::path& folder);
 
 // One process's hold on a run folder. If a new run ends before `keep`, the folder is left as it was
 // found, so that the same command can be tried again.
@@ -47,15 +47,13 @@ class RunFolder {
   };
 
   // Throws UsageError if the folder is not as it must be, or another process holds it.
-  RunFolder(std::filesystem::path path, Opening opening);
+  RunFolder(fs::path path, Opening opening);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::filesystem::path operator/(std::string_view name) const {
-    return path_ / name;
-  }
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path operator/(std::string_view name) const { return path_ / name; }
   [[nodiscard]] bool has(std::string_view name) const;
   void keep() { kept_ = true; }
 
@@ -68,9 +66,9 @@ class RunFolder {
   void make_named();
   void check(Opening opening) const;
 
-  std::filesystem::path path_;
+  fs::path path_;
   bool kept_;
-  std::vector<std::filesystem::path> made_;  // Innermost first.
+  std::vector<fs::path> made_;  // Innermost first.
   std::map<std::string_view, Scratch> reserved_;
   std::optional<FileLock> lock_;
 };

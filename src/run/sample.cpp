@@ -8,8 +8,6 @@
 
 namespace splat {
 
-namespace fs = std::filesystem;
-
 Report run_sample(const fs::path& folder, Observer& observer) {
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
     throw UsageError(folder.string() + " already exists; choose a new or empty folder");

@@ -7,8 +7,6 @@
 
 namespace splat {
 
-namespace fs = std::filesystem;
-
 std::string title_of(const fs::path& model) {
   fs::path path = run_of(fs::absolute(model).lexically_normal());
   if (!path.has_filename()) path = path.parent_path();

@@ -11,8 +11,6 @@
 
 namespace splat {
 
-namespace fs = std::filesystem;
-
 void reopen(const RunFolder& run, Start& start, Observer& observer) {
   StoredJob& job = start.job;
   const std::vector<std::string> typed = std::exchange(job, read_job(run.path())).exports;

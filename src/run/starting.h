@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/fs.h"
 #include "config/settings.h"
 #include "formats/checkpoint.h"
 #include "run/history.h"
@@ -26,7 +27,7 @@ struct Start {
 void reopen(const RunFolder& run, Start& start, Observer& observer);
 
 // Writes the files from which the run can be resumed.
-void record_start(const RunFolder& run, const Start& start, const std::filesystem::path& data,
+void record_start(const RunFolder& run, const Start& start, const fs::path& data,
                   std::optional<PhotoRecord> record, const Settings& planned);
 
 }  // namespace splat

@@ -1,12 +1,10 @@
 #include "run/subject.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "config/effect.h"
 #include "run/allowed.h"
-#include "splat/error.h"
 #include "train/engines.h"
 
 namespace splat {
@@ -17,8 +15,8 @@ void refuse_data_settings(const SettingSources& sources, std::string_view except
   });
 }
 
-Subject open_subject(const std::filesystem::path& model, const SettingSources& sources,
-                     Purpose purpose, Observer& observer) {
+Subject open_subject(const fs::path& model, const SettingSources& sources, Purpose purpose,
+                     Observer& observer) {
   require_given(!model.empty(), "MODEL");
   load_settings(sources, purpose);  // A mistake in them is reported before a large model is read.
   OpenedModel opened = open_model(model);
@@ -32,7 +30,7 @@ std::unique_ptr<Engine> viewing_engine(const Subject& subject) {
   return viewing_engine(subject.model.state.splats, subject.settings);
 }
 
-SplitViews open_split(const Subject& subject, const std::filesystem::path& data, std::string name) {
+SplitViews open_split(const Subject& subject, const fs::path& data, std::string name) {
   Observer& observer = subject.observer;
   const bool scoring = subject.purpose == Purpose::evaluate;
   Settings settings = subject.settings;
@@ -55,10 +53,10 @@ SplitViews open_split(const Subject& subject, const std::filesystem::path& data,
   observer.warn_all(dataset.warnings);
   check_effects(subject.sources, dataset);
   if (none_held_out && !name.empty() && name != "train") {
-    throw UsageError(fmt::format(
+    throw usage_error(
         "the model was trained on every photo, so there are no {} views; give --split train, or "
         "train with --eval",
-        name));
+        name);
   }
   if (scoring && name != "train") {
     if (none_held_out) {
@@ -76,9 +74,9 @@ SplitViews open_split(const Subject& subject, const std::filesystem::path& data,
                                    : is_val        ? dataset.val
                                                    : dataset.test;
   if (views.empty()) {
-    throw UsageError(fmt::format("{} has no {} views: it has {} train, {} val and {} test",
-                                 (data.empty() ? history.data : data).string(), name,
-                                 dataset.train.size(), dataset.val.size(), dataset.test.size()));
+    throw usage_error("{} has no {} views: it has {} train, {} val and {} test",
+                      (data.empty() ? history.data : data).string(), name, dataset.train.size(),
+                      dataset.val.size(), dataset.test.size());
   }
   return {name, views};
 }

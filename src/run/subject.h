@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "base/fs.h"
 #include "raster/engine.h"
 #include "run/inputs.h"
 
@@ -12,7 +13,7 @@ namespace splat {
 void refuse_data_settings(const SettingSources& sources, std::string_view except = {});
 
 struct Subject {
-  std::filesystem::path path;
+  fs::path path;
   OpenedModel model;
   Settings settings;  // The run's own, where nothing else was asked for.
   const SettingSources& sources;
@@ -20,8 +21,8 @@ struct Subject {
   Observer& observer;
 };
 
-Subject open_subject(const std::filesystem::path& model, const SettingSources& sources,
-                     Purpose purpose, Observer& observer);
+Subject open_subject(const fs::path& model, const SettingSources& sources, Purpose purpose,
+                     Observer& observer);
 
 // An engine at full precision that holds the model.
 std::unique_ptr<Engine> viewing_engine(const Subject& subject);
@@ -35,6 +36,6 @@ struct SplitViews {
 // gives those that the run held out or, for a model of no run, every 8th photo, as either val or
 // test. With none to give, or to render such a model with no --split, it is the training views.
 // `data` may be empty for a run.
-SplitViews open_split(const Subject& subject, const std::filesystem::path& data, std::string name);
+SplitViews open_split(const Subject& subject, const fs::path& data, std::string name);
 
 }  // namespace splat

@@ -16,8 +16,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char* kCamerasMark = "has-cameras";
 constexpr std::array kDatabaseFiles{kCamerasMark, "database.db", "database.db-wal",
                                     "database.db-shm", "database.db-journal"};
@@ -27,6 +25,7 @@ double share(size_t part, size_t whole) {
 }
 
 // As many as our own loops take. COLMAP would take one for each core of the machine.
+std::string threads() { return std::to_string(thread_count()); }
 
 // The models that one run of the mapper wrote.
 std::vector<fs::path> models_in(const fs::path& output) {
@@ -116,8 +115,7 @@ void Colmap::extract(size_t camera, std::span<const size_t> members, bool is_new
       // Both have one focal length. A camera that turns about one axis could not pin down two.
       {{"ImageReader.camera_model"}, full ? "RADIAL" : "SIMPLE_RADIAL"},
       {{"FeatureExtraction.use_gpu", "SiftExtraction.use_gpu"}, "0"},
-      {{"FeatureExtraction.num_threads", "SiftExtraction.num_threads"},
-       std::to_string(thread_count())},
+      {{"FeatureExtraction.num_threads", "SiftExtraction.num_threads"}, threads()},
       {{"FeatureExtraction.max_image_size", "SiftExtraction.max_image_size"},
        std::to_string(kFeatureSide)},
       {{"SiftExtraction.max_num_features"}, "4096"},
@@ -162,11 +160,11 @@ void Colmap::find_features() {
 void Colmap::match(const Pairs& pairs) {
   const size_t batch = size_t{50} * thread_count();
   const std::vector<std::string> words =
-      command("matches_importer", {{{"match_list_path"}, "list.txt"},
-                                   {{"match_type"}, "pairs"},
-                                   {{"FeatureMatching.use_gpu", "SiftMatching.use_gpu"}, "0"},
-                                   {{"FeatureMatching.num_threads", "SiftMatching.num_threads"},
-                                    std::to_string(thread_count())}});
+      command("matches_importer",
+              {{{"match_list_path"}, "list.txt"},
+               {{"match_type"}, "pairs"},
+               {{"FeatureMatching.use_gpu", "SiftMatching.use_gpu"}, "0"},
+               {{"FeatureMatching.num_threads", "SiftMatching.num_threads"}, threads()}});
   for (size_t first = 0; first < pairs.size(); first += batch) {
     hooks_.progress(share(first, pairs.size()),
                     fmt::format("matching: {} of {} pairs", first, pairs.size()));
@@ -211,7 +209,7 @@ Model Colmap::place(int attempt) {
   const std::vector<std::string> words = command(
       "mapper", {{{"image_path"}, "images"},
                  {{"output_path"}, output},
-                 {{"Mapper.num_threads"}, std::to_string(thread_count())},
+                 {{"Mapper.num_threads"}, threads()},
                  {{"Mapper.min_model_size"}, count < 20 ? "3" : "10"},
                  {{"Mapper.ba_global_frames_ratio", "Mapper.ba_global_images_ratio"}, "1.4"},
                  {{"Mapper.ba_global_points_ratio"}, "1.4"},

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "base/fs.h"
 #include "sfm/model_files.h"
 
 namespace splat::capture {
@@ -13,12 +14,12 @@ namespace splat::capture {
 using Pairs = std::vector<std::pair<size_t, size_t>>;  // Places in Pictures::files.
 
 // Deletes all that a Colmap wrote in `folder`, and nothing else.
-void remove_colmap_files(const std::filesystem::path& folder);
+void remove_colmap_files(const fs::path& folder);
 
 class Colmap {
  public:
   // Works in `folder`, whose images/ holds the pictures.
-  Colmap(std::filesystem::path folder, const Pictures& pictures, const Hooks& hooks);
+  Colmap(fs::path folder, const Pictures& pictures, const Hooks& hooks);
 
   void find_features();
   void match(const Pairs& pairs);
@@ -35,12 +36,12 @@ class Colmap {
   };
 
   void extract(size_t camera, std::span<const size_t> members, bool is_new);
-  void polish(const std::filesystem::path& model);
+  void polish(const fs::path& model);
   std::vector<std::string> command(const std::string& name, const std::vector<Option>& options);
   void call(std::vector<std::string> words,
             const std::function<void(std::string_view)>& watch = {});
 
-  std::filesystem::path folder_;
+  fs::path folder_;
   const Pictures& pictures_;
   const Hooks& hooks_;
   std::ofstream log_;

@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "data/file_finder.h"
@@ -20,8 +21,6 @@
 
 namespace splat::capture {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kFrameQuality = 97;
 
@@ -104,7 +103,7 @@ std::map<std::string, Batch> batches_of(const Source& video, const Survey& found
   for (const size_t number : found.chosen) {
     const ImageSize own = shown_size(found.frames[number]);
     if (!is_allowed(own)) {
-      throw FileError(video.given, fmt::format("frame {} is too large to use", number));
+      throw file_error(video.given, "frame {} is too large to use", number);
     }
     const ImageSize size = common_size(found, own);
     Batch& batch = batches[developing(found.frames[number], size, has_zscale)];
@@ -181,7 +180,7 @@ Pictures take_frames(const Source& video, const fs::path& folder, const Hooks& h
       write_file(count, std::to_string(extract(video, folder / kPicturesFolder, hooks)));
     }
   } catch (const ProgramFailed& failure) {
-    throw FileError(video.given, fmt::format("cannot take frames from it: {}", failure.what()));
+    throw file_error(video.given, "cannot take frames from it: {}", failure.what());
   }
   Pictures pictures{.frames = parse_number<size_t>(read_file(count)).value_or(0)};
   std::map<ImageSize, std::vector<size_t>> by_size;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "base/errors.h"
 #include "data/find_capture.h"
 #include "sfm/colmap.h"
 #include "sfm/kept_folder.h"
@@ -13,8 +14,6 @@
 
 namespace splat::capture {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kFewestPhotos = 3;
 constexpr const char* kAdvice =
@@ -125,8 +124,8 @@ Pictures prepare(const Source& source, const Workspace& work, const Hooks& hooks
   try {
     Pictures pictures = (source.is_video ? take_frames : copy_photos)(source, work.folder(), hooks);
     if (pictures.files.size() >= kFewestPhotos) return pictures;
-    throw FileError(source.given, fmt::format("the camera hardly moves in its {} frames.\n{}",
-                                              pictures.frames, kAdvice));
+    throw file_error(source.given, "the camera hardly moves in its {} frames.\n{}", pictures.frames,
+                     kAdvice);
   } catch (const FileError&) {
     work.discard();
     throw;
@@ -166,15 +165,14 @@ Kept find_poses(const Source& source, const Hooks& hooks) {
       model = solve(colmap, count, stopwatch);
     } catch (const ProgramFailed& failure) {
       colmap.forget();
-      throw Error(fmt::format("{}\nIts whole output is in {}", failure.what(), log.string()));
+      throw work_error("{}\nIts whole output is in {}", failure.what(), log.string());
     }
   }
   if (model.placed < kFewestPhotos || 4 * model.placed < count) {
-    throw FileError(
-        source.given,
-        fmt::format("COLMAP placed {} of the {} {}, too few for a scene.\n{}\nIts output "
-                    "is in {}",
-                    model.placed, count, noun(source), kAdvice, log.string()));
+    throw file_error(source.given,
+                     "COLMAP placed {} of the {} {}, too few for a scene.\n{}\nIts output "
+                     "is in {}",
+                     model.placed, count, noun(source), kAdvice, log.string());
   }
   warn_of_losses(source, pictures, model, hooks);
 
@@ -203,9 +201,9 @@ Kept import_source(const Source& source, const Hooks& hooks) {
     return std::move(*kept);
   }
   if (!source.is_video && source.photos.size() < kFewestPhotos) {
-    throw FileError(source.given,
-                    fmt::format("holds no poses, and finding them takes at least {} photos, not {}",
-                                kFewestPhotos, source.photos.size()));
+    throw file_error(source.given,
+                     "holds no poses, and finding them takes at least {} photos, not {}",
+                     kFewestPhotos, source.photos.size());
   }
   if (!source.is_video && holds_poses(source.path.parent_path())) {
     hooks.note(source.path.parent_path().string() + " has poses; give that folder to use them.");

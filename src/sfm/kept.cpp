@@ -1,20 +1,17 @@
 // Finds the poses that are kept for a source.
-#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/system.h"
 #include "data/file_finder.h"
 #include "sfm/kept_folder.h"
 #include "sfm/links.h"
 #include "sfm/source.h"
 #include "sfm/workspace.h"
-#include "splat/error.h"
 
 namespace splat::capture {
 namespace {
-
-namespace fs = std::filesystem;
 
 // In the cache each key has a place of its own, which leads back to its source.
 std::vector<fs::path> places_of_any_key(const Source& source) {
@@ -87,10 +84,10 @@ fs::path posed(const fs::path& data) {
   // Poses found afresh would lie in another frame, and fit no model that exists.
   const fs::path beside = places_for(*source).front();
   if (fs::exists(beside / kRecordFile)) {
-    throw FileError(data,
-                    fmt::format("has changed since its poses were found; give {} to use those "
-                                "poses, or start a new `splat train` to find them again",
-                                beside.string()));
+    throw file_error(data,
+                     "has changed since its poses were found; give {} to use those "
+                     "poses, or start a new `splat train` to find them again",
+                     beside.string());
   }
   throw FileError(data, "has no camera poses yet; `splat train` finds them and keeps them");
 }

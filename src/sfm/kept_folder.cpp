@@ -10,8 +10,6 @@
 
 namespace splat::capture {
 
-namespace fs = std::filesystem;
-
 bool is_present(const fs::path& path) {
   std::error_code absent;
   return fs::exists(fs::symlink_status(path, absent));

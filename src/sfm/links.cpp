@@ -13,8 +13,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char* kTurnedMask = ".turned-mask";
 
 bool is_heif(const fs::path& path) { return read_file(path, 8).ends_with("ftyp"); }

@@ -2,6 +2,7 @@
 // folder or, if some of them had to be copied, a folder with a link for each of the others.
 #pragma once
 
+#include "base/fs.h"
 #include "sfm/source.h"
 
 namespace splat::capture {
@@ -10,15 +11,15 @@ namespace splat::capture {
 inline constexpr const char* kSourceLink = ".source";
 
 // Whether no ordinary camera describes the file, as it is mirrored, or COLMAP cannot open it.
-bool needs_copy(const std::filesystem::path& photo);
+bool needs_copy(const fs::path& photo);
 
 // The photo as it is shown, in a format that COLMAP opens. It goes by a file's bytes, not its name.
-std::string encode_copy(const std::filesystem::path& photo);
+std::string encode_copy(const fs::path& photo);
 
 // Whether link_photos() made this file in `images`.
-bool is_linked_file(const std::filesystem::path& path);
+bool is_linked_file(const fs::path& path);
 
 // Makes an import in `place` lead to the source's photos and masks as they are now.
-void link_photos(const Source& source, const Kept& kept, const std::filesystem::path& place);
+void link_photos(const Source& source, const Kept& kept, const fs::path& place);
 
 }  // namespace splat::capture

@@ -10,8 +10,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Reads a value, and appends it to `copy` times `factor`.
 template <class T>
 T pass_on(ByteReader& reader, std::string& copy, int factor = 1) {

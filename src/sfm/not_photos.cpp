@@ -15,8 +15,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Empty if it cannot be read.
 std::string start_of_file(const fs::path& path, size_t count) {
   std::error_code absent;

@@ -57,7 +57,7 @@ int reduction_of(ImageSize size) {
 
 }  // namespace
 
-Optics read_optics(const std::filesystem::path& photo, ImageSize size) {
+Optics read_optics(const fs::path& photo, ImageSize size) {
   const ExifPointer exif = read_exif(photo);
   if (!exif) return {size};
   return {size, text_of(exif.get(), EXIF_TAG_MAKE), text_of(exif.get(), EXIF_TAG_MODEL),

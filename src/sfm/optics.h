@@ -1,10 +1,10 @@
 // Which photos were taken through one lens.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "sfm/pictures.h"
 
 namespace splat::capture {
@@ -20,7 +20,7 @@ struct Optics {
   auto operator<=>(const Optics&) const = default;
 };
 
-Optics read_optics(const std::filesystem::path& photo, ImageSize size);
+Optics read_optics(const fs::path& photo, ImageSize size);
 
 // A program that saves a photo again may round or drop its tags. So a photo joins the one lens that
 // agrees with all that it says, and has its own if none does, or several.

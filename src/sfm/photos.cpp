@@ -11,8 +11,6 @@
 
 namespace splat::capture {
 
-namespace fs = std::filesystem;
-
 Pictures copy_photos(const Source& source, const fs::path& folder, const Hooks& hooks) {
   const size_t count = source.photos.size();
   Pictures pictures{.names = source.photos, .frames = count};

@@ -16,7 +16,7 @@ std::vector<int> reductions_of(const Pictures& pictures) {
 
 std::string picture_name(size_t number) { return fmt::format("{:06}.jpg", number); }
 
-std::optional<size_t> picture_number(const std::filesystem::path& path) {
+std::optional<size_t> picture_number(const fs::path& path) {
   const std::optional<size_t> number = parse_number<size_t>(path.stem().string());
   return number && path.filename() == picture_name(*number) ? number : std::nullopt;
 }

@@ -1,6 +1,7 @@
 // The pictures that COLMAP is given. It sees only JPEGs with plain names.
 #pragma once
 
+#include "base/fs.h"
 #include "formats/images/image_io.h"
 #include "sfm/import.h"
 
@@ -34,10 +35,10 @@ std::vector<int> reductions_of(const Pictures& pictures);
 
 std::string picture_name(size_t number);
 // Nothing if picture_name() gives no such name.
-std::optional<size_t> picture_number(const std::filesystem::path& path);
+std::optional<size_t> picture_number(const fs::path& path);
 
 // Each writes its pictures in the workspace `folder`, unless an earlier call did.
-Pictures take_frames(const Source& video, const std::filesystem::path& folder, const Hooks& hooks);
-Pictures copy_photos(const Source& source, const std::filesystem::path& folder, const Hooks& hooks);
+Pictures take_frames(const Source& video, const fs::path& folder, const Hooks& hooks);
+Pictures copy_photos(const Source& source, const fs::path& folder, const Hooks& hooks);
 
 }  // namespace splat::capture

@@ -3,23 +3,23 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <limits>
 
+#include "base/errors.h"
 #include "base/json_reader.h"
-#include "splat/error.h"
+#include "base/ranges.h"
 
 namespace splat::capture {
 
-Record read_record(const std::filesystem::path& path) {
+Record read_record(const fs::path& path) {
   const JsonReader json(path);
   const auto count = [&](const char* key) -> size_t {
     return json.member(key).whole_number(0, std::numeric_limits<int>::max());
   };
   const auto version = static_cast<int>(count("version"));
   if (version > kRecordVersion) {
-    throw FileError(path, fmt::format("this splat reads import version {}, not {}; update splat",
-                                      kRecordVersion, version));
+    throw file_error(path, "this splat reads import version {}, not {}; update splat",
+                     kRecordVersion, version);
   }
   Record record{version, json.member("key").text(), count("frames"), count("photos"),
                 count("placed")};
@@ -31,8 +31,7 @@ Record read_record(const std::filesystem::path& path) {
 }
 
 std::string to_json(const Record& record) {
-  std::vector<std::string> stages(record.stages.size());
-  std::ranges::transform(record.stages, stages.begin(), [](const StageTime& stage) {
+  const auto stages = mapped(record.stages, [](const StageTime& stage) {
     return fmt::format(R"(    {{"name": "{}", "seconds": {:.2f}, "cpu_seconds": {:.2f}}})",
                        stage.name, stage.seconds, stage.cpu_seconds);
   });

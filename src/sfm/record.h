@@ -1,9 +1,10 @@
 // The import.json of a kept folder.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
+
+#include "base/fs.h"
 
 namespace splat::capture {
 
@@ -28,7 +29,7 @@ struct Record {
   std::vector<StageTime> stages;
 };
 
-Record read_record(const std::filesystem::path& path);
+Record read_record(const fs::path& path);
 std::string to_json(const Record& record);
 
 }  // namespace splat::capture

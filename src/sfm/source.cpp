@@ -18,8 +18,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 // FNV-1a. Stored keys depend on all of this.
 class Key {
  public:

@@ -6,8 +6,6 @@
 
 namespace splat::capture {
 
-namespace fs = std::filesystem;
-
 namespace {
 
 void encode_video(const fs::path& path, const VideoFormat& format,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fs.h"
 #include "base/process.h"
 #include "formats/images/image_io.h"
 
@@ -13,7 +14,7 @@ struct VideoFormat {
 
 // Writes an MP4 that browsers and QuickTime play, or leaves `path` as it was. `frame` is called for
 // each number in order, while ffmpeg encodes those before it.
-void write_video(const std::filesystem::path& path, const VideoFormat& format,
+void write_video(const fs::path& path, const VideoFormat& format,
                  const std::function<Photo(size_t)>& frame, const Stop& stop);
 
 }  // namespace splat::capture

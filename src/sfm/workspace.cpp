@@ -20,8 +20,6 @@
 namespace splat::capture {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char* kLockFile = "splat-import";
 constexpr const char* kMovesFile = ".splat-moves";
 constexpr const char* kMovingRecord = ".import.json.moving";

@@ -1,12 +1,10 @@
 #include "train/evaluate.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
+#include "base/errors.h"
 #include "data/marks.h"
 #include "raster/cpu/loss.h"
-#include "splat/error.h"
 #include "train/render_each.h"
 
 namespace splat {
@@ -23,8 +21,7 @@ ViewScore score(Image& render, const View& view, Vec3f background) {
     }
     counted -=
         static_cast<double>(std::ranges::count(counts, 0)) / static_cast<double>(counts.size());
-    if (counted == 0)
-      throw Error(fmt::format("the mask of view '{}' leaves nothing to score", view.name));
+    if (counted == 0) throw work_error("the mask of view '{}' leaves nothing to score", view.name);
   }
   const LossValue loss = loss_and_gradient(render, *photo, background, {}, nullptr);
   return {view.name, psnr_of(loss.l2 / counted), mask ? 1 - (1 - loss.ssim) / counted : loss.ssim};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/ranges.h"
 #include "data/strays.h"
 #include "math/median.h"
 
@@ -89,8 +90,7 @@ Vec3d up_of(std::span<const View> views) {
 }  // namespace
 
 std::vector<View> without_outlying(std::span<const View> views) {
-  std::vector<Vec3d> places;
-  for (const View& view : views) places.push_back(view.camera.position());
+  const auto places = mapped(views, [](const View& view) { return view.camera.position(); });
   const std::vector<bool> outlying = find_outlying(places);
   std::vector<View> kept;
   for (size_t i = 0; i < views.size(); ++i) {

@@ -13,7 +13,7 @@
 namespace splat::viewer {
 namespace {
 
-void open_photos(Scene& scene, const Subject& subject, const std::filesystem::path& data) {
+void open_photos(Scene& scene, const Subject& subject, const fs::path& data) {
   const OpenedModel& model = subject.model;
   const Settings& settings = subject.settings;
   Dataset dataset = open_dataset_for(model, data, settings, Decode::nothing);

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <future>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "viewer/access.h"
 
@@ -71,9 +72,8 @@ int bind_to(httplib::Server& http, const Address& address) {
     if (bound > 0) return bound;
     if (errno != EADDRINUSE) break;
   }
-  throw Error(fmt::format("cannot listen on {}, port {}: {}; choose another {}", address.host,
-                          first, std::strerror(errno),
-                          errno == EADDRNOTAVAIL ? "--host" : "--port"));
+  throw work_error("cannot listen on {}, port {}: {}; choose another {}", address.host, first,
+                   std::strerror(errno), errno == EADDRNOTAVAIL ? "--host" : "--port");
 }
 
 }  // namespace

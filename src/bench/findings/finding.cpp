@@ -9,8 +9,9 @@
 #include <set>
 #include <sstream>
 
+#include "base/errors.h"
 #include "base/files.h"
-#include "splat/error.h"
+#include "base/ranges.h"
 
 namespace splat::bench {
 namespace {
@@ -86,8 +87,7 @@ void describe(Io& io, Finding& finding) {
 
 class Reader {
  public:
-  Reader(const toml::table& table, const std::filesystem::path& path)
-      : table_(table), path_(path) {}
+  Reader(const toml::table& table, const fs::path& path) : table_(table), path_(path) {}
 
   template <class Record>
   void read(Record& record) {
@@ -101,9 +101,8 @@ class Reader {
     const int64_t version = table_["version"].value_exact<int64_t>().value_or(0);
     if (version < 1) throw FileError(path_, "not a finding: it has no `version = 1`");
     if (version > kVersion) {
-      throw FileError(path_,
-                      fmt::format("version {} is newer than this program reads ({}); update splat",
-                                  version, kVersion));
+      throw file_error(path_, "version {} is newer than this program reads ({}); update splat",
+                       version, kVersion);
     }
   }
   template <class T>
@@ -124,7 +123,7 @@ class Reader {
 
  private:
   [[noreturn]] void fail(const toml::node& node, const std::string& cause) const {
-    throw FileError(path_, fmt::format("line {}: {}", node.source().begin.line, cause));
+    throw file_error(path_, "line {}: {}", node.source().begin.line, cause);
   }
   void expect(bool holds, const toml::node& node, std::string_view kind) const {
     if (!holds) fail(node, fmt::format("'{}' must be {}", key_, kind));
@@ -171,7 +170,7 @@ class Reader {
   }
 
   const toml::table& table_;
-  const std::filesystem::path& path_;
+  const fs::path& path_;
   std::set<std::string_view> known_;
   std::string_view key_;
 };
@@ -216,8 +215,7 @@ class Writer {
   template <class T>
     requires std::same_as<T, double> || std::same_as<T, std::string>
   static std::string encode(const std::vector<T>& values) {
-    std::vector<std::string> items(values.size());
-    std::ranges::transform(values, items.begin(), [](const T& value) { return encode(value); });
+    const auto items = mapped(values, [](const T& value) { return encode(value); });
     return fmt::format("[{}]", fmt::join(items, ", "));
   }
 
@@ -250,36 +248,34 @@ bool sorts_by_time(std::string date) {
 
 }  // namespace
 
-Finding read_finding(const std::filesystem::path& path) {
+Finding read_finding(const fs::path& path) {
   Finding finding;
   try {
     Reader(toml::parse(read_text(path)), path).read(finding);
   } catch (const toml::parse_error& error) {
-    throw FileError(path,
-                    fmt::format("line {}: {}", error.source().begin.line, error.description()));
+    throw file_error(path, "line {}: {}", error.source().begin.line, error.description());
   }
   if (finding.id.empty() || finding.id.size() > kLongestId ||
       finding.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos) {
-    throw FileError(path, fmt::format("'id' must be 1 to {} of a-z, 0-9, - and _", kLongestId));
+    throw file_error(path, "'id' must be 1 to {} of a-z, 0-9, - and _", kLongestId);
   }
   const auto check_run = [&](const auto& part) {
     if (part.run.empty() || std::ranges::count(finding.runs, part.run, &Run::name) > 0) return;
-    throw FileError(path, fmt::format("there is no run named '{}'", part.run));
+    throw file_error(path, "there is no run named '{}'", part.run);
   };
   std::ranges::for_each(finding.figures, check_run);
   std::ranges::for_each(finding.configurations, check_run);
   for (Run& run : finding.runs) {
     if (!sorts_by_time(run.date)) {
-      throw FileError(
-          path,
-          fmt::format("date '{}' must be in UTC, as 2026-01-31 or 2026-01-31T23:59:00Z", run.date));
+      throw file_error(path, "date '{}' must be in UTC, as 2026-01-31 or 2026-01-31T23:59:00Z",
+                       run.date);
     }
     if (run.machine == Machine{}) run.machine = finding.machine;
   }
   return finding;
 }
 
-void write_finding(const std::filesystem::path& path, const Finding& finding) {
+void write_finding(const fs::path& path, const Finding& finding) {
   Finding stored = finding;
   for (Run& run : stored.runs) {
     if (run.machine == finding.machine) run.machine = {};

@@ -1,12 +1,12 @@
 // A claim with its evidence, stored as one TOML file.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "bench/verdict.h"
 
 namespace splat::bench {
@@ -81,7 +81,7 @@ struct Finding {
 };
 
 // Throws FileError for a newer version, an unknown key or a bad value.
-Finding read_finding(const std::filesystem::path& path);
-void write_finding(const std::filesystem::path& path, const Finding& finding);
+Finding read_finding(const fs::path& path);
+void write_finding(const fs::path& path, const Finding& finding);
 
 }  // namespace splat::bench

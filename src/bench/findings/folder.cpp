@@ -1,18 +1,14 @@
 #include "bench/findings/folder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "bench/findings/conclusion.h"
-#include "splat/error.h"
 
 namespace splat::bench {
 namespace {
-
-namespace fs = std::filesystem;
 
 auto find_id(std::map<fs::path, Finding>& findings, const std::string& id) {
   return std::ranges::find_if(findings, [&](const auto& entry) { return entry.second.id == id; });
@@ -44,8 +40,7 @@ std::map<fs::path, Finding> read_findings(const fs::path& folder) {
     if (lower_extension(path) != ".toml" || path.filename().string().starts_with('.')) continue;
     Finding finding = read_finding(path);
     if (const auto twin = find_id(findings, finding.id); twin != findings.end()) {
-      throw FileError(path,
-                      fmt::format("{} has the id '{}' too", twin->first.string(), finding.id));
+      throw file_error(path, "{} has the id '{}' too", twin->first.string(), finding.id);
     }
     findings.emplace(path, std::move(finding));
   }
@@ -85,7 +80,7 @@ void store_findings(const fs::path& folder, std::span<const Finding> findings) {
     } else {
       const fs::path path = folder / (finding.id + ".toml");
       if (stored.contains(path)) {
-        throw FileError(path, fmt::format("its id is not '{}'; rename the file", finding.id));
+        throw file_error(path, "its id is not '{}'; rename the file", finding.id);
       }
       entry = stored.emplace(path, finding).first;
     }

@@ -9,7 +9,7 @@
 namespace splat::bench {
 namespace {
 
-void add_findings(const std::filesystem::path& folder, std::vector<Finding>& findings) {
+void add_findings(const fs::path& folder, std::vector<Finding>& findings) {
   const auto found = read_findings(folder);
   if (found.empty()) throw FileError(folder, "holds no findings (.toml files)");
   for (const auto& [path, finding] : found) findings.push_back(finding);
@@ -22,7 +22,7 @@ Report run_findings(const v1::FindingsJob& job, Observer& observer) {
     throw UsageError("give -o SITE to write a site, or --merge FROM to add findings");
   }
   std::vector<Finding> added;
-  for (const std::filesystem::path& other : job.merge) add_findings(other, added);
+  for (const fs::path& other : job.merge) add_findings(other, added);
   if (!added.empty()) store_findings(job.folder, added);
   std::vector<Finding> findings;
   add_findings(job.folder, findings);

@@ -148,7 +148,7 @@ std::string finding_page(const Finding& finding, std::span<const Finding> all) {
 
 }  // namespace
 
-void write_site(const std::filesystem::path& folder, std::span<const Finding> findings) {
+void write_site(const fs::path& folder, std::span<const Finding> findings) {
   make_folder(folder);
   write_file(folder / "style.css", embedded_files().at("site.css"));
   for (const Finding& finding : findings) {

@@ -4,17 +4,15 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "data/masks.h"
 #include "data/readers/colmap_model.h"
 #include "data/readers/readers.h"
 #include "data/recorded_paths.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool is_numbered(const fs::path& folder) {
   return parse_number<unsigned>(lower_name(folder)).has_value();
@@ -25,8 +23,8 @@ void add_shots(Capture& capture, const fs::path& cameras, const fs::path& images
   for (const colmap::PosedImage& image : colmap::read_images(images)) {
     const auto lens = lenses.find(image.camera);
     if (lens == lenses.end()) {
-      throw FileError(images, fmt::format("{} uses camera {}, which {} lacks", excerpt(image.name),
-                                          image.camera, cameras.filename().string()));
+      throw file_error(images, "{} uses camera {}, which {} lacks", excerpt(image.name),
+                       image.camera, cameras.filename().string());
     }
     if (!std::isnormal(inverse_length(image.rotation)) ||
         !std::isfinite(length(image.translation))) {

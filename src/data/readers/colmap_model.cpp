@@ -6,14 +6,13 @@
 #include <array>
 
 #include "base/byte_reader.h"
+#include "base/errors.h"
 #include "base/mapped_file.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
 
 namespace splat::colmap {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kSmallestRecord = 40;  // In bytes.
 
@@ -124,7 +123,7 @@ Vec3d next_vector(Reader& reader) {
 template <class Read>
 void for_each_record(const fs::path& path, uint64_t most, const Read& read) {
   const auto check_count = [&](uint64_t count) {
-    if (count > most) throw FileError(path, fmt::format("has over {} records", most));
+    if (count > most) throw file_error(path, "has over {} records", most);
   };
   check_file_size(path, kMaxTableBytes);
   const MappedFile file(path);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "data/dataset.h"
 #include "data/lens.h"
 #include "math/rotation.h"
@@ -25,12 +25,10 @@ struct PosedImage {
   bool operator==(const PosedImage&) const = default;
 };
 
-Lenses read_cameras(const std::filesystem::path& path);
-std::vector<PosedImage> read_images(const std::filesystem::path& path);
+Lenses read_cameras(const fs::path& path);
+std::vector<PosedImage> read_images(const fs::path& path);
 // Subtracts `origin` before rounding to single precision.
-std::vector<Point> read_points_from(const std::filesystem::path& path, Vec3d origin);
-inline std::vector<Point> read_points(const std::filesystem::path& path) {
-  return read_points_from(path, {});
-}
+std::vector<Point> read_points_from(const fs::path& path, Vec3d origin);
+inline std::vector<Point> read_points(const fs::path& path) { return read_points_from(path, {}); }
 
 }  // namespace splat::colmap

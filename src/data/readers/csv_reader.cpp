@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
-#include "splat/error.h"
 
 namespace splat {
 
@@ -62,7 +62,7 @@ double CsvReader::number(size_t column) {
 }
 
 void CsvReader::fail(const std::string& cause) const {
-  throw FileError(path_, fmt::format("line {}: {}", line_number_, cause));
+  throw file_error(path_, "line {}: {}", line_number_, cause);
 }
 
 }  // namespace splat

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "base/fs.h"
 
 namespace splat {
 
@@ -12,7 +13,7 @@ namespace splat {
 // the file and the line.
 class CsvReader {
  public:
-  CsvReader(std::filesystem::path path, std::string_view text, char separator)
+  CsvReader(fs::path path, std::string_view text, char separator)
       : path_(std::move(path)), unread_(text), separator_(separator) {}
 
   // Moves to the next row that holds anything. False at the end.
@@ -28,7 +29,7 @@ class CsvReader {
  private:
   std::string next_cell();
 
-  std::filesystem::path path_;
+  fs::path path_;
   std::string_view unread_;
   char separator_;
   char decimal_mark_ = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
 #include "data/masks.h"
@@ -12,8 +13,6 @@
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool has_photos(const Capture& capture) {
   return std::ranges::any_of(capture.shots, [](const Shot& shot) { return !shot.file.empty(); });
@@ -30,7 +29,7 @@ void look_in_usual_places(FileFinder& finder, Capture& capture, const fs::path& 
 
 void add_posed_shot(Capture& capture, Shot shot, const RigidTransform& world_from_camera) {
   if (capture.shots.size() == kMaxPhotos) {
-    throw FileError(capture.source, fmt::format("lists over {} photos", kMaxPhotos));
+    throw file_error(capture.source, "lists over {} photos", kMaxPhotos);
   }
   const auto& [m, position] = world_from_camera;
   shot.rotation = {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
@@ -48,10 +47,10 @@ void find_exported_photos(FileFinder& finder, Capture& capture) {
   for (Shot& shot : capture.shots) {
     shot.name = with_slashes(std::move(shot.name));
     if (!names.insert(shot.name).second) {
-      throw FileError(capture.source,
-                      fmt::format("has two photos named {}, which cannot be told apart; rename "
-                                  "them, or export as COLMAP",
-                                  excerpt(shot.name)));
+      throw file_error(capture.source,
+                       "has two photos named {}, which cannot be told apart; rename "
+                       "them, or export as COLMAP",
+                       excerpt(shot.name));
     }
   }
   const fs::path folder = capture.photo_folder = capture.source.parent_path();

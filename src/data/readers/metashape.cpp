@@ -3,7 +3,9 @@
 #include <map>
 #include <numeric>
 
+#include "base/errors.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
 #include "data/nearby_cloud.h"
@@ -14,7 +16,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
 using pugi::xml_node;
 
 constexpr uint64_t kMaxXmlBytes = uint64_t{256} << 20;
@@ -54,8 +55,8 @@ RigidTransform read_camera_pose(xml_node camera, const Placement& placement) {
   const std::vector<double> v = numbers_in(camera.child("transform"), 16);
   const Mat3<double> rotation{{v[0], v[1], v[2]}, {v[4], v[5], v[6]}, {v[8], v[9], v[10]}};
   if (std::isfinite(std::reduce(v.begin(), v.end())) && !is_rotation(rotation)) {
-    throw Error(fmt::format("the transform of {} must be a rotation and a translation",
-                            excerpt(camera.attribute("label").value())));
+    throw work_error("the transform of {} must be a rotation and a translation",
+                     excerpt(camera.attribute("label").value()));
   }
   return {
       product(placement.rotation, rotation),
@@ -80,9 +81,7 @@ class MetashapeReader {
       capture_.warnings.push_back(fmt::format("cameras skipped as {}: {}, such as {}", reason,
                                               labels.size(), excerpt(labels.front())));
     }
-    std::vector<size_t> sizes;
-    sizes.reserve(components_.size());
-    for (const auto& [key, cameras] : components_) sizes.push_back(cameras.size());
+    const auto sizes = mapped(components_, [](const auto& each) { return each.second.size(); });
     if (sizes.size() > 1) capture_.warnings.push_back(parts_left_out("component", sizes));
     const auto& [key, cameras] =
         *std::next(components_.begin(), std::ranges::max_element(sizes) - sizes.begin());
@@ -95,7 +94,7 @@ class MetashapeReader {
     // A keyframe of an animation is a camera with no photo.
     if (std::string_view(camera.attribute("type").value()) == "keyframe") return;
     const std::string label = camera.attribute("label").value();
-    if (++count_ > kMaxPhotos) throw Error(fmt::format("lists over {} photos", kMaxPhotos));
+    if (++count_ > kMaxPhotos) throw work_error("lists over {} photos", kMaxPhotos);
     ++uses_[{chunk, label}];
     if (!camera.attribute("enabled").as_bool(true)) {
       skipped_["disabled"].push_back(label);
@@ -120,8 +119,8 @@ class MetashapeReader {
       std::string name = camera.attribute("label").value();
       const auto sensor = sensors.find(camera.attribute("sensor_id").value());
       if (sensor == sensors.end()) {
-        throw Error(fmt::format("{} uses sensor {}, which the file lacks", excerpt(name),
-                                excerpt(camera.attribute("sensor_id").value())));
+        throw work_error("{} uses sensor {}, which the file lacks", excerpt(name),
+                         excerpt(camera.attribute("sensor_id").value()));
       }
       // Adding a folder of folders makes a group of each, named as it is.
       const pugi::xml_attribute group = camera.parent().attribute("label");
@@ -159,8 +158,8 @@ Capture read_metashape(FileFinder& finder, const fs::path& path) {
   pugi::xml_document xml;
   if (const pugi::xml_parse_result parsed = xml.load_buffer_inplace(text.data(), text.size());
       !parsed) {
-    throw FileError(path, fmt::format("is not valid XML: {} at byte {}",
-                                      lower_case(parsed.description()), parsed.offset));
+    throw file_error(path, "is not valid XML: {} at byte {}", lower_case(parsed.description()),
+                     parsed.offset);
   }
   Capture capture;
   try {

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/text_reader.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
 
 [[noreturn]] void fail_sensor(pugi::xml_node sensor, const std::string& cause) {
-  throw Error(fmt::format("sensor {} {}", excerpt(sensor.attribute("id").value()), cause));
+  throw work_error("sensor {} {}", excerpt(sensor.attribute("id").value()), cause);
 }
 
 // What alignment found wins over what it started from.
@@ -62,14 +62,13 @@ std::vector<double> numbers_in(pugi::xml_node element, size_t count) {
     text.remove_prefix(text.find_first_not_of(kSpace));
     const std::string_view word = text.substr(0, text.find_first_of(kSpace));
     const std::optional<double> value = parse_number<double>(word);
-    if (!value)
-      throw Error(fmt::format("{} in <{}> is not a number", excerpt(word), element.name()));
+    if (!value) throw work_error("{} in <{}> is not a number", excerpt(word), element.name());
     values.push_back(*value);
     text.remove_prefix(word.size());
   }
   if (values.size() != count) {
-    throw Error(fmt::format("<{}> must hold {} number{}, not {}", element.name(), count,
-                            count > 1 ? "s" : "", excerpt(element.child_value())));
+    throw work_error("<{}> must hold {} number{}, not {}", element.name(), count,
+                     count > 1 ? "s" : "", excerpt(element.child_value()));
   }
   return values;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/errors.h"
 #include "base/mapped_file.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
@@ -14,8 +15,6 @@
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Points are most of the file, and would take several times their size if parsed at once.
 struct ReconstructionText {
@@ -48,8 +47,7 @@ ReconstructionText cut_out_points(const fs::path& path, std::string_view rest) {
     if (depth == 3 && mark == '{' && key == R"("points")") run = rest.data();
     if (parts.without_points.size() > kMaxJsonBytes ||
         (run != nullptr && static_cast<uint64_t>(rest.data() - run) > kMaxJsonBytes)) {
-      throw FileError(path,
-                      fmt::format("has over {} MiB that are not points", kMaxJsonBytes >> 20));
+      throw file_error(path, "has over {} MiB that are not points", kMaxJsonBytes >> 20);
     }
   }
   return parts;

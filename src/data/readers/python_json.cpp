@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "data/limits.h"
 
 namespace splat {
@@ -18,7 +19,7 @@ std::string_view first_json_token(std::string_view text) {
   return text.substr(0, std::min(last, text.size() - 1) + 1);
 }
 
-JsonReader parse_python_json(const std::filesystem::path& path, std::string_view text) {
+JsonReader parse_python_json(const fs::path& path, std::string_view text) {
   std::string json;
   json.reserve(text.size());
   int depth = 0;
@@ -33,11 +34,11 @@ JsonReader parse_python_json(const std::filesystem::path& path, std::string_view
     }
     if (token == "]" || token == "}") --depth;
     if ((token == "[" || token == "{") && ++depth > kMaxJsonDepth) {
-      throw FileError(path, fmt::format("is nested more than {} deep", kMaxJsonDepth));
+      throw file_error(path, "is nested more than {} deep", kMaxJsonDepth);
     }
     if (depth < 2) commas = 0;
     if (depth == 2 && token == "," && ++commas == kMaxPhotos) {
-      throw FileError(path, fmt::format("lists over {} frames or names", kMaxPhotos));
+      throw file_error(path, "lists over {} frames or names", kMaxPhotos);
     }
     json += is_finite ? token : R"("NaN")";
     rest.remove_prefix(token.size());

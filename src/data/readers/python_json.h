@@ -1,9 +1,9 @@
 // JSON as Python writes it, with NaN and Infinity.
 #pragma once
 
-#include <filesystem>
 #include <string_view>
 
+#include "base/fs.h"
 #include "base/json_reader.h"
 
 namespace splat {
@@ -12,7 +12,7 @@ namespace splat {
 std::string_view first_json_token(std::string_view text);
 
 // Numbers that JSON lacks become a string, which no key takes for a number.
-JsonReader parse_python_json(const std::filesystem::path& path, std::string_view text);
+JsonReader parse_python_json(const fs::path& path, std::string_view text);
 
 // Whether a list holds such a number, or the null that other writers put for one.
 bool holds_nan(const JsonReader& list);

@@ -4,6 +4,7 @@
 #include <map>
 #include <numbers>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
@@ -15,8 +16,6 @@
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr uint64_t kMaxCsvBytes = uint64_t{128} << 20;
 constexpr std::array kPoseColumns{"x", "y", "alt", "heading", "pitch", "roll"};
@@ -78,7 +77,7 @@ Mat3<double> world_from_angles(double heading, double pitch, double roll) {
 void add_csv_row(Capture& capture, CsvHeader& header) {
   const auto column = [&](const char* name) {
     if (header.columns.count(name) > 1) {
-      throw FileError(capture.source, fmt::format("has two columns for {}", name));
+      throw file_error(capture.source, "has two columns for {}", name);
     }
     return header.columns.find(name)->second;
   };

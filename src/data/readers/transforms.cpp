@@ -18,8 +18,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string path_in(const JsonReader& value) { return with_slashes(value.text()); }
 
 std::string frame_key(const std::string& name) {

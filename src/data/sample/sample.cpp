@@ -16,8 +16,6 @@
 namespace splat {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr double kFieldOfView = 0.66;  // In radians.
 constexpr double kDistance = 4;
 constexpr Vec3d kTarget{0, 0, -0.15};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include "base/fs.h"
 
 namespace splat {
 
@@ -12,6 +12,6 @@ struct SampleOptions {
 
 // Ray-traces the built-in scene and writes it as a Blender dataset with a transparent background.
 // The folder must be empty or absent.
-void write_sample(const std::filesystem::path& folder, const SampleOptions& options = {});
+void write_sample(const fs::path& folder, const SampleOptions& options = {});
 
 }  // namespace splat

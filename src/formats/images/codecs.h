@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/fs.h"
 #include "formats/images/colour.h"
 #include "formats/images/exif.h"
 #include "formats/images/image_io.h"
@@ -33,7 +34,7 @@ struct JpegOptions {
 std::string encode_jpeg(const Photo& photo, JpegOptions options = {});
 
 ImageSize png_size(std::string_view bytes);
-ExifPointer png_exif(const std::filesystem::path& path);
+ExifPointer png_exif(const fs::path& path);
 ColourSpace png_colour_space(std::string_view bytes);
 Photo decode_png(std::string_view bytes, Colours colours);
 std::string encode_png(const Photo& photo, std::string software = {});

@@ -1,13 +1,12 @@
 #include "formats/images/colour.h"
 
-#include <fmt/format.h>
 #include <lcms2.h>
 
 #include <cmath>
 #include <map>
 #include <mutex>
 
-#include "splat/error.h"
+#include "base/errors.h"
 
 namespace splat {
 namespace {
@@ -91,10 +90,10 @@ ColourSpace coded_colour_space(int primaries, int transfer) {
   if (kPrimaries.contains(primaries)) space.chromaticities = kPrimaries.at(primaries);
   if ((primaries > 2 && !kPrimaries.contains(primaries)) ||
       (space.curve == Curve::srgb && std::ranges::count(kShownAsSrgb, transfer) == 0)) {
-    throw Error(
-        fmt::format("has colour primaries {} and transfer curve {}, which are not "
-                    "supported; export it as sRGB",
-                    primaries, transfer));
+    throw work_error(
+        "has colour primaries {} and transfer curve {}, which are not "
+        "supported; export it as sRGB",
+        primaries, transfer);
   }
   return space;
 }

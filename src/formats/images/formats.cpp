@@ -1,9 +1,8 @@
 #include "formats/images/formats.h"
 
-#include <fmt/format.h>
-
 #include <array>
 
+#include "base/errors.h"
 #include "formats/images/codecs.h"
 
 namespace splat {
@@ -58,8 +57,8 @@ PhotoFormat photo_format(std::string_view bytes) {
   if (holds(4, "ftyp")) return PhotoFormat::heif;
   for (const ForeignFormat& format : kForeignFormats) {
     if (!holds(0, format.start)) continue;
-    throw Error(fmt::format("is {} file; convert it to PNG or JPEG, for example with {}",
-                            format.name, format.converter));
+    throw work_error("is {} file; convert it to PNG or JPEG, for example with {}", format.name,
+                     format.converter);
   }
   throw Error(bytes.empty() ? "is empty" : "is not a JPEG, PNG, WebP, TIFF, HEIC or AVIF image");
 }

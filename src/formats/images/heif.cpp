@@ -1,15 +1,14 @@
 // HEIC and AVIF. libheif is loaded on first use: some builds of it link an encoder that is under
 // the GPL, and so cannot be passed on with splat.
 #include <dlfcn.h>
-#include <fmt/format.h>
 #include <libheif/heif.h>
 
 #include <bit>
 #include <cstring>
 
+#include "base/errors.h"
 #include "formats/images/codecs.h"
 #include "formats/images/colour.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -37,8 +36,8 @@ template <class T>
 using HeifPointer = std::unique_ptr<T, void (*)(T*)>;
 
 [[noreturn]] void refuse_heif(std::string_view reason) {
-  throw Error(fmt::format("is a HEIC or AVIF file that is damaged or unsupported: {}",
-                          reason.substr(0, reason.find('\n'))));
+  throw work_error("is a HEIC or AVIF file that is damaged or unsupported: {}",
+                   reason.substr(0, reason.find('\n')));
 }
 
 // The main picture in bytes that it does not own.
@@ -140,10 +139,9 @@ class Heif {
     if (error.code == heif_error_Ok) return;
     if (HEIF(have_decoder_for_format)(is_avif_ ? heif_compression_AV1 : heif_compression_HEVC) ==
         0) {
-      throw Error(
-          fmt::format("is {} file, for which libheif has no decoder; install the package {}",
-                      is_avif_ ? "an AVIF" : "a HEIC",
-                      is_avif_ ? "libheif-plugin-aomdec" : "libheif-plugin-libde265"));
+      throw work_error("is {} file, for which libheif has no decoder; install the package {}",
+                       is_avif_ ? "an AVIF" : "a HEIC",
+                       is_avif_ ? "libheif-plugin-aomdec" : "libheif-plugin-libde265");
     }
     refuse_heif(error.message);
   }

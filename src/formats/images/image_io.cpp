@@ -1,22 +1,18 @@
 #include "formats/images/image_io.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/mapped_file.h"
 #include "base/text_reader.h"
 #include "formats/images/codecs.h"
 #include "formats/images/formats.h"
 #include "formats/images/npy.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Format {
   ImageSize (*size)(std::string_view);
@@ -35,8 +31,8 @@ Format format_of(std::string_view bytes) {
 
 ImageSize within_limits(ImageSize size) {
   if (!is_allowed(size)) {
-    throw Error(fmt::format("is {}x{}; the limits are {} pixels a side and {} million in all",
-                            size.width, size.height, kMaxImageSide, kMaxImagePixels / 1000000));
+    throw work_error("is {}x{}; the limits are {} pixels a side and {} million in all", size.width,
+                     size.height, kMaxImageSide, kMaxImagePixels / 1000000);
   }
   return size;
 }
@@ -90,8 +86,8 @@ Photo read_photo(const fs::path& path, Colours colours) {
     const Format format = format_of(bytes);
     const auto [width, height] = within_limits(format.size(bytes));
     if (int64_t{width} * height > kPixelsAlwaysAllowed + kMaxPixelsPerByte * std::ssize(bytes)) {
-      throw Error(fmt::format("claims {}x{} pixels, too many for its {} bytes", width, height,
-                              bytes.size()));
+      throw work_error("claims {}x{} pixels, too many for its {} bytes", width, height,
+                       bytes.size());
     }
     return format.decode(bytes, colours);
   });

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <filesystem>
-
+#include "base/fs.h"
 #include "camera/image.h"
 
 namespace splat {
@@ -23,22 +22,22 @@ enum class Colours : uint8_t { srgb, as_stored };
 
 // Decodes a JPEG, PNG, WebP, TIFF, HEIC or AVIF, whatever the file is called. A damaged file is an
 // error. read_turn() says which way up it goes.
-Photo read_photo(const std::filesystem::path& path, Colours colours = Colours::srgb);
+Photo read_photo(const fs::path& path, Colours colours = Colours::srgb);
 
 // The size that read_photo() would give, from the header alone.
-ImageSize read_photo_size(const std::filesystem::path& path);
+ImageSize read_photo_size(const fs::path& path);
 
 // Writes a .png, or a .jpg, which drops alpha.
-void write_photo(const std::filesystem::path& path, const Photo& photo);
+void write_photo(const fs::path& path, const Photo& photo);
 
 // As write_photo(), with a mark that says that splat drew the picture.
-void write_render(const std::filesystem::path& path, const Photo& photo);
+void write_render(const fs::path& path, const Photo& photo);
 
 // Writes a marked .png or .jpg, clamped to 8 bits, or an .npy of float32, height × width × 3, not
 // clamped.
-void write_image(const std::filesystem::path& path, const Image& image);
+void write_image(const fs::path& path, const Image& image);
 
 // Whether the file has that mark, and so is no photo. False if it cannot be read.
-bool is_render(const std::filesystem::path& path);
+bool is_render(const fs::path& path);
 
 }  // namespace splat

@@ -19,8 +19,7 @@ constexpr std::string_view kHeaderStart = "{'descr': '<f4', 'fortran_order': Fal
 
 // `channels` ends the shape.
 template <class Pixel>
-void write_raster(const std::filesystem::path& path, const Raster<Pixel>& image,
-                  std::string_view channels) {
+void write_raster(const fs::path& path, const Raster<Pixel>& image, std::string_view channels) {
   // Padded so that the data starts on a multiple of 64 bytes.
   const uint16_t header_size = 128 - kStart.size() - sizeof(uint16_t);
   std::string header =
@@ -38,7 +37,7 @@ void write_raster(const std::filesystem::path& path, const Raster<Pixel>& image,
 
 }  // namespace
 
-FloatArray read_npy(const std::filesystem::path& path) {
+FloatArray read_npy(const fs::path& path) {
   const std::string bytes = read_file(path);
   ByteReader reader(path, bytes);
   if (reader.take(kStart.size()) != kStart) reader.fail("is not an npy file of version 1.0");
@@ -60,7 +59,7 @@ FloatArray read_npy(const std::filesystem::path& path) {
   return array;
 }
 
-Image read_npy_image(const std::filesystem::path& path) {
+Image read_npy_image(const fs::path& path) {
   const auto [shape, values] = read_npy(path);
   if (shape.size() != 3 || shape[2] != 3 || std::max(shape[0], shape[1]) > kMaxImageSide) {
     throw FileError(path, "is not an image of height x width x 3");
@@ -72,12 +71,8 @@ Image read_npy_image(const std::filesystem::path& path) {
   return image;
 }
 
-void write_npy(const std::filesystem::path& path, const Image& image) {
-  write_raster(path, image, ", 3");
-}
+void write_npy(const fs::path& path, const Image& image) { write_raster(path, image, ", 3"); }
 
-void write_npy(const std::filesystem::path& path, const Raster<float>& plane) {
-  write_raster(path, plane, "");
-}
+void write_npy(const fs::path& path, const Raster<float>& plane) { write_raster(path, plane, ""); }
 
 }  // namespace splat

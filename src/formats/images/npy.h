@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <vector>
 
+#include "base/fs.h"
 #include "camera/image.h"
 
 namespace splat {
@@ -14,12 +14,12 @@ struct FloatArray {
   std::vector<float> values;
 };
 
-FloatArray read_npy(const std::filesystem::path& path);
+FloatArray read_npy(const fs::path& path);
 
 // Reads an array of height × width × 3.
-Image read_npy_image(const std::filesystem::path& path);
+Image read_npy_image(const fs::path& path);
 
-void write_npy(const std::filesystem::path& path, const Image& image);
-void write_npy(const std::filesystem::path& path, const Raster<float>& plane);
+void write_npy(const fs::path& path, const Image& image);
+void write_npy(const fs::path& path, const Raster<float>& plane);
 
 }  // namespace splat

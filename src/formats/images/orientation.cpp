@@ -11,7 +11,7 @@ struct PhotoTags {
   bool is_decoded_upright = false;
 };
 
-PhotoTags read_photo_tags(const std::filesystem::path& path) {
+PhotoTags read_photo_tags(const fs::path& path) {
   const std::string start = read_file(path, 16);
   try {
     switch (photo_format(start)) {
@@ -39,14 +39,14 @@ Turn turn_in(const PhotoTags& tags) {
 
 }  // namespace
 
-ExifPointer read_exif(const std::filesystem::path& path) { return read_photo_tags(path).exif; }
+ExifPointer read_exif(const fs::path& path) { return read_photo_tags(path).exif; }
 
-Turn read_turn(const std::filesystem::path& path) {
+Turn read_turn(const fs::path& path) {
   const PhotoTags tags = read_photo_tags(path);
   return tags.is_decoded_upright ? Turn::kNone : turn_in(tags);
 }
 
-Turn read_other_turn(const std::filesystem::path& path) {
+Turn read_other_turn(const fs::path& path) {
   const PhotoTags tags = read_photo_tags(path);
   return tags.is_decoded_upright ? inverse(turn_in(tags)) : turn_in(tags);
 }

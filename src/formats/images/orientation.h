@@ -1,8 +1,7 @@
 // How a photo asks to be turned for showing.
 #pragma once
 
-#include <filesystem>
-
+#include "base/fs.h"
 #include "camera/image.h"
 #include "formats/images/exif.h"
 
@@ -28,14 +27,14 @@ constexpr bool mirrors(Turn turn) {
 
 // A photo's tags; of a TIFF, only the orientation, make, model and focal lengths. Null or empty if
 // it has none, or is no photo.
-ExifPointer read_exif(const std::filesystem::path& path);
+ExifPointer read_exif(const fs::path& path);
 
 // How to turn the pixels of read_photo() for showing. kNone for HEIC and AVIF, which come upright.
-Turn read_turn(const std::filesystem::path& path);
+Turn read_turn(const fs::path& path);
 
 // How to turn them into the other way in which a program may have taken the photo: as shown or, for
 // HEIC and AVIF, as stored.
-Turn read_other_turn(const std::filesystem::path& path);
+Turn read_other_turn(const fs::path& path);
 
 // The turn that undoes `turn`.
 Turn inverse(Turn turn);

@@ -69,7 +69,7 @@ ColourSpace png_colour_space(std::string_view bytes) {
   return space;
 }
 
-ExifPointer png_exif(const std::filesystem::path& path) {
+ExifPointer png_exif(const fs::path& path) {
   std::ifstream file;
   file.rdbuf()->pubsetbuf(nullptr, 0);  // The pixels are skipped, not read.
   file.open(path, std::ios::binary);

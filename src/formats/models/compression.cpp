@@ -1,21 +1,18 @@
 #include "formats/models/compression.h"
 
-#include <fmt/format.h>
 #include <zip.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include <new>
 
+#include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text_reader.h"
 #include "model/packing.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kBlock = 1 << 20;
 constexpr size_t kGzipHeaderBytes = 10;
@@ -98,9 +95,8 @@ std::string gunzip(const fs::path& path, std::string_view bytes, size_t expected
     stream.avail_out = room.size();
     status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END) {
-      throw FileError(path,
-                      fmt::format("its gzip data is cut short or damaged, after {} of {} bytes",
-                                  stream.total_out, expected));
+      throw file_error(path, "its gzip data is cut short or damaged, after {} of {} bytes",
+                       stream.total_out, expected);
     }
     content.resize(stream.total_out);
   }
@@ -168,9 +164,10 @@ ZipReader::ZipReader(fs::path path, std::string_view bytes)
   zip_t* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
   if (archive == nullptr) {
     zip_source_free(source);
-    throw FileError(path_, fmt::format("is a zip archive that is cut short or damaged: its {} "
-                                       "bytes do not end in a list of files",
-                                       size_));
+    throw file_error(path_,
+                     "is a zip archive that is cut short or damaged: its {} "
+                     "bytes do not end in a list of files",
+                     size_);
   }
   archive_.reset(archive, zip_discard);
 }
@@ -190,14 +187,13 @@ std::string ZipReader::read(const std::string& name) const {
     throw FileError(path_, "is a zip archive without " + excerpt(name));
   }
   if (stat.comp_size > size_ || stat.size > kFreeBytes + kMaxExpansion * stat.comp_size) {
-    throw FileError(path_, fmt::format("{} claims {} bytes, over {} times what is stored",
-                                       excerpt(name), stat.size, kMaxExpansion));
+    throw file_error(path_, "{} claims {} bytes, over {} times what is stored", excerpt(name),
+                     stat.size, kMaxExpansion);
   }
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
       zip_fopen_index(archive_.get(), stat.index, 0), zip_fclose);
   if (!file) {
-    throw FileError(path_,
-                    fmt::format("cannot read {}: {}", excerpt(name), zip_strerror(archive_.get())));
+    throw file_error(path_, "cannot read {}: {}", excerpt(name), zip_strerror(archive_.get()));
   }
   // The checksum is tested only by a read that reaches the end.
   std::string bytes(stat.size, 0);

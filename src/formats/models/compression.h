@@ -1,12 +1,13 @@
 // gzip, Zstandard and zip, in memory. `path` names the file in errors.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "base/fs.h"
 
 struct zip;
 
@@ -20,12 +21,11 @@ std::string_view gzip_comment(std::string_view bytes);
 // The content of a gzip stream, or only its first `limit` bytes. Memory grows with the data that
 // turns out to be there, as it does in unzstd(). An error states the `expected` size of the
 // content.
-std::string gunzip(const std::filesystem::path& path, std::string_view bytes, size_t expected,
-                   size_t limit);
+std::string gunzip(const fs::path& path, std::string_view bytes, size_t expected, size_t limit);
 
 std::string zstd(std::string_view bytes);
 // The content must have exactly `size` bytes.
-std::string unzstd(const std::filesystem::path& path, std::string_view bytes, size_t size);
+std::string unzstd(const fs::path& path, std::string_view bytes, size_t size);
 
 struct ZipEntry {
   std::string name;
@@ -42,7 +42,7 @@ class ZipReader {
   static constexpr size_t kMaxExpansion = 20;
   static constexpr size_t kFreeBytes = 4 << 20;
 
-  ZipReader(std::filesystem::path path, std::string_view bytes);
+  ZipReader(fs::path path, std::string_view bytes);
 
   // The full name of the entry that read() would give.
   [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
@@ -50,7 +50,7 @@ class ZipReader {
   [[nodiscard]] std::string read(const std::string& name) const;
 
  private:
-  std::filesystem::path path_;
+  fs::path path_;
   size_t size_;
   std::shared_ptr<zip> archive_;
 };

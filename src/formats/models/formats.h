@@ -6,6 +6,7 @@
 #include <functional>
 #include <string_view>
 
+#include "base/fs.h"
 #include "formats/models/model.h"
 
 namespace splat {
@@ -23,7 +24,7 @@ class Measures;
 class PlyFile;
 
 struct ModelSource {
-  std::filesystem::path path;
+  fs::path path;
   std::string_view bytes;
   SpzAxes spz_axes = SpzAxes::rdf;
 
@@ -38,7 +39,7 @@ struct ModelSource {
 };
 
 struct ModelTarget {
-  std::filesystem::path path;
+  fs::path path;
   WriteOptions options;  // With the version filled in.
   std::vector<std::string> warnings;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/json_reader.h"
 #include "base/mapped_file.h"
@@ -15,12 +16,9 @@
 #include "formats/models/formats.h"
 #include "model/edit.h"
 #include "model/measures.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Models of repeated values take next to no bytes, and cannot be told from hostile files, so any
 // file may expand to this much.
@@ -60,11 +58,11 @@ const Writer& writer_for(const fs::path& path, std::optional<int> version) {
     throw UsageError(path.string() + ": the name must end in " + model_endings_text());
   }
   if (version && writer->newest == 0) {
-    throw UsageError(fmt::format("a .{} file has no versions to choose from", writer->ending));
+    throw usage_error("a .{} file has no versions to choose from", writer->ending);
   }
   if (version && (*version < writer->oldest || *version > writer->newest)) {
-    throw UsageError(fmt::format("a .{} file has versions {} to {}, not {}", writer->ending,
-                                 writer->oldest, writer->newest, *version));
+    throw usage_error("a .{} file has versions {} to {}, not {}", writer->ending, writer->oldest,
+                      writer->newest, *version);
   }
   return *writer;
 }
@@ -155,7 +153,7 @@ void ModelTarget::check_scales(const Measures& measures, float low, float high) 
 ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
   std::error_code no_size;
   if (fs::file_size(path, no_size) > kMaxModelBytes && !no_size) {
-    throw FileError(path, fmt::format("is over the limit of {} GiB", kMaxModelBytes >> 30));
+    throw file_error(path, "is over the limit of {} GiB", kMaxModelBytes >> 30);
   }
   const MappedFile file(path, kMaxModelBytes);
   const ModelSource source{path, file.bytes(), spz_axes};
@@ -201,11 +199,11 @@ void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> 
   const ModelFormat format = format_to_write(path, version);
   const bool fits = format != ModelFormat::splat && (format != ModelFormat::spz || version != 4);
   if (fits || origin == Vec3d{}) return;
-  throw UsageError(
-      fmt::format("{}: {} cannot hold the scene's survey origin, ({}, {}, {}); .ply, "
-                  ".compressed.ply, .sog, .glb and .spz of version 2 or 3 can",
-                  path.string(), format == ModelFormat::spz ? "SPZ 4" : "a .splat file", origin.x,
-                  origin.y, origin.z));
+  throw usage_error(
+      "{}: {} cannot hold the scene's survey origin, ({}, {}, {}); .ply, "
+      ".compressed.ply, .sog, .glb and .spz of version 2 or 3 can",
+      path.string(), format == ModelFormat::spz ? "SPZ 4" : "a .splat file", origin.x, origin.y,
+      origin.z);
 }
 
 std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
@@ -232,7 +230,7 @@ std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
 
 Encoded encode_model(const Splats& splats, std::string_view ending, const WriteOptions& options) {
   const TemporaryFolder folder;
-  const std::filesystem::path path = folder / fmt::format("splats.{}", ending);
+  const fs::path path = folder / fmt::format("splats.{}", ending);
   const auto unnamed = [prefix = path.string() + ": "](std::string_view text) {
     return std::string(text.substr(text.starts_with(prefix) ? prefix.size() : 0));
   };

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/fs.h"
 #include "camera/orbit.h"
 #include "model/splats.h"
 
@@ -31,10 +31,10 @@ struct ModelFile {
 
 // Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
 // is for an SPZ file that does not state its own.
-ModelFile read_model_file(const std::filesystem::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);
 
 // The splats alone, without their origin. With nowhere to report it, a warning is an error.
-Splats read_model(const std::filesystem::path& path, std::vector<std::string>* warnings = nullptr);
+Splats read_model(const fs::path& path, std::vector<std::string>* warnings = nullptr);
 
 struct WriteOptions {
   std::optional<int> version;  // Of SPZ or SOG. The default is the one that most viewers read.
@@ -51,15 +51,14 @@ std::span<const std::string_view> model_endings();
 std::string model_endings_text();
 
 // The format that the name ends in. Throws UsageError if there is none, or it lacks `version`.
-ModelFormat format_to_write(const std::filesystem::path& path, std::optional<int> version = {});
+ModelFormat format_to_write(const fs::path& path, std::optional<int> version = {});
 
 // Throws UsageError, as write_model would, if that format cannot hold the origin.
-void require_origin_fits(const std::filesystem::path& path, Vec3d origin,
-                         std::optional<int> version = {});
+void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version = {});
 
 // Gives warnings about what the format cannot hold. Nothing is written if a value is not finite,
 // if the format would spoil the scene, or if the file could not be read back.
-std::vector<std::string> write_model(const std::filesystem::path& path, const Splats& splats,
+std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
                                      const WriteOptions& options = {});
 
 struct Encoded {

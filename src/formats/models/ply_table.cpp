@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "base/byte_reader.h"
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 
 namespace splat {
@@ -96,7 +98,7 @@ void PlyTable::read_row(size_t row, float* values) const {
 
 void PlyTable::read_row(size_t row, double* values) const { convert_row(row, values); }
 
-PlyFile::PlyFile(const std::filesystem::path& path, std::string_view bytes) : path_(path) {
+PlyFile::PlyFile(const fs::path& path, std::string_view bytes) : path_(path) {
   TextReader text(path, bytes);
   if (!text.next_line() || text.rest() != "ply") throw FileError(path, "is not a PLY file");
   read_header(text);
@@ -185,13 +187,12 @@ void PlyFile::convert_ascii(TextReader& text) {
 }
 
 const PlyTable* PlyFile::find_table(std::string_view name) const {
-  const auto found = std::ranges::find(tables_, name, &PlyTable::name_);
-  return found == tables_.end() ? nullptr : &*found;
+  return find_by(tables_, name, &PlyTable::name_);
 }
 
 const PlyTable& PlyFile::table(std::string_view name) const {
   if (const PlyTable* found = find_table(name)) return *found;
-  throw FileError(path_, fmt::format("has no '{}' element that can be read", name));
+  throw file_error(path_, "has no '{}' element that can be read", name);
 }
 
 std::vector<size_t> PlyFile::columns(const PlyTable& table,
@@ -199,7 +200,7 @@ std::vector<size_t> PlyFile::columns(const PlyTable& table,
   std::vector<size_t> found;
   for (const std::string& name : names) {
     const std::optional<size_t> column = table.find_column(name);
-    if (!column) throw FileError(path_, fmt::format("lacks the property '{}'", name));
+    if (!column) throw file_error(path_, "lacks the property '{}'", name);
     found.push_back(*column);
   }
   return found;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/fs.h"
 
 namespace splat {
 
@@ -59,7 +60,7 @@ class PlyTable {
 // first that has a list; of an ASCII file, only the first element.
 class PlyFile {
  public:
-  PlyFile(const std::filesystem::path& path, std::string_view bytes);
+  PlyFile(const fs::path& path, std::string_view bytes);
   PlyFile(const PlyFile&) = delete;
   PlyFile& operator=(const PlyFile&) = delete;
 
@@ -79,7 +80,7 @@ class PlyFile {
   void read_format(TextReader& text);
   void convert_ascii(TextReader& text);
 
-  std::filesystem::path path_;
+  fs::path path_;
   bool ascii_ = false;
   bool big_endian_ = false;
   bool has_faces_ = false;

@@ -59,7 +59,7 @@ class Sheet {
   }
 
  private:
-  std::filesystem::path path_;
+  fs::path path_;
   std::string name_, bytes_;
   ImageSize size_;
 };
@@ -259,9 +259,9 @@ ModelFile read_loose_sog(const ModelSource& source) {
       source.parse_json(source.bytes, sog::kMaxIndexBytes).find("tree").has_value();
   const Fetch fetch = [&](const std::string& name) {
     if (name == (streamed ? sog::kIndexName : sog::kMetaName)) return std::string(source.bytes);
-    const std::filesystem::path path = source.path.parent_path() / name;
+    const fs::path path = source.path.parent_path() / name;
     std::error_code absent;
-    if (!is_plain_path(name) || !std::filesystem::is_regular_file(path, absent)) {
+    if (!is_plain_path(name) || !fs::is_regular_file(path, absent)) {
       source.fail("names " + excerpt(name) + ", which is not a file beside it or below");
     }
     return read_file(path, kMaxModelBytes);

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "formats/models/compression.h"
@@ -12,7 +13,6 @@
 #include "formats/models/palette.h"
 #include "formats/models/sog.h"
 #include "model/edit.h"
-#include "splat/error.h"
 
 namespace splat {
 namespace {
@@ -48,7 +48,7 @@ std::string encode_webp(const Photo& image) {
   picture.custom_ptr = &writer;
   if (WebPPictureImportRGBA(&picture, &image.at(0, 0).r, 4 * image.width) == 0 ||
       WebPEncode(&config, &picture) == 0) {
-    throw Error(fmt::format("cannot encode a WebP image of {}×{}", image.width, image.height));
+    throw work_error("cannot encode a WebP image of {}×{}", image.width, image.height);
   }
   return {reinterpret_cast<const char*>(writer.mem), writer.size};
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "splat/error.h"
+#include "base/errors.h"
 
 namespace splat::vulkan {
 namespace {
@@ -67,9 +67,9 @@ Memory::Memory(Gpu& gpu, size_t max_bytes) : gpu_(gpu), limit_(gpu.adapter().fre
 Buffer Memory::on_device(size_t bytes) {
   bytes = std::max(bytes, sizeof(uvec4));
   if (bytes > largest_buffer()) {
-    throw Error(fmt::format(
+    throw work_error(
         "a buffer of {} MiB is needed, and {} allows {} MiB; lower --max-splats or use --downscale",
-        mebibytes(bytes), gpu_.adapter().device.name, largest_buffer() >> 20U));
+        mebibytes(bytes), gpu_.adapter().device.name, largest_buffer() >> 20U);
   }
   if (used_ + bytes > limit_) {
     throw Busy(fmt::format(

@@ -1,12 +1,10 @@
 #include "raster/cpu/loss.h"
 
-#include <fmt/format.h>
-
 #include <vector>
 
+#include "base/errors.h"
 #include "raster/cpu/kernels.h"
 #include "raster/host/huge_pages.h"
-#include "splat/error.h"
 
 namespace splat {
 
@@ -14,8 +12,8 @@ LossValue loss_and_gradient(const Image& render, const Photo& photo, Vec3f backg
                             const Loss& loss, Image* gradient) {
   using namespace cpu;
   if (photo.width != render.width || photo.height != render.height) {
-    throw Error(fmt::format("cannot compare a {}x{} render with a {}x{} photo", render.width,
-                            render.height, photo.width, photo.height));
+    throw work_error("cannot compare a {}x{} render with a {}x{} photo", render.width,
+                     render.height, photo.width, photo.height);
   }
   Image unwanted;
   Image& out = gradient != nullptr ? *gradient : unwanted;

@@ -1,15 +1,14 @@
 #include "raster/vulkan/executor.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
+#include "base/ranges.h"
 #include "gpu/vulkan/instance.h"
 #include "gpu/vulkan/precompiler.h"
 #include "raster/vulkan/frames.h"
 #include "raster/vulkan/population.h"
 #include "raster/vulkan/submitter.h"
-#include "splat/error.h"
 
 namespace splat::vulkan {
 namespace {
@@ -18,8 +17,8 @@ namespace {
 Backend resolve_for(const Adapter& adapter, Backend chosen) {
   const auto refuse = [&](const Choice& choice, std::string_view feature) {
     if (!holds(chosen, choice)) return;
-    throw UsageError(fmt::format("backend.{} = {} needs {}, which {} does not offer", choice.option,
-                                 choice.variant, feature, adapter.device.name));
+    throw usage_error("backend.{} = {} needs {}, which {} does not offer", choice.option,
+                      choice.variant, feature, adapter.device.name);
   };
   if (!adapter.half_arithmetic) refuse({"forward", "f16"}, "half-precision arithmetic");
   if (!adapter.float_atomics) {
@@ -169,7 +168,7 @@ class VulkanExecutor final : public DevicePopulation {
     const size_t in_one_buffer =
         memory.largest_buffer() /
         std::max(store_.row_bytes(kParameters, sh_degree), kWidestWorkingRow);
-    return std::min(in_memory, in_one_buffer / Store::kCapacityStep * Store::kCapacityStep);
+    return std::min(in_memory, in_one_buffer / kCapacityStep * kCapacityStep);
   }
 
  private:
@@ -186,10 +185,10 @@ class VulkanExecutor final : public DevicePopulation {
   void make_room_for_view(size_t pairs) {
     make_room(pairs + pairs / 2);
     if (pairs <= pair_capacity_) return;
-    throw Error(fmt::format(
+    throw work_error(
         "a view has {} pairs of a splat and a tile, and the largest buffer of {} holds {}; lower "
         "--max-splats or use --downscale",
-        pairs, workspace_.adapter().device.name, pair_capacity_));
+        pairs, workspace_.adapter().device.name, pair_capacity_);
   }
 
   template <class Value>
@@ -225,9 +224,7 @@ std::vector<Device> devices() {
     return std::tuple{falls_short, adapter.device.emulated, !adapter.device.unavailable.empty(),
                       adapter.rank};
   });
-  std::vector<Device> all(best_first.size());
-  std::ranges::transform(best_first, all.begin(), &Adapter::device);
-  if (!all.empty()) return all;
+  if (!best_first.empty()) return mapped(best_first, &Adapter::device);
   return {{.kind = EngineKind::vulkan,
            .unavailable = instance().handle == nullptr ? instance().unavailable
                                                        : "no Vulkan driver found a device"}};

@@ -1,11 +1,10 @@
 #include "raster/vulkan/store.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/parallel.h"
-#include "splat/error.h"
+#include "raster/population.h"
 
 namespace splat::vulkan {
 namespace {
@@ -74,13 +73,10 @@ Arguments Store::arguments(Arguments others) const {
 
 void Store::reserve(size_t count, size_t ceiling) {
   if (count <= capacity_ && capacity_ > 0) return;
-  if (count > kMaxSplats) {
-    throw Error(fmt::format("the Vulkan engine holds at most {} splats", kMaxSplats));
+  if (count > kMostListed) {
+    throw work_error("the Vulkan engine holds at most {} splats", kMostListed);
   }
-  // Small models grow by a lot at a time, since each growth records the step again.
-  const size_t spare = std::max(count / 8, std::min<size_t>(count, 1U << 17U));
-  const size_t wanted = std::max({count, std::min(count + spare, ceiling), size_t{1}});
-  const size_t capacity = divide_up(wanted, kCapacityStep) * kCapacityStep;
+  const size_t capacity = capacity_for(count, ceiling);
   workspace_.release(kScratchSlot, kScratchSlot + 1);
   workspace_.release(kBoxSlot, kSlotCount);
   for (const uint32_t table : {kParameters, kFirstMoments, kSecondMoments}) {

@@ -9,9 +9,6 @@ namespace splat::vulkan {
 
 class Store {
  public:
-  static constexpr size_t kMaxSplats = size_t{1} << 28U;  // What a listing can name.
-  static constexpr size_t kCapacityStep = 256;
-
   Store(Workspace& workspace, bool half_state);
 
   [[nodiscard]] uint32_t count() const { return count_; }
@@ -35,7 +32,7 @@ class Store {
 
   // Leaves some room to spare, but not beyond `ceiling`.
   void reserve(size_t count, size_t ceiling);
-  // Makes splat i a copy of splat parents[i]; see shaders/edit/parents.glsl.
+  // Makes splat i a copy of splat parents[i]; see shaders/edit/operands.glsl.
   void gather(const Buffer& parents, uint32_t count);
 
  private:

@@ -16,8 +16,6 @@
 namespace splat::vulkan {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kVerdictVersion = 1;
 constexpr size_t kMaxVerdictBytes = 1 << 14;
 // A driver's error may have another program for its cause, but to provoke it in every run could

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/parallel.h"
+#include "base/ranges.h"
 #include "data/photo_source.h"
 
 namespace splat {
@@ -23,11 +24,9 @@ Vec3d direction(size_t index) {
 
 // Well beyond every camera, and all points but the outliers.
 double radius_of(const Dataset& dataset, const Layout& layout) {
-  std::vector<double> distances;
-  distances.reserve(dataset.points.size());
-  for (const Point& point : dataset.points) {
-    distances.push_back(length(point.position.as<double>() - layout.centre));
-  }
+  auto distances = mapped(dataset.points, [&](const Point& point) {
+    return length(point.position.as<double>() - layout.centre);
+  });
   const auto far = distances.begin() + std::ssize(distances) * 99 / 100;
   std::ranges::nth_element(distances, far);
   return 3 * greater(*far, layout.distance + layout.extent);

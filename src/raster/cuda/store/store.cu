@@ -1,12 +1,10 @@
 #include "raster/cuda/store/store.cuh"
 #include "raster/cuda/store/transfer.cuh"
+#include "raster/population.h"
 #include "splat/error.h"
 
 namespace splat::cuda {
 namespace {
-
-constexpr size_t kCapacityStep = 256;
-constexpr size_t kMaxSplats = size_t{1} << 28;  // What a listing can name.
 
 __global__ void gather_rows(Table from, Table to, const uint32_t* parents, uint32_t count,
                             uint32_t zero_if) {
@@ -37,12 +35,9 @@ __global__ void gather_statistics(const StatisticsRow* from, StatisticsRow* to,
 }  // namespace
 
 int Store::columns(int which, int sh_degree) const {
-  int result = 0;
-  with_state([&]<class State>(State) {
-    result =
-        which == 0 ? State::Parameters::columns(sh_degree) : State::Moments::columns(sh_degree);
+  return with_state([&]<class State>(State) {
+    return which == 0 ? State::Parameters::columns(sh_degree) : State::Moments::columns(sh_degree);
   });
-  return result;
 }
 
 size_t Store::bytes_per_splat(int sh_degree) const {
@@ -60,12 +55,9 @@ void Store::grow(Buffer<T>& buffer, size_t items) {
 
 void Store::reserve(size_t count, size_t ceiling) {
   if (count <= capacity_ && capacity_ > 0) return;
-  if (count > kMaxSplats)
-    throw Error("the CUDA engine holds at most " + std::to_string(kMaxSplats) + " splats");
-  // Small models grow by a lot at a time, since each growth records the step again.
-  const size_t spare = std::max(count / 8, std::min<size_t>(count, 1U << 17));
-  const size_t wanted = std::max({count, std::min(count + spare, ceiling), size_t{1}});
-  const size_t capacity = divide_up(wanted, kCapacityStep) * kCapacityStep;
+  if (count > kMostListed)
+    throw Error("the CUDA engine holds at most " + std::to_string(kMostListed) + " splats");
+  const size_t capacity = capacity_for(count, ceiling);
   workspace_.clear();
   for (int which = 0; which < 3; ++which)
     grow(tables_[which], capacity * columns(which, sh_degree_));
@@ -118,10 +110,9 @@ void Store::restore(const TrainingState& state) {
 }
 
 Splats Store::splats() {
-  Splats result;
-  with_state([&]<class State>(State) {
-    result =
-        read_table<typename State::Parameters>(queue_, workspace_, table(0), {count_, sh_degree_});
+  Splats result = with_state([&]<class State>(State) {
+    return read_table<typename State::Parameters>(queue_, workspace_, table(0),
+                                                  {count_, sh_degree_});
   });
   result.antialiased = antialiased_;
   return result;

@@ -31,12 +31,8 @@ class Store {
 
   // Calls `action` with the State that the tables are in.
   template <class Action>
-  void with_state(const Action& action) const {
-    if (half_) {
-      action(HalfState{});
-    } else {
-      action(Fp32State{});
-    }
+  auto with_state(const Action& action) const {
+    return half_ ? action(HalfState{}) : action(Fp32State{});
   }
 
   // Zeroes the moments and statistics.

@@ -64,6 +64,10 @@ const uint kLossGrid = 4;
 const uint kEmitGrid = 5;
 const uint kGridCount = 6;
 
+// The pixels of one workgroup of ssim_tile: as many as 32 KB of shared memory allow.
+const int kLossWidth = 32;
+const int kLossHeight = 24;
+
 // A step's camera, counts and settings. Flags are 0 or 1.
 struct Frame {
   vec4 row_x, row_y, row_z;  // Camera from world, with the translation in w.

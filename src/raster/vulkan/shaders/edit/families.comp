@@ -7,7 +7,6 @@
 #include "common/random.glsl"
 #include "common/tables.glsl"
 #include "edit/operands.glsl"
-#include "edit/parents.glsl"
 #include "edit/scanned.glsl"
 #include "edit/share.glsl"
 

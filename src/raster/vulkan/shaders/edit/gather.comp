@@ -6,7 +6,6 @@
 
 #include "common/tables.glsl"
 #include "edit/operands.glsl"
-#include "edit/parents.glsl"
 
 BUFFER(kStatisticsSlot) readonly Statistics { uvec4 statistics[]; };
 OPERAND(0) readonly Parents { uint parents[]; };

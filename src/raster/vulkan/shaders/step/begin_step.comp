@@ -3,8 +3,6 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
-#include "step/loss_tile.glsl"
-
 layout(local_size_x = 1) in;
 
 BUFFER(kControlSlot) Controls { Control control; };

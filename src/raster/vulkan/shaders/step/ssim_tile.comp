@@ -6,7 +6,6 @@
 #include "common/prelude.glsl"
 
 #include "step/loss.glsl"
-#include "step/loss_tile.glsl"
 
 const int kRadius = kTaps / 2;
 const int kInnerWidth = kLossWidth + 2 * kRadius;  // Where SSIM is needed.

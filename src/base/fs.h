@@ -1,0 +1,7 @@
+#pragma once
+
+#include <filesystem>
+
+namespace splat {
+namespace fs = std::filesystem;
+}
