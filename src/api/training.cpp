@@ -83,7 +83,7 @@ Trained train_any(const TrainJob& job, const Options& options, const Callback& c
   const auto model = keeping_threads(std::function(
       [&] { return published(run->engine().splats(), run->settings(), run->history()); }));
   return caller.run(threads_of(sources), [&, callback = keeping_threads(callback)] {
-    run.emplace(job, sources, caller, loader, std::filesystem::current_path());
+    run.emplace(job, sources, caller, loader, fs::current_path());
     return with_threads(run->settings().threads, [&] {
       run->load();
       return train_loaded(*run, page, caller, options, callback, model);

@@ -17,6 +17,9 @@ inline std::string lower_extension(const fs::path& path) {
   return lower_case(path.extension().string());
 }
 
+// With `to` in place of every `from`, which is not empty.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 // Without spaces and tabs at either end.
 std::string_view without_spaces(std::string_view text);
 

@@ -108,8 +108,7 @@ std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
 Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose purpose) {
   const Settings settings_a = load_settings(a, purpose);
   SettingSources sources = a;
-  std::error_code ignored;
-  if (text.find('=') == std::string::npos || fs::is_regular_file(text, ignored)) {
+  if (text.find('=') == std::string::npos || is_file(text)) {
     if (text.empty()) throw UsageError("arm B is empty; give a config file or KEY=VALUE");
     sources.config = text;
     sources.config_text.reset();

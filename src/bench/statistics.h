@@ -1,7 +1,6 @@
 // The rules by which timings and scores are judged.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>

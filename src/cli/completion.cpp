@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text_reader.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
@@ -14,13 +15,6 @@ namespace splat::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 std::string quote(const std::string& text) { return "'" + replaced(text, "'", R"('\'')") + "'"; }
 

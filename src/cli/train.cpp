@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/errors.h"
+#include "base/text_reader.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
@@ -17,10 +18,7 @@ std::string shell_word(const std::string& text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
   };
-  if (std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return word + "'";
+  return std::ranges::all_of(text, plain) ? text : "'" + replaced(text, "'", R"('\'')") + "'";
 }
 
 std::string resume_command(const v1::TrainJob& job, const Run& run) {

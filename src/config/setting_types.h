@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <type_traits>
-
 #include "config/setting_table.h"
 
 namespace splat::setting_types {

@@ -57,8 +57,8 @@ Survey load(Capture capture, const DatasetOptions& options, bool photos_optional
 
 // The zip that a path names or leads into. Empty if there is none.
 fs::path archive_of(fs::path path) {
-  for (std::error_code error; path.has_relative_path(); path = path.parent_path()) {
-    if (lower_extension(path) == ".zip" && fs::is_regular_file(path, error)) return path;
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (lower_extension(path) == ".zip" && is_file(path)) return path;
   }
   return {};
 }

@@ -1,5 +1,3 @@
-#include "data/nearby_cloud.h"
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -10,6 +8,7 @@
 #include "base/text_reader.h"
 #include "data/file_finder.h"
 #include "data/limits.h"
+#include "data/readers/exports.h"
 #include "formats/models/ply_table.h"
 
 namespace splat {
@@ -57,8 +56,7 @@ bool is_in_view(const fs::path& path, const std::vector<Shot>& shots) {
 void find_nearby_cloud(Capture& capture) {
   std::vector<fs::path> clouds = list_folder(capture.source.parent_path());
   std::erase_if(clouds, [](const fs::path& path) {
-    std::error_code error;
-    return lower_extension(path) != ".ply" || !fs::is_regular_file(path, error);
+    return lower_extension(path) != ".ply" || !is_file(path);
   });
   // The smallest is the tie points, beside a dense cloud or a mesh.
   std::ranges::stable_sort(clouds, {}, [&](const fs::path& path) {

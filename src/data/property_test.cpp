@@ -98,7 +98,10 @@ TEST_F(Property, ArraysSurviveExactly) {
     Image image(width, pick(1, 20));
     for (Vec3f& pixel : image.pixels) pixel = values.vector();
     write_image(folder / "a.npy", image);
-    return read_npy_image(folder / "a.npy") == image;
+    const auto [shape, read] = read_npy(folder / "a.npy");
+    return shape ==
+               std::vector<size_t>{image.pixels.size() / width, static_cast<size_t>(width), 3} &&
+           std::ranges::equal(read, std::span(&image.pixels[0].x, 3 * image.pixels.size()));
   }));
 }
 

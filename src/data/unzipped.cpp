@@ -3,7 +3,6 @@
 #include <zip.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <set>
@@ -116,12 +115,7 @@ Unzipped::Unzipped(fs::path archive) : archive_(std::move(archive)) {
 }
 
 std::string Unzipped::renamed(std::string text) const {
-  const std::string& from = folder().native();
-  const std::string& to = archive_.native();
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
+  return replaced(std::move(text), folder().native(), archive_.native());
 }
 
 bool zip_holds(const fs::path& archive, const char* name) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "base/ranges.h"
 #include "math/vec.h"

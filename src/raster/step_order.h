@@ -1,7 +1,6 @@
 // A training step: what it is made of, and in which order. Every device follows this one order.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "gpu/stage.h"

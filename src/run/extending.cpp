@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "base/errors.h"
 #include "base/files.h"
 #include "config/effect.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/metrics.h"
+#include "splat/error.h"
 #include "train/stage_fits.h"
 #include "train/training_views.h"
 

@@ -193,8 +193,7 @@ Dataset open_dataset_of(const History& history, const fs::path& path, const Sett
                         Decode decode) {
   const fs::path& data = path.empty() ? history.data : path;
   if (data.empty()) throw UsageError("this model does not name its dataset; give it");
-  std::error_code absent;
-  const bool is_own = data == history.data || fs::equivalent(data, history.data, absent);
+  const bool is_own = data == history.data || is_same_file(data, history.data);
   DatasetOptions options = dataset_options(settings, decode, history);
   options.relation = is_own ? Relation::own : Relation::other;
   options.as_in_0_1 = history.is_from_0_1;
@@ -213,8 +212,7 @@ Dataset open_dataset_of(const History& history, const fs::path& path, const Sett
 
 Dataset open_dataset_for(const OpenedModel& model, const fs::path& path, const Settings& settings,
                          Decode decode) {
-  std::error_code absent;
-  const bool is_own = path.empty() || fs::equivalent(path, model.history.data, absent);
+  const bool is_own = path.empty() || is_same_file(path, model.history.data);
   const History history = is_own ? model.history : with_record(model.history);
   Dataset dataset = open_dataset_of(history, path, settings, decode);
   fit_to_model(dataset, model.state.splats, history);
@@ -223,8 +221,7 @@ Dataset open_dataset_for(const OpenedModel& model, const fs::path& path, const S
 
 bool needs_turning_upright(const fs::path& folder) {
   const fs::path record = folder / capture::kRecordFile;
-  std::error_code absent;
-  return fs::exists(record, absent) && capture::read_record(record).version >= 2;
+  return is_there(record) && capture::read_record(record).version >= 2;
 }
 
 void check_effects(const SettingSources& sources, const Dataset& dataset) {

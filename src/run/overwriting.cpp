@@ -21,8 +21,7 @@ class Inputs {
  public:
   // A path into a zip stands for the zip.
   void add(fs::path path, const std::string& what) {
-    std::error_code absent;
-    while (path.has_relative_path() && !fs::exists(path, absent)) path = path.parent_path();
+    while (path.has_relative_path() && !is_there(path)) path = path.parent_path();
     if (const auto id = id_of(path)) files_.emplace(*id, what);
   }
 
@@ -110,16 +109,12 @@ class Inputs {
 
 void protect_inputs(const JobInputs& given, std::span<const fs::path> outputs) {
   std::vector<fs::path> replaced;
-  std::ranges::copy_if(outputs, std::back_inserter(replaced), [](const fs::path& path) {
-    std::error_code absent;
-    return fs::is_regular_file(path, absent);
-  });
+  std::ranges::copy_if(outputs, std::back_inserter(replaced), is_file);
   if (replaced.empty()) return;
   Inputs inputs;
   inputs.add_model(given.model, "the same file as the model");
-  std::error_code absent;
   if (const History history = history_of(given.model);
-      !given.data.empty() && !fs::equivalent(given.data, history.data, absent)) {
+      !given.data.empty() && !is_same_file(given.data, history.data)) {
     inputs.add_dataset(given.data, history);
   }
   for (const auto& [option, file] : given.files) inputs.add(file, "the file of " + option);

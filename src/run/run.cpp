@@ -38,7 +38,7 @@ std::string progress_text(const LogRow& row) {
 }  // namespace
 
 Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader,
-         const std::filesystem::path& root)
+         const fs::path& root)
     : job_(std::move(job)), observer_(observer), loader_(std::move(loader)), start_{sources} {
   using enum RunFolder::Opening;
   kStopAt.check(job_.stop_at);

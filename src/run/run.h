@@ -24,7 +24,7 @@ class Run {
   // `job.output` there is no folder, and nothing is written.
   // A relative folder lies in `root`, for a caller whose working folder may change meanwhile.
   Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader = {},
-      const std::filesystem::path& root = {});
+      const fs::path& root = {});
 
   // Starts the device and reads the photos.
   void load();

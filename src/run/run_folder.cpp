@@ -60,7 +60,7 @@ std::vector<fs::path> files_of_run(const fs::path& folder) {
 
 fs::path model_in(const fs::path& folder) {
   for (const std::string_view name : {kModelFile, kCheckpointFile, kUnfinishedFile}) {
-    if (std::error_code absent; fs::exists(folder / name, absent)) return folder / name;
+    if (is_there(folder / name)) return folder / name;
   }
   return {};
 }
@@ -120,10 +120,7 @@ RunFolder::~RunFolder() {
   }
 }
 
-bool RunFolder::has(std::string_view name) const {
-  std::error_code ignored;
-  return fs::exists(path_ / name, ignored);
-}
+bool RunFolder::has(std::string_view name) const { return is_there(path_ / name); }
 
 void RunFolder::reserve(size_t splats, int sh_degree, size_t refined_views) {
   constexpr size_t kOtherFloats = 14;  // Position, normal, opacity, size and rotation.

@@ -25,7 +25,7 @@ inline constexpr std::string_view kChartFile = "chart.svg";
 inline constexpr std::string_view kPreviewFile = "preview.png";
 
 // What a run on that video, zip, file of poses or folder is called by default.
-std::string run_name(const std::filesystem::path& data);
+std::string run_name(const fs::path& data);
 
 // Of the latest checkpoint, or of one that the user saved.
 bool is_checkpoint_name(std::string_view name);

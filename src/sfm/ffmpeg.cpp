@@ -1,12 +1,10 @@
 #include "sfm/ffmpeg.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/json_reader.h"
-#include "base/text_reader.h"
+#include "base/numbers.h"
 #include "formats/images/image_io.h"
 
 namespace splat::capture {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text_reader.h"
+#include "base/numbers.h"
 
 namespace splat::capture {
 namespace {

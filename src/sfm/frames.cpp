@@ -10,7 +10,7 @@
 
 #include "base/errors.h"
 #include "base/files.h"
-#include "base/text_reader.h"
+#include "base/numbers.h"
 #include "data/file_finder.h"
 #include "formats/images/codecs.h"
 #include "sfm/ffmpeg.h"

@@ -17,9 +17,8 @@ namespace {
 
 // Empty if it cannot be read.
 std::string start_of_file(const fs::path& path, size_t count) {
-  std::error_code absent;
   try {
-    return fs::is_regular_file(path, absent) ? read_file(path, count) : "";
+    return is_file(path) ? read_file(path, count) : "";
   } catch (const FileError&) {
     return "";
   }
@@ -65,10 +64,8 @@ bool holds_run(const fs::path& folder) {
   // One of these alone may be the user's.
   constexpr std::array kFiles{"config.toml", "metrics.json",   "log.csv",       "chart.svg",
                               "splats.ply",  "unfinished.ply", "checkpoint.bin"};
-  return std::ranges::count_if(kFiles, [&](const char* name) {
-           std::error_code unreadable;
-           return fs::exists(folder / name, unreadable);
-         }) >= 2;
+  const auto has = [&](const char* name) { return is_there(folder / name); };
+  return std::ranges::count_if(kFiles, has) >= 2;
 }
 
 bool is_drawn_by_splat(const fs::path& picture) {

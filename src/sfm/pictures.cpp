@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/text_reader.h"
+#include "base/numbers.h"
 
 namespace splat::capture {
 

@@ -2,7 +2,6 @@
 // squares. Points that the fit explains well are the matt ones, and count for far more.
 #include "train/exposures.h"
 
-#include <algorithm>
 #include <limits>
 
 #include "base/parallel.h"

@@ -1,7 +1,5 @@
 #include "viewer/false_colour.h"
 
-#include <algorithm>
-
 #include "camera/depth_scale.h"
 #include "train/evaluate.h"
 

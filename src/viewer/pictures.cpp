@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/clock.h"
-#include "base/text_reader.h"
+#include "base/numbers.h"
 #include "formats/images/codecs.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <span>
-#include <vector>
 
 #include "base/fs.h"
 #include "bench/findings/finding.h"

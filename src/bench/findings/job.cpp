@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "bench/findings/folder.h"
-#include "bench/findings/site.h"
+#include "bench/findings/html.h"
 #include "bench/jobs.h"
 #include "splat/error.h"
 

@@ -1,4 +1,3 @@
-#include "bench/findings/site.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/ranges.h"
 #include "bench/embedded.h"
 #include "bench/report/report.h"
 
@@ -13,13 +14,6 @@ Json united(std::initializer_list<Json> parts) {
   Json all = Json::object();
   for (const Json& part : parts) all.update(part);
   return all;
-}
-
-template <class Items, class Convert>
-Json list_of(const Items& items, const Convert& convert) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(convert(item));
-  return list;
 }
 
 Json json_of(const Arm& arm) {
@@ -80,7 +74,7 @@ Json json_of(const Gate& gate) {
           {"delta_db", gate.bound.mean},
           {"lower_db", gate.bound.lower},
           {"upper_db", gate.bound.upper},
-          {"pairs", list_of(gate.pairs, [](const GatePair& pair) {
+          {"pairs", mapped(gate.pairs, [](const GatePair& pair) {
              return Json{{"seed", pair.seed}, {"a", json_of(pair.a)}, {"b", json_of(pair.b)}};
            })}};
 }
@@ -147,22 +141,22 @@ std::string to_json(const Context& context, const Calibration& calibration) {
                           {{"pass", calibration.pass()},
                            {"false_alarms", calibration.false_alarms()},
                            {"found", calibration.found()},
-                           {"with_itself", list_of(calibration.with_itself, convert)},
-                           {"with_added_work", list_of(calibration.with_added_work, convert)}}});
+                           {"with_itself", mapped(calibration.with_itself, convert)},
+                           {"with_added_work", mapped(calibration.with_added_work, convert)}}});
 }
 
 std::string to_json(const Context& context, const Sweep& sweep) {
   Json together;
   if (sweep.together)
     together = united({json_of(sweep.together->b), json_of(sweep.together->difference)});
-  return finish(
-      context, {{{"pass", sweep.pass()},
-                 {"baseline",
-                  list_of(sweep.baseline, [](const Sample& each) { return json_of(each.timing); })},
-                 {"rows", list_of(sweep.rows, [](const Row& row) { return json_of(row); })},
-                 {"together", together},
-                 {"best", sweep.best},
-                 {"reason", sweep.best_reason}}});
+  return finish(context,
+                {{{"pass", sweep.pass()},
+                  {"baseline",
+                   mapped(sweep.baseline, [](const Sample& each) { return json_of(each.timing); })},
+                  {"rows", mapped(sweep.rows, [](const Row& row) { return json_of(row); })},
+                  {"together", together},
+                  {"best", sweep.best},
+                  {"reason", sweep.best_reason}}});
 }
 
 }  // namespace splat::bench

@@ -20,4 +20,7 @@ void find_exported_photos(FileFinder& finder, Capture& capture);
 // The warning for a file whose largest `part`, of `sizes` photos each, is the only one used.
 std::string parts_left_out(std::string_view part, const std::vector<size_t>& sizes);
 
+// For poses that come without points: takes a point cloud beside their file, if the cameras see it.
+void find_nearby_cloud(Capture& capture);
+
 }  // namespace splat

@@ -8,7 +8,6 @@
 #include "base/ranges.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
-#include "data/nearby_cloud.h"
 #include "data/readers/exports.h"
 #include "data/readers/metashape_lens.h"
 #include "data/readers/readers.h"

@@ -7,7 +7,6 @@
 #include "base/mapped_file.h"
 #include "base/text_reader.h"
 #include "data/limits.h"
-#include "data/nearby_cloud.h"
 #include "data/readers/exports.h"
 #include "data/readers/python_json.h"
 #include "data/readers/readers.h"

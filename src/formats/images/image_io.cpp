@@ -116,10 +116,8 @@ void write_image(const fs::path& path, const Image& image) {
 
 bool is_render(const fs::path& path) {
   constexpr size_t kPastTheMark = 96;
-  std::error_code ignored;
   try {
-    return fs::is_regular_file(path, ignored) &&
-           read_file(path, kPastTheMark).find(kRenderMark) != std::string::npos;
+    return is_file(path) && read_file(path, kPastTheMark).find(kRenderMark) != std::string::npos;
   } catch (const Error&) {
     return false;
   }

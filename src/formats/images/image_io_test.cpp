@@ -134,7 +134,7 @@ TEST(ImageIo, ClampsPicturesButNotArrays) {
               ElementsAre(Rgba8{0, 51, 255, 255}, Rgba8{255, 1, 0, 255}));
   write_image(folder / "a.npy", image);
   EXPECT_THAT(read_npy(folder / "a.npy").shape, ElementsAre(1, 2, 3));
-  EXPECT_EQ(read_npy_image(folder / "a.npy"), image);
+  EXPECT_THAT(read_npy(folder / "a.npy").values, testing::ElementsAreArray(&image.pixels[0].x, 6));
   EXPECT_EQ(to_photo(Image(1, 1, {NAN, 0, 0})).at(0, 0).r, 0);
   EXPECT_THAT(error_of([&] { write_image(folder / "a.gif", image); }), HasSubstr("must end in"));
 }

@@ -9,7 +9,6 @@
 #include "base/byte_reader.h"
 #include "base/files.h"
 #include "base/text_reader.h"
-#include "formats/images/image_io.h"
 
 namespace splat {
 namespace {
@@ -57,18 +56,6 @@ FloatArray read_npy(const fs::path& path) {
   array.values.resize(count);
   std::ranges::copy(data, reinterpret_cast<char*>(array.values.data()));
   return array;
-}
-
-Image read_npy_image(const fs::path& path) {
-  const auto [shape, values] = read_npy(path);
-  if (shape.size() != 3 || shape[2] != 3 || std::max(shape[0], shape[1]) > kMaxImageSide) {
-    throw FileError(path, "is not an image of height x width x 3");
-  }
-  Image image(static_cast<int>(shape[1]), static_cast<int>(shape[0]));
-  for (size_t i = 0; i < image.pixels.size(); ++i) {
-    image.pixels[i] = {values[3 * i], values[3 * i + 1], values[3 * i + 2]};
-  }
-  return image;
 }
 
 void write_npy(const fs::path& path, const Image& image) { write_raster(path, image, ", 3"); }

@@ -16,9 +16,6 @@ struct FloatArray {
 
 FloatArray read_npy(const fs::path& path);
 
-// Reads an array of height × width × 3.
-Image read_npy_image(const fs::path& path);
-
 void write_npy(const fs::path& path, const Image& image);
 void write_npy(const fs::path& path, const Raster<float>& plane);
 

@@ -260,8 +260,7 @@ ModelFile read_loose_sog(const ModelSource& source) {
   const Fetch fetch = [&](const std::string& name) {
     if (name == (streamed ? sog::kIndexName : sog::kMetaName)) return std::string(source.bytes);
     const fs::path path = source.path.parent_path() / name;
-    std::error_code absent;
-    if (!is_plain_path(name) || !fs::is_regular_file(path, absent)) {
+    if (!is_plain_path(name) || !is_file(path)) {
       source.fail("names " + excerpt(name) + ", which is not a file beside it or below");
     }
     return read_file(path, kMaxModelBytes);

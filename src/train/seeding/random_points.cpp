@@ -1,10 +1,9 @@
-#include "train/seeding/random_points.h"
-
 #include <algorithm>
 #include <optional>
 
 #include "base/parallel.h"
 #include "data/photo_source.h"
+#include "train/seeding/seeding.h"
 
 namespace splat {
 namespace {

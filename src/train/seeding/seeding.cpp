@@ -4,8 +4,6 @@
 #include "model/edit.h"
 #include "train/schedule.h"
 #include "train/seeding/neighbours.h"
-#include "train/seeding/random_points.h"
-#include "train/seeding/sky.h"
 
 namespace splat {
 namespace {

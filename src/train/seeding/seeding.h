@@ -1,13 +1,35 @@
+// The points and splats that a run starts from.
 #pragma once
 
 #include <span>
 
 #include "config/settings.h"
+#include "math/random.h"
 #include "model/splats.h"
 #include "train/layout.h"
 #include "train/sightings.h"
 
 namespace splat {
+
+// Starting points for a dataset that has none. Grey, in a cube around the layout's centre. For the
+// Blender scenes it is the original method's.
+std::vector<Point> points_in_cube(const Layout& layout, size_t count, Random random);
+
+// On the rays of random pixels, with their colours. Where the photos have a transparent background,
+// each lies just inside the shape that their outlines allow; otherwise its depth is random. Gives
+// at most `count`.
+std::vector<Point> points_from_photos(std::span<const View> views, const Layout& layout,
+                                      size_t count, Random random);
+
+// Posing leaves no points in the sky. With nothing there to paint it, splats at the edges of roofs
+// and trees swell to do so, and from any other viewpoint they are haze.
+struct Sky {
+  std::vector<Point> points;  // On a sphere around the scene and its cameras.
+  float spacing = 0;
+};
+
+// In each upward direction where photos show no points, and agree on the colour of a sky.
+Sky sky_of(const Dataset& dataset, const Layout& layout, std::span<const Sighting> sightings);
 
 // The splats that a run starts from: at least one and, but for the sky, within `seeding.share` of
 // the budget.

@@ -4,7 +4,6 @@
 
 #include "testing/settings.h"
 #include "train/seeding/neighbours.h"
-#include "train/seeding/random_points.h"
 #include "train/test_scene.h"
 
 namespace splat {

@@ -1,11 +1,10 @@
-#include "train/seeding/sky.h"
-
 #include <algorithm>
 #include <numbers>
 
 #include "base/parallel.h"
 #include "base/ranges.h"
 #include "data/photo_source.h"
+#include "train/seeding/seeding.h"
 
 namespace splat {
 namespace {
