@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import urllib.request
 import warnings
 
@@ -110,7 +111,7 @@ def test_a_capture_is_posed_and_trained_on(tools, kind, request, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     with caplog.at_level(logging.INFO, "splat"), warnings.catch_warnings(action="ignore"):
         trained = splat.train(data, steps=2, device="cpu", max_splats=200)
-    assert str(trained.folder) == "runs/walk" and "The poses are kept in" in caplog.text
+    assert trained.folder == tmp_path / "runs/walk" and "The poses are kept in" in caplog.text
     assert "Using the poses kept" in tools.train(data, "-o", "again")
     assert (tmp_path / "again/splats.ply").read_bytes() == (
         trained.folder / "splats.ply"
@@ -206,7 +207,7 @@ def test_the_programs_guards_hold(run, sample, tmp_path):
 def test_a_photo_that_vanishes_keeps_the_steps_before_it(sample, tmp_path):
     data = shutil.copytree(sample, tmp_path / "data")
     photo = data / "train" / "r_9.png"
-    settings = {"device": "cpu", "steps": 400, "max_splats": 300, "data": {"downscale": 4}}
+    settings = {"device": "cpu", "steps": 300, "max_splats": 300, "data": {"downscale": 2}}
 
     def hide(now):
         if now.step >= 20 and photo.exists():
@@ -228,15 +229,14 @@ def test_a_change_of_folder_or_a_late_warning_as_an_error_loses_nothing(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "elsewhere").mkdir()
     settings = {"device": "cpu", "max_splats": 300, "data": {"downscale": 8}}
+
+    def wander(now):
+        monkeypatch.chdir(tmp_path / "elsewhere")
+        time.sleep(0.002)  # The run is then over its time, on any machine.
+
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "training took")
         with pytest.raises(splat.SplatWarning, match="training took"):
-            splat.train(
-                sample,
-                "run",
-                seconds=0.001,
-                callback=lambda now: monkeypatch.chdir(tmp_path / "elsewhere"),
-                **settings,
-            )
+            splat.train(sample, "run", seconds=0.001, callback=wander, **settings)
     assert len(splat.load_model(tmp_path / "run" / "splats.ply").means) > 0
     assert not list(tmp_path.rglob("*.partial")) and not list((tmp_path / "elsewhere").iterdir())

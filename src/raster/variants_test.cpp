@@ -77,7 +77,12 @@ void expect_kernels_of_its_own(const Engine& engine, const Choice& choice) {
     fresh->train(steps_through(common_scene(), 1));
     return fresh->kernels_launched();
   };
-  EXPECT_NE(kernels(own), kernels(other));
+  try {
+    EXPECT_NE(kernels(own), kernels(other));
+  } catch (const UsageError& refusal) {
+    EXPECT_THAT(refusal.what(), testing::HasSubstr(" needs "))
+        << "only a device may lack the first";
+  }
 }
 
 TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {

@@ -68,7 +68,7 @@ TEST(Corrections, VignettingIsLearnt) {
     }
     view.photo = std::make_shared<Photo>(photo);
   }
-  const Vec3f k = studio.refine({"refine.vignetting=true", "steps=1600"}).stages.at("vignette");
+  const Vec3f k = studio.refine({"refine.vignetting=true", "steps=4000"}).stages.at("vignette");
   for (const double r2 : {0.1, 0.4, 0.7}) {
     EXPECT_NEAR(1 + r2 * (k.x + r2 * (k.y + r2 * k.z)), falloff(r2), 0.025) << r2;
   }
