@@ -11,7 +11,7 @@ __global__ void sum_shares(Scan<T> scan, T* shares) {
   const Range range = block_share(scan.count.get());
   T sum{};
   for (uint32_t i = range.begin + threadIdx.x; i < range.end; i += kScanThreads)
-    sum = plus(sum, scan.values[i]);
+    sum = plus(sum, scan.value(i));
   const T total = block_prefix(sum).total;
   if (threadIdx.x == 0) shares[blockIdx.x] = total;
 }

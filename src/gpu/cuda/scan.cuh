@@ -24,7 +24,10 @@ struct Scan {
   const T* values;
   T* sums;
   Count count;
-  T* total;  // A second place for the total; may be null.
+  T* total;             // A second place for the total; may be null.
+  uint32_t stride = 1;  // Of `values`.
+
+  [[nodiscard]] __device__ T value(uint32_t i) const { return values[i * stride]; }
 };
 
 // One block scans a range, starting from `carry`. The grid's last block writes the total.
@@ -37,7 +40,7 @@ __device__ __forceinline__ void scan_range(const Scan<T>& scan, Range range, T c
     T sum{};
 #pragma unroll
     for (uint32_t i = 0; i < kItems; ++i) {
-      if (first + i < range.end) items[i] = scan.values[first + i];
+      if (first + i < range.end) items[i] = scan.value(first + i);
       sum = plus(sum, items[i]);
     }
     const Prefix<T> prefix = block_prefix(sum);

@@ -12,9 +12,9 @@ using ScanCode = void (*)(Pipeline&, const Scan<uint32_t>&);
 
 // Scans counts of pairs, which gives the step's total, and has room made for that many.
 inline void lay_out_pairs(Pipeline& pipeline, const uint32_t* counts, uint32_t* offsets,
-                          Count count) {
+                          Count count, uint32_t stride = 1) {
   pipeline.options->code<ScanCode>("scan")(
-      pipeline, {counts, offsets, count, &pipeline.control->outcome.pairs});
+      pipeline, {counts, offsets, count, &pipeline.control->outcome.pairs, stride});
   pipeline.run("binning");
 }
 

@@ -13,6 +13,9 @@ namespace splat::cuda {
 inline constexpr uint32_t kEmitThreads = 256;
 inline constexpr uint32_t kNoSplat = 0xffffffffU;
 inline constexpr uint32_t kNoTile = 0xffffffffU;
+// From one tile's count to the next. Packed, the busy ones would queue for a few lines of the
+// cache, for longer or shorter as the buffer happened to be placed.
+inline constexpr uint32_t kCounterStride = 8;
 
 struct Pair {
   uint32_t tile = kNoTile;  // In a lane that has no pair.
@@ -74,7 +77,7 @@ __global__ void __launch_bounds__(kEmitThreads)
   walk_pairs<Walker>(context, projected, nullptr, [&](const Pair& pair) {
     const uint32_t peers = __match_any_sync(kAllLanes, pair.tile);
     if (pair.tile != kNoTile && rank_in(peers) == 0)
-      atomicAdd(&counts[pair.tile], static_cast<uint32_t>(__popc(peers)));
+      atomicAdd(&counts[kCounterStride * pair.tile], static_cast<uint32_t>(__popc(peers)));
   });
 }
 
@@ -84,15 +87,15 @@ __global__ void __launch_bounds__(kEmitThreads)
                      uint32_t* counts, Word64* keys) {
   if (context.overflowed()) {
     for (uint32_t i = thread(); i < context.frame().tiles; i += gridDim.x * blockDim.x)
-      counts[i] = 0;
+      counts[kCounterStride * i] = 0;
     return;
   }
   walk_pairs<Walker>(context, projected, nullptr, [&](const Pair& pair) {
     const uint32_t peers = __match_any_sync(kAllLanes, pair.tile);
     uint32_t end = 0;
     if (pair.tile != kNoTile && rank_in(peers) == 0) {
-      end =
-          offsets[pair.tile] + atomicSub(&counts[pair.tile], static_cast<uint32_t>(__popc(peers)));
+      end = offsets[pair.tile] +
+            atomicSub(&counts[kCounterStride * pair.tile], static_cast<uint32_t>(__popc(peers)));
     }
     const uint32_t listing = pair.listing();  // While the atomic is on its way.
     end = __shfl_sync(kAllLanes, end, __ffs(static_cast<int>(peers)) - 1);

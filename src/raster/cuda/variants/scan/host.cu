@@ -8,12 +8,12 @@ void scan_on_host(Pipeline& pipeline, const Scan<uint32_t>& scan) {
   Queue& queue = pipeline.queue;
   uint32_t count = 0;
   queue.download(&count, scan.count.on_device, 1);
+  std::vector<uint32_t> values(size_t{count} * scan.stride);
+  queue.download(values.data(), scan.values, values.size());
   std::vector<uint32_t> sums(count + 1);
-  queue.download(sums.data(), scan.values, count);
-  uint32_t running = 0;
-  for (uint32_t& value : sums) running = plus(running, std::exchange(value, running));
+  for (size_t i = 0; i < count; ++i) sums[i + 1] = plus(sums[i], values[i * scan.stride]);
   queue.upload(scan.sums, sums.data(), sums.size());
-  queue.upload(scan.total, &running, 1);
+  queue.upload(scan.total, &sums.back(), 1);
 }
 
 const Registration<ScanCode> kScanHost{"scan", "host", scan_on_host};

@@ -189,10 +189,11 @@ __global__ void __launch_bounds__(kSortThreads, 2)
 
 void count_and_sort(Pipeline& pipeline) {
   const auto& emitter = pipeline.options->code<EmitterCode>("emit_pairs");
-  auto* counts = pipeline.workspace.get<uint32_t>("tile_counts", pipeline.limits.tiles);
+  auto* counts = pipeline.workspace.get<uint32_t>("tile_counts",
+                                                  size_t{kCounterStride} * pipeline.limits.tiles);
   emitter.count_by_tile(pipeline, counts);
   lay_out_pairs(pipeline, counts, pipeline.tile_offsets(),
-                {&pipeline.control->frame.tiles, pipeline.limits.tiles});
+                {&pipeline.control->frame.tiles, pipeline.limits.tiles}, kCounterStride);
   pipeline.run("tile_order");
   emitter.scatter_to_tiles(pipeline, counts, pipeline.pair_scratch());
   pipeline.queue.enter(Stage::sort);
