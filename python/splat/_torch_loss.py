@@ -67,8 +67,9 @@ class TorchLoss:
             return 0.0, [0, 0, 0]
         if not isinstance(loss, torch.Tensor) or loss.numel() != 1 or not loss.requires_grad:
             raise UsageError("the loss must give None, or one number that depends on the render")
-        if not math.isfinite(loss.item()):
-            raise UsageError(f"extra_loss gave {loss.item()} at step {number}")
+        value = loss.item()
+        if not math.isfinite(value):
+            raise UsageError(f"extra_loss gave {value} at step {number}")
         loss.backward()
         grads = self._gradients = [
             None if layer.grad is None else layer.grad.contiguous() for layer in layers
@@ -81,4 +82,4 @@ class TorchLoss:
             raise UsageError(
                 "the loss is too steep for deterministic sums; take a mean over pixels, not a sum"
             )
-        return loss.item(), [0 if grad is None else grad.data_ptr() for grad in grads]
+        return value, [0 if grad is None else grad.data_ptr() for grad in grads]

@@ -64,6 +64,12 @@ inline size_t photo_bytes(std::span<const View> views) {
   return pixels * sizeof(Rgba8);
 }
 
+inline size_t most_pixels(std::span<const View> views) {
+  size_t most = 0;
+  for (const View& view : views) most = greater(most, view.pixel_count());
+  return most;
+}
+
 struct Point {
   Vec3f position;
   Vec3f colour;  // From 0 to 1.

@@ -68,8 +68,6 @@ class Engine {
   // The same picture in 8 bits, which is a third as much to fetch.
   Photo render_photo(const Camera& camera, Vec3f background);
   DepthMap render_depth(const Camera& camera);
-  // Those of its layers that have an array.
-  void render_layers(const Camera& camera, Vec3f background, const LayerArrays<float>& layers);
 
   [[nodiscard]] size_t peak_device_bytes() const { return executor_->peak_bytes(); }
   // The most splats that can train on the current views within the memory limit.
@@ -83,6 +81,8 @@ class Engine {
 
   // The work of `render`, leaving the pictures on the device.
   void render_unread(std::span<const Camera> cameras, Vec3f background);
+  // Those of the standard render's layers that have an array.
+  void render_layers(const Camera& camera, Vec3f background, const LayerArrays<float>& layers);
   // One view through the training kernels, with all SH bands, no corrections and no update.
   Gradients gradients(int view, const LayerArrays<const float>& given = {});
   TileLists tile_lists(int view);

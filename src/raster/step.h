@@ -9,6 +9,7 @@
 #include "math/losses/sum.h"
 #include "math/random.h"
 #include "math/totals.h"
+#include "math/update.h"
 
 namespace splat {
 
@@ -28,6 +29,7 @@ struct Objective {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-15;
+  uint32_t adam_origin = 0;  // The step after which the moments began at zero. Steps come later.
   // Weights of the mean opacity and the mean scale over all splats. They act on updated splats,
   // and appear neither in the reported loss nor in Engine::gradients.
   float opacity_regulariser = 0;
@@ -75,6 +77,12 @@ struct Step {
   Random random{};       // Differs from step to step.
   Correction correction{};
 };
+
+template <class T>
+Adam<T> adam_at(const Objective& objective, const Step& step) {
+  return Adam<T>::at_step(objective.beta1, objective.beta2, objective.epsilon,
+                          step.number - objective.adam_origin);
+}
 
 inline Vec3f background_at(const Objective& objective, const Step& step) {
   if (!objective.random_background) return objective.background;

@@ -10,8 +10,7 @@ void render_each(Engine& engine, std::span<const View> views, Vec3f background,
                  const std::function<void(size_t, Image&)>& use,
                  const std::function<void(size_t)>& starting) {
   // Scoring takes some 50 bytes a pixel, so large renders go a few at a time.
-  size_t largest = 1;
-  for (const View& view : views) largest = greater(largest, view.pixel_count());
+  const auto largest = greater<size_t>(most_pixels(views), 1);
   const auto in_flight =
       lesser<size_t>(clamped<size_t>(8'000'000 / largest, 2, 16), photos_at_once(views));
   struct Rendered {

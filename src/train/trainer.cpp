@@ -43,6 +43,8 @@ class Trainer {
     if (resume != nullptr) check_same_run(*resume);
     Objective objective = objective_of(settings_);
     objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
+    if (resume != nullptr) adam_origin_ = resume->adam_origin;
+    objective.adam_origin = adam_origin_;
     objective.has_extra_loss = has_extra_loss();
     engine_.set_objective(objective);  // First, so that an engine can compile for it meanwhile.
     engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
@@ -72,7 +74,6 @@ class Trainer {
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
-      adam_origin_ = resume->adam_origin;
       log_ = resume->log;
       average_ = resume->average;
       origin_ = now() - position_.train_seconds;
@@ -198,7 +199,7 @@ class Trainer {
   Step step_at(const Moment& moment) {
     const int view = view_at(moment.step);
     const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
-    return {.number = moment.step - adam_origin_,
+    return {.number = moment.step,
             .view = at_level(view, moment),
             .sh_degree = sh_degree_at(settings_, moment.progress),
             .rates = rates,
@@ -207,15 +208,6 @@ class Trainer {
             .nearest = sightings_[view].nearest,
             .random = random_for(settings_, Draw::steps).at(moment.step),
             .correction = corrections_.of(view)};
-  }
-
-  // The hook's, which is to see the run's own numbers of steps and not Adam's.
-  [[nodiscard]] ExtraLoss extra_loss() const {
-    if (!has_extra_loss()) return {};
-    return {[this](Step step, const Camera& camera, const ExtraLoss::Draw& draw) {
-      step.number += adam_origin_;
-      return hooks_.extra_loss.evaluate(step, camera, draw);
-    }};
   }
 
   // Runs steps up to the next event at most, then serves that event.
@@ -233,7 +225,7 @@ class Trainer {
     }
     const double began = now();
     look_ahead(moment.step);
-    const auto [losses, failure] = engine_.try_train(steps, extra_loss());
+    const auto [losses, failure] = engine_.try_train(steps, hooks_.extra_loss);
     const double ended = now();
     position_.step += losses.size();
     const auto count = static_cast<double>(losses.size());
@@ -244,7 +236,7 @@ class Trainer {
 
     for (size_t i = 0; i < losses.size(); ++i) {
       corrections_.learn(steps[i].view % dataset_.train.size(), losses[i].feedback,
-                         timeline_.at(steps[i].number + adam_origin_));
+                         timeline_.at(steps[i].number));
     }
     if (failure) {
       if (!losses.empty()) record(timeline_.at(position_.step), losses);

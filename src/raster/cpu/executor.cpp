@@ -120,10 +120,8 @@ void CpuExecutor::write_gradients() {
 
 void CpuExecutor::update() {
   const Objective& objective = job_.objective;
-  const Descent descent{
-      task_.step, objective,
-      Adam<float>::at_step(objective.beta1, objective.beta2, objective.epsilon, task_.step.number),
-      frames_[kColourLayer].arithmetic};
+  const Descent descent{task_.step, objective, adam_at<float>(objective, task_.step),
+                        frames_[kColourLayer].arithmetic};
   run_batches(count(), [&](Batch batch) {
     kernels().update({state().splats, view_, sums_, surface()}, descent, batch, state());
   });

@@ -62,8 +62,7 @@ Frame CudaExecutor::frame_of(const Job& job, const Task& task) const {
           .antialiased = pipeline_.store.antialiased(),
           .objective = objective,
           .step = task.step,
-          .adam = Adam<float>::at_step(objective.beta1, objective.beta2, objective.epsilon,
-                                       task.step.number)};
+          .adam = adam_at<float>(objective, task.step)};
 }
 
 void CudaExecutor::make_room(size_t pairs) {

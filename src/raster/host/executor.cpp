@@ -35,8 +35,7 @@ HostExecutor<T>::HostExecutor(const EngineRequest& request)
 template <class T>
 void HostExecutor<T>::set_views(std::span<const View> views, bool /*resident*/) {
   views_ = views;
-  most_pixels_ = 0;
-  for (const View& view : views) most_pixels_ = std::max(most_pixels_, view.pixel_count());
+  most_pixels_ = most_pixels(views);
 }
 
 template <class T>

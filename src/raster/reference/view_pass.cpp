@@ -117,9 +117,7 @@ Splats ViewPass::gradients(const Splats& splats) const {
 void ViewPass::update(TrainingState& state, const Step& step, const Objective& objective) const {
   Splats& splats = state.splats;
   const LearningRates& rates = step.rates;
-  const Descent descend{
-      Adam<double>::at_step(objective.beta1, objective.beta2, objective.epsilon, step.number),
-      &state};
+  const Descent descend{adam_at<double>(objective, step), &state};
   const bool regularised = objective.opacity_regulariser != 0 || objective.scale_regulariser != 0;
   const auto count = static_cast<double>(splats.size());
 

@@ -48,8 +48,7 @@ class VulkanExecutor final : public DevicePopulation {
 
   void set_views(std::span<const View> views, bool resident) override {
     views_ = views;
-    most_pixels_ = 0;
-    for (const View& view : views) most_pixels_ = std::max(most_pixels_, view.pixel_count());
+    most_pixels_ = most_pixels(views);
     photo_starts_.clear();
     workspace_.release(kPhotoSlot, kPhotoSlot + 1);
     workspace_.hold(kPhotoSlot, resident ? photo_bytes(views) : most_pixels_ * sizeof(Rgba8));

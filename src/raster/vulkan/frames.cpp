@@ -21,8 +21,7 @@ Frame frame_of(const Job& job, const Task& task, uint32_t splats, bool antialias
   const uint32_t across = divide_up(camera.width, kTileSize);
   const auto w = ssim_window<float>(objective.loss.window);
   const LearningRates& r = step.rates;
-  const auto adam =
-      Adam<float>::at_step(objective.beta1, objective.beta2, objective.epsilon, step.number);
+  const auto adam = adam_at<float>(objective, step);
   const float share = 1 / static_cast<float>(std::max(splats, 1U));
   Frame frame{.row_x = vec4_of(lens.rotation.x, lens.translation.x),
               .row_y = vec4_of(lens.rotation.y, lens.translation.y),

@@ -56,11 +56,16 @@ std::shared_ptr<Recording> Submitter::recording_for(const Job& job, size_t posit
   step->bind(workspace_.bindings());
   const std::vector<Launch> launches = list_launches(store_, options_, job.recipe);
   record_step(*step, launches);
-  for (const Launch& launch : launches) {
-    launched_.insert(fmt::format("{} {}", launch.kernel.shader, launch.kernel.constants));
-  }
+  for (const Launch& launch : launches) launched_.insert(launch.kernel);
   if (manner.replayed) workspace_.recordings[key] = step;
   return step;
+}
+
+std::set<std::string> Submitter::kernels_launched() const {
+  std::set<std::string> names;
+  for (const auto& [shader, constants] : launched_)
+    names.insert(fmt::format("{} {}", shader, constants));
+  return names;
 }
 
 std::vector<Totals> Submitter::run(const Job& job, size_t count,

@@ -21,7 +21,7 @@ class Submitter {
   // over `pair_capacity` pairs has done nothing, and nor have those after it.
   std::vector<Totals> run(const Job& job, size_t count, const std::function<void(size_t)>& before,
                           size_t pair_capacity);
-  [[nodiscard]] const std::set<std::string>& kernels_launched() const { return launched_; }
+  [[nodiscard]] std::set<std::string> kernels_launched() const;
 
  private:
   std::shared_ptr<Recording> recording_for(const Job& job, size_t position);
@@ -32,7 +32,7 @@ class Submitter {
   // Numbers for the workspace's recordings, by recipe and, for a timed step, its place from 1.
   std::map<std::pair<Recipe, size_t>, size_t> keys_;
   std::map<Recipe, double> step_seconds_;  // As last seen.
-  std::set<std::string> launched_;
+  std::set<Kernel> launched_;
 };
 
 }  // namespace splat::vulkan

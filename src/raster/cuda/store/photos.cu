@@ -16,7 +16,7 @@ Photos::Photos(Card& card, std::span<const View> views, bool resident) : views_(
     card.queue.wait();
     return;
   }
-  for (const View& view : views) slot_pixels_ = std::max(slot_pixels_, view.pixel_count());
+  slot_pixels_ = most_pixels(views);
   device_ = card.memory.allocate<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
   host_ = make_pinned<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
   at_once_ = photos_at_once(views);
