@@ -1,10 +1,10 @@
 // libFuzzer entry points for what is read while poses are found.
 #include <cstdlib>
 
-#include "sfm/frame_format.h"
-#include "sfm/model_files.h"
-#include "sfm/not_photos.h"
-#include "sfm/workspace.h"
+#include "sfm/import/colmap/model_files.h"
+#include "sfm/import/not_photos.h"
+#include "sfm/import/video/frame_format.h"
+#include "sfm/import/workspace.h"
 #include "survive.h"
 
 namespace splat::fuzz {

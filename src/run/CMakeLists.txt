@@ -1,1 +1,1 @@
-splat_module(run DEPENDS splat_train splat_sfm)
+splat_module(run DEPENDS splat_train splat_import)

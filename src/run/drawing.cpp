@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/images/npy.h"
-#include "sfm/video.h"
+#include "sfm/import/video/video.h"
 #include "train/render_each.h"
 
 namespace splat {

@@ -11,7 +11,7 @@
 #include "data/file_finder.h"
 #include "data/json_pose.h"
 #include "run/run_folder.h"
-#include "sfm/not_photos.h"
+#include "sfm/import/not_photos.h"
 
 namespace splat {
 namespace {

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "base/file_lock.h"
-#include "sfm/import.h"
+#include "sfm/import/import.h"
 #include "train/engines.h"
 
 namespace splat {

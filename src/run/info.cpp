@@ -10,7 +10,7 @@
 #include "run/json.h"
 #include "run/metrics.h"
 #include "run/run_folder.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 
 namespace splat {
 namespace {

@@ -16,7 +16,7 @@
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/run_folder.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
 

@@ -12,7 +12,7 @@
 #include "formats/images/image_io.h"
 #include "run/inputs.h"
 #include "run/run_folder.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 
 namespace splat {
 namespace {

@@ -12,7 +12,7 @@
 #include "run/json.h"
 #include "run/overwriting.h"
 #include "run/render_views.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 #include "splat/error.h"
 
 namespace splat {

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "math/sh.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 
 namespace splat {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "run/extending.h"
 #include "run/finishing.h"
-#include "sfm/source.h"
+#include "sfm/import/source.h"
 #include "splat/error.h"
 #include "train/trainer.h"
 

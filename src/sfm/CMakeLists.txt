@@ -1,1 +1,5 @@
-splat_module(sfm DEPENDS splat_data)
+add_subdirectory(features)
+add_subdirectory(matching)
+add_subdirectory(mapping)
+splat_module(sfm DEPENDS splat_features splat_matching splat_mapping)
+add_subdirectory(import)

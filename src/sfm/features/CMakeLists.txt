@@ -1,0 +1,1 @@
+splat_module(features RECURSE DEPENDS splat_data splat_gpu)

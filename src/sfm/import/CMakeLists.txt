@@ -1,0 +1,1 @@
+splat_module(import RECURSE DEPENDS splat_sfm)

@@ -1,0 +1,48 @@
+// A video or a folder of photos that has no poses, and the place where its poses are kept.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fs.h"
+#include "sfm/import/record.h"
+
+namespace splat::capture {
+
+struct Source {
+  fs::path given;
+  fs::path path;  // The same, absolute and without links.
+  bool is_video = false;
+  fs::path photo_folder;
+  std::vector<std::string> photos;   // From `photo_folder`, sorted.
+  std::vector<fs::path> unreadable;  // Pictures of other kinds, such as camera raw.
+  // From the names, sizes and samples of the bytes, so that a copy has the same key.
+  std::string key;
+};
+
+bool has_video_extension(const fs::path& path);
+
+// Nothing for a dataset, and for whatever else the dataset reader should judge.
+std::optional<Source> find_source(const fs::path& data);
+
+// A COLMAP dataset, with its record.
+struct Kept {
+  fs::path folder;
+  Record record;
+};
+
+// Beside the source, and then in the user's cache, for a source in a place that cannot be written.
+std::vector<fs::path> places_for(const Source& source);
+
+// The current and the earlier imports of this source in any of its places, whatever their key,
+// newest first.
+std::vector<Kept> all_kept(const Source& source);
+
+// The poses that were found for this very input, be they current or earlier ones.
+std::optional<Kept> find_kept(const Source& source);
+
+// The dataset that DATA stands for: itself, or its kept poses. Throws if they are yet to be found.
+fs::path posed(const fs::path& data);
+
+}  // namespace splat::capture

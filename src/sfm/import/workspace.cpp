@@ -1,0 +1,255 @@
+// A commit is many renames, since the user's files stay where they are. They are first listed in
+// the place, and whoever finds that list does the rest. Records move so that a folder has one only
+// while it is whole.
+#include "sfm/import/workspace.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/byte_reader.h"
+#include "base/files.h"
+#include "data/file_finder.h"
+#include "data/readers/colmap_model.h"
+#include "sfm/import/colmap/colmap.h"
+#include "sfm/import/kept_folder.h"
+#include "sfm/import/links.h"
+
+namespace splat::capture {
+namespace {
+
+constexpr const char* kLockFile = "splat-import";
+constexpr const char* kMovesFile = ".splat-moves";
+constexpr const char* kMovingRecord = ".import.json.moving";
+constexpr const char* kTrialLink = ".trial-link";
+
+fs::path workspace_of(const fs::path& place) { return place.string() + ".partial"; }
+
+// Named for the format's version and the input.
+bool is_stamp(const std::string& name) {
+  constexpr size_t kKeyDigits = 16;
+  return (name.starts_with("v1-") || name.starts_with("v2-")) && name.size() == 3 + kKeyDigits &&
+         name.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
+}
+
+void clear_workspace(const fs::path& folder) {
+  for (const fs::path& path : list_folder(folder)) {
+    if (is_stamp(final_name(path))) remove_written(path);
+  }
+  for (const char* name : {kRecordFile, kFramesFile, kTrialLink}) remove_written(folder / name);
+  remove_colmap_files(folder);
+  for (const char* name : {kPicturesFolder, kCopiesFolder}) {
+    for (const fs::path& path : list_folder(folder / name)) {
+      if (picture_number(final_name(path))) remove_written(path);
+    }
+    remove_if_empty(folder / name);
+  }
+  // Version 1 made its links first.
+  for (const char* name : {"images", "masks", "mask"}) {
+    if (fs::is_symlink(folder / "result" / name)) fs::remove(folder / "result" / name);
+  }
+  remove_if_empty(folder / "result");
+}
+
+void discard_workspace(const fs::path& folder) {
+  clear_workspace(folder);
+  // While the user's files keep the folder, this says whose it is.
+  std::error_code error;
+  if (std::distance(fs::directory_iterator(folder, error), {}) > 1) return;
+  remove_written(folder / kLockFile);
+  remove_if_empty(folder);
+}
+
+// Paths are from the place, but a `from` that starts with a slash is in the workspace.
+struct Move {
+  fs::path from;
+  fs::path to;
+};
+
+std::vector<Move> arrivals(const Source& source, const Pictures& pictures, const fs::path& folder,
+                           const fs::path& model) {
+  std::vector<Move> moves;
+  const auto add = [&](const fs::path& file, const fs::path& to) {
+    if (!fs::exists(file)) return;
+    moves.push_back({"/" / file.lexically_relative(folder), to});
+  };
+  const fs::path kept = folder / (source.is_video ? kPicturesFolder : kCopiesFolder);
+  for (size_t i = 0; i < pictures.files.size(); ++i) {
+    add(kept / pictures.files[i], fs::path("images") / pictures.names[i]);
+  }
+  add(folder / kLogFile, kLogFile);
+  sync_path(folder / kLogFile);
+  sync_tree(model);
+  for (const char* name : kModelFiles) add(model / name, fs::path("sparse/0") / name);
+  return moves;
+}
+
+// What splat wrote in the place, but for its record, and whatever else is in the way.
+std::set<fs::path> departures(const Source& source, const fs::path& place,
+                              const std::vector<Move>& arriving) {
+  const fs::path model = "sparse/0";
+  std::set<fs::path> leaving{kLogFile, kSourceLink};
+  for (const fs::path name : kModelFiles) {
+    leaving.insert(model / name);
+    // The user has made text of the model.
+    if (!is_present(place / model / "images.bin")) {
+      leaving.insert((model / name.stem()).concat(".txt"));
+    }
+  }
+  std::set<fs::path> pictures(source.photos.begin(), source.photos.end());
+  if (!is_real_folder(place / "images")) {
+    leaving.insert("images");
+  } else if (fs::exists(place / model / "images.bin")) {
+    try {
+      for (const auto& image : colmap::read_images(place / model / "images.bin")) {
+        pictures.insert(image.name);
+      }
+    } catch (const FileError&) {
+      leaving.insert(model / "images.bin");  // A damaged model is set aside like any other.
+    }
+  }
+  const size_t frames = source.is_video && fs::exists(place / kRecordFile)
+                            ? read_record(place / kRecordFile).frames
+                            : 0;
+  for (const fs::path& name : files_below(place / "images")) {
+    const bool is_frame = !name.has_parent_path() && picture_number(name).value_or(frames) < frames;
+    const bool is_photo = !source.is_video && pictures.contains(name);
+    if (is_frame || is_photo || is_linked_file(place / "images" / name)) {
+      leaving.insert("images" / name);
+    }
+  }
+  for (const Move& move : arriving) {
+    if (!leaving.contains(*move.to.begin())) leaving.insert(move.to);
+  }
+  std::erase_if(leaving, [&](const fs::path& name) { return !is_present(place / name); });
+  return leaving;
+}
+
+std::vector<Move> read_moves(const fs::path& path) {
+  const std::string bytes = read_file(path);
+  ByteReader reader(path, bytes);
+  std::vector<Move> moves(std::ranges::count(bytes, '\0') / 2);
+  for (Move& move : moves) move = {reader.read_string(), inner_path(reader.read_string())};
+  return moves;
+}
+
+// A move is done if its file has arrived, since a later one may have put another where it was.
+void make_move(const Move& move, const fs::path& place) {
+  const fs::path root = move.from.is_absolute() ? workspace_of(place) : place;
+  const fs::path from = root / inner_path(move.from);
+  const fs::path to = place / move.to;
+  // Once `images` has become a link, what seems to be in it is the user's input.
+  const auto is_input = [&](const fs::path& name) {
+    return name.has_parent_path() && *name.begin() == "images" && fs::is_symlink(place / "images");
+  };
+  if (is_input(move.from) || is_input(move.to)) return;
+  if (is_present(from) && !is_present(to)) {
+    make_folder(to.parent_path());
+    std::error_code error;
+    fs::rename(from, to, error);
+    if (error) throw FileError(to, "cannot write: " + error.message());
+  }
+  // An empty `images` would be in the way of the link.
+  for (fs::path part = inner_path(move.from).parent_path(); !part.empty();
+       part = part.parent_path()) {
+    remove_if_empty(root / part);
+  }
+}
+
+void make_moves(const Source& source, const fs::path& place) {
+  const fs::path folder = workspace_of(place);
+  if (is_present(folder / kRecordFile) || !is_present(place / kRecordFile)) {
+    std::set<fs::path> changed;
+    for (const Move& move : read_moves(place / kMovesFile)) {
+      const fs::path dataset = (place / move.to).parent_path();
+      if (move.to.filename() == kRecordFile) {
+        const fs::path record = (move.from.is_absolute() ? folder : place) / inner_path(move.from);
+        if (is_present(record)) link_photos(source, {dataset, read_record(record)}, place);
+        for (const fs::path& each : std::exchange(changed, {})) {
+          if (fs::exists(each)) sync_path(each);
+        }
+      }
+      make_move(move, place);
+      for (fs::path part = move.to; !part.empty();) {
+        part = part.parent_path();
+        changed.insert(place / part);
+      }
+    }
+    sync_path(place);
+  }
+  discard_workspace(folder);
+  remove_written(place / kMovesFile);
+  sync_path(place.parent_path());
+}
+
+std::unique_ptr<FileLock> lock_workspace(const fs::path& folder, const Source& source) {
+  make_folder(folder);
+  auto lock = std::make_unique<FileLock>(folder / kLockFile, O_WRONLY | O_CREAT);
+  if (!lock->is_open()) {
+    throw FileError(folder, "cannot write: " + std::generic_category().message(errno));
+  }
+  if (lock->take()) return lock;
+  throw Error(source.given.string() + " is being imported by another splat train; wait for it");
+}
+
+}  // namespace
+
+Workspace::Workspace(const Source& source, fs::path place)
+    : place_(std::move(place)), folder_(workspace_of(place_)) {
+  const auto require_ours = [](const fs::path& folder, std::initializer_list<fs::path> marks) {
+    const auto has = [&](const fs::path& mark) { return is_present(folder / mark); };
+    if (!fs::exists(folder) || std::ranges::any_of(marks, has) || fs::is_empty(folder)) return;
+    throw Error(folder.string() + " is in the way, and splat did not make it; move it");
+  };
+  require_ours(place_, {kRecordFile, kEarlierFolder, kLogFile, partial_of(kMovesFile)});
+  require_ours(folder_, {kLockFile});
+  lock_ = lock_workspace(folder_, source);
+  const fs::path stamp = folder_ / fmt::format("v{}-{}", kRecordVersion, source.key);
+  resumed_ = fs::exists(stamp);
+  if (!resumed_) {
+    clear_workspace(folder_);
+    write_file(stamp, "");
+  }
+  if (source.is_video) return;
+  std::error_code error;
+  remove_written(folder_ / kTrialLink);
+  fs::create_symlink(kLockFile, folder_ / kTrialLink, error);
+  remove_written(folder_ / kTrialLink);
+  if (!error) return;
+  if (!resumed_) discard();
+  throw FileError(folder_, "cannot make a link: " + error.message());
+}
+
+void Workspace::commit(const Source& source, const Pictures& pictures, const fs::path& model,
+                       const Record& record) const {
+  const std::vector<Move> arriving = arrivals(source, pictures, folder_, model);
+  const std::vector<unsigned> numbers = earlier_numbers(place_);
+  const fs::path earlier =
+      fs::path(kEarlierFolder) / std::to_string(numbers.empty() ? 1 : numbers.front() + 1);
+  std::string list;
+  const auto add = [&](const fs::path& from, const fs::path& to) {
+    list += from.string() + '\0' + to.string() + '\0';
+  };
+  add(kRecordFile, earlier / kMovingRecord);
+  for (const fs::path& name : departures(source, place_, arriving)) add(name, earlier / name);
+  add(earlier / kMovingRecord, earlier / kRecordFile);
+  for (const Move& move : arriving) add(move.from, move.to);
+  add(fs::path("/") / kRecordFile, kRecordFile);
+
+  write_file(folder_ / kRecordFile, to_json(record));
+  make_folder(place_);
+  write_file(place_ / kMovesFile, list);
+  make_moves(source, place_);
+}
+
+void Workspace::discard() const { discard_workspace(folder_); }
+
+void finish_interrupted_commit(const Source& source, const fs::path& place) {
+  if (!is_present(place / kMovesFile)) return;
+  const auto lock = lock_workspace(workspace_of(place), source);
+  if (is_present(place / kMovesFile)) make_moves(source, place);
+}
+
+}  // namespace splat::capture

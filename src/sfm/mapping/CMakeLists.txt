@@ -1,0 +1,1 @@
+splat_module(mapping RECURSE DEPENDS splat_data)

@@ -1,0 +1,1 @@
+splat_module(matching RECURSE DEPENDS splat_data splat_gpu)
