@@ -122,7 +122,8 @@ const char* noun(const Source& source) { return source.is_video ? "frames" : "ph
 
 Pictures prepare(const Source& source, const Workspace& work, const Hooks& hooks) {
   try {
-    Pictures pictures = (source.is_video ? take_frames : copy_photos)(source, work.folder(), hooks);
+    Pictures pictures = source.is_video ? take_frames(source, work.folder(), hooks)
+                                        : copy_photos(source, work.folder(), hooks);
     if (pictures.files.size() >= kFewestPhotos) return pictures;
     throw file_error(source.given, "the camera hardly moves in its {} frames.\n{}", pictures.frames,
                      kAdvice);

@@ -11,10 +11,10 @@ namespace splat::capture {
 namespace {
 
 // A playlist under a video's name would lead to other files, or to the network.
-std::vector<std::string> reading(std::vector<std::string> words, const Source& video,
+std::vector<std::string> reading(std::vector<std::string> words, const FramesJob& video,
                                  std::initializer_list<std::string> rest) {
   words.insert(words.end(), {"-protocol_whitelist", "file", "-format_whitelist",
-                             "mov,matroska,avi,mpegts,mpeg,asf", "-i", file_url(video.path)});
+                             "mov,matroska,avi,mpegts,mpeg,asf", "-i", file_url(video.video)});
   words.insert(words.end(), rest);
   return words;
 }
@@ -38,7 +38,7 @@ std::optional<std::string> complaint_in(std::string_view line) {
 
 }  // namespace
 
-Stream probe(const Source& video, const Hooks& hooks) {
+Stream probe(const FramesJob& video, const Hooks& hooks) {
   const JsonReader json(
       video.given,
       output_of(
@@ -69,7 +69,7 @@ bool ffmpeg_lists(std::vector<std::string> words, std::string_view text, const H
   return output_of(std::move(words), hooks).find(text) != std::string::npos;
 }
 
-std::string decode(const Source& video, const Decoding& decoding, const Hooks& hooks) {
+std::string decode(const FramesJob& video, const Decoding& decoding, const Hooks& hooks) {
   std::string pending;
   std::string complaint;
   const auto take = [&](std::string_view bytes) {

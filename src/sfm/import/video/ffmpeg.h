@@ -1,7 +1,7 @@
 // Reads a video through ffprobe and ffmpeg.
 #pragma once
 
-#include "sfm/import/import.h"
+#include "sfm/import/video/frames.h"
 
 namespace splat::capture {
 
@@ -11,7 +11,7 @@ struct Stream {
   bool is_sideways = false;  // ffmpeg gives its frames a quarter turn before any filter.
 };
 
-Stream probe(const Source& video, const Hooks& hooks);
+Stream probe(const FramesJob& video, const Hooks& hooks);
 
 // Whether the help that these words ask for holds `text`.
 bool ffmpeg_lists(std::vector<std::string> words, std::string_view text, const Hooks& hooks);
@@ -24,6 +24,6 @@ struct Decoding {
 };
 
 // Runs every frame through the filters once. Gives ffmpeg's last complaint, if it had one.
-std::string decode(const Source& video, const Decoding& decoding, const Hooks& hooks);
+std::string decode(const FramesJob& video, const Decoding& decoding, const Hooks& hooks);
 
 }  // namespace splat::capture

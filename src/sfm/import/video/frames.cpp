@@ -32,7 +32,7 @@ struct Survey {
   std::string complaint;
 };
 
-Survey survey(const Source& video, const Stream& stream, std::string first_filters,
+Survey survey(const FramesJob& video, const Stream& stream, std::string first_filters,
               const Hooks& hooks) {
   Survey found{std::move(first_filters)};
   Judge judge(stream.shorter_side);
@@ -89,7 +89,7 @@ struct Batch {
   std::set<size_t> numbers;
 };
 
-std::map<std::string, Batch> batches_of(const Source& video, const Survey& found,
+std::map<std::string, Batch> batches_of(const FramesJob& video, const Survey& found,
                                         const Hooks& hooks) {
   const auto is_hdr = [](const FrameFormat& frame) { return !frame.hdr_transfer.empty(); };
   const bool has_hdr = std::ranges::any_of(found.frames, is_hdr);
@@ -114,8 +114,9 @@ std::map<std::string, Batch> batches_of(const Source& video, const Survey& found
 }
 
 // Calls `keep` with the number and the picture of each frame of the batch.
-void take(const Source& video, const Survey& found, const std::string& filters, const Batch& batch,
-          const std::function<void(size_t, const Photo&)>& keep, const Hooks& hooks) {
+void take(const FramesJob& video, const Survey& found, const std::string& filters,
+          const Batch& batch, const std::function<void(size_t, const Photo&)>& keep,
+          const Hooks& hooks) {
   std::set<size_t> counts;
   for (const size_t number : batch.numbers) counts.insert(found.frames[number].count);
   // Where ffmpeg has counted from 0 again, other frames pass as well.
@@ -144,7 +145,7 @@ void take(const Source& video, const Survey& found, const std::string& filters, 
 }
 
 // Names each frame by its number in the video. Gives how many there were to choose from.
-size_t extract(const Source& video, const fs::path& folder, const Hooks& hooks) {
+size_t extract(const FramesJob& video, const fs::path& folder, const Hooks& hooks) {
   const Stream stream = probe(video, hooks);
   Survey found = survey(video, stream, "", hooks);
   // Only the frames can be trusted to say so.
@@ -173,25 +174,22 @@ size_t extract(const Source& video, const fs::path& folder, const Hooks& hooks) 
 
 }  // namespace
 
-Pictures take_frames(const Source& video, const fs::path& folder, const Hooks& hooks) {
-  const fs::path count = folder / kFramesFile;  // Written last.
+Frames take_frames(const FramesJob& job, const Hooks& hooks) {
   try {
-    if (!fs::exists(count)) {
-      write_file(count, std::to_string(extract(video, folder / kPicturesFolder, hooks)));
+    if (!fs::exists(job.count_file)) {
+      write_file(job.count_file, std::to_string(extract(job, job.folder, hooks)));
     }
   } catch (const ProgramFailed& failure) {
-    throw file_error(video.given, "cannot take frames from it: {}", failure.what());
+    throw file_error(job.given, "cannot take frames from it: {}", failure.what());
   }
-  Pictures pictures{.frames = parse_number<size_t>(read_file(count)).value_or(0)};
-  std::map<ImageSize, std::vector<size_t>> by_size;
-  for (const fs::path& path : list_folder(folder / kPicturesFolder)) {
-    if (picture_number(path).value_or(pictures.frames) >= pictures.frames) continue;
-    by_size[read_photo_size(path)].push_back(pictures.files.size());
-    pictures.files.push_back(path.filename());
+  Frames frames{.in_video = parse_number<size_t>(read_file(job.count_file)).value_or(0)};
+  for (const fs::path& path : list_folder(job.folder)) {
+    const size_t number = picture_number(path).value_or(frames.in_video);
+    if (number >= frames.in_video) continue;
+    frames.chosen.push_back({number, path.filename(), read_photo_size(path)});
   }
-  pictures.names = pictures.files;
-  for (auto& [size, members] : by_size) pictures.groups.push_back({size, 0, std::move(members)});
-  return pictures;
+  std::ranges::sort(frames.chosen, {}, &Frame::number);
+  return frames;
 }
 
 }  // namespace splat::capture
