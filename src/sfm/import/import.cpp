@@ -188,7 +188,7 @@ Kept find_poses(const Source& source, const Hooks& hooks) {
 
 }  // namespace
 
-Kept import_source(const Source& source, const Hooks& hooks) {
+Kept import_source(const Source& source, const Hooks& hooks, const ImportOptions& /*options*/) {
   if (!source.unreadable.empty()) {
     hooks.warn(
         fmt::format("{} pictures in camera raw or another format that splat does not read are left "

@@ -1,20 +1,41 @@
-// From a video or bare photos to a posed dataset, through ffmpeg and COLMAP.
+// From videos and bare photos to a posed dataset.
 #pragma once
 
 #include "base/process.h"
 #include "sfm/import/source.h"
+#include "sfm/reconstruction.h"
 
 namespace splat::capture {
 
-// All must be set. Only `stop` is called from other threads.
+// A picture of the model, which a caller may put in the dataset. It then goes where the poses go.
+inline constexpr const char* kOverviewFile = "poses.png";
+
+// All but `glimpse` must be set. Only `stop` is called from other threads.
 struct Hooks {
   std::function<void(std::string_view)> note;
   std::function<void(std::string_view)> warn;
-  std::function<void(double fraction, std::string_view)> progress;  // Within a stage.
+  // Of the whole job. The text names the stage and the time left.
+  std::function<void(double fraction, std::string_view)> progress;
   Stop stop;
+  // The last is of the finished model, with all its points. Kept poses give none.
+  std::function<void(sfm::Glimpse)> glimpse;
+};
+
+struct ImportOptions {
+  // If it is empty, the kept poses of either will do, and new ones are splat's.
+  std::optional<Solver> solver;
+  // Gives a CUDA card's index, or nothing for the CPU, as does an empty function. It is called at
+  // most once and as late as can be, so it may wait for a device that is starting.
+  std::function<std::optional<int>()> card;
+  uint64_t seed = 0;
 };
 
 // Gives the kept poses, after finding them if there are none. Work that was interrupted carries on.
-Kept import_source(const Source& source, const Hooks& hooks);
+Kept import_source(const Source& source, const Hooks& hooks, const ImportOptions& options = {});
+
+// Finds the poses afresh, and makes `folder` a COLMAP dataset with them. Poses that splat wrote
+// there before move to its earlier/N. Any others are in the way.
+Kept import_into(const Source& source, const fs::path& folder, const Hooks& hooks,
+                 const ImportOptions& options);
 
 }  // namespace splat::capture

@@ -64,12 +64,12 @@ std::vector<Kept> all_kept(const Source& source) {
   return all;
 }
 
-std::optional<Kept> find_kept(const Source& source) {
+std::optional<Kept> find_kept(const Source& source, std::optional<Solver> solver) {
   for (const fs::path& place : places_for(source)) {
     finish_interrupted_commit(source, place);
     for (const fs::path& folder : imports_in(place)) {
       Kept kept{folder, read_record(folder / kRecordFile)};
-      if (kept.record.key != source.key) continue;
+      if (kept.record.key != source.key || (solver && kept.record.solver != solver)) continue;
       link_photos(source, kept, place);
       return kept;
     }

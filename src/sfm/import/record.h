@@ -1,6 +1,7 @@
 // The import.json of a kept folder.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,13 +21,29 @@ struct StageTime {
   double cpu_seconds = 0;
 };
 
+enum class Solver : uint8_t { splat, colmap };
+
+constexpr const char* solver_name(Solver solver) {
+  return solver == Solver::splat ? "splat" : "colmap";
+}
+
 struct Record {
   int version = kRecordVersion;
   std::string key;
-  size_t frames = 0;  // Of a video, or the photos in a folder.
-  size_t photos = 0;  // Given to COLMAP.
+  size_t frames = 0;  // Of the videos, and the photos.
+  size_t photos = 0;  // Given to the solver.
   size_t placed = 0;
   std::vector<StageTime> stages;
+  // Older records have none of the rest.
+  Solver solver = Solver::colmap;
+  std::string device;  // "cpu" or "cuda".
+  uint64_t seed = 0;
+  size_t points = 0;
+  std::optional<double> reprojection_error;  // In pixels of the pictures as the solver saw them.
+  std::vector<std::string> lost;             // The names of those with no pose.
+
+  // What a run knows its poses by, as each solver's lie in a frame of their own.
+  [[nodiscard]] std::string id() const { return solver == Solver::colmap ? key : key + "-splat"; }
 };
 
 Record read_record(const fs::path& path);

@@ -19,12 +19,16 @@ struct Source {
   std::vector<fs::path> unreadable;  // Pictures of other kinds, such as camera raw.
   // From the names, sizes and samples of the bytes, so that a copy has the same key.
   std::string key;
+  std::vector<fs::path> videos;  // The path itself, or those in a folder.
 };
 
 bool has_video_extension(const fs::path& path);
 
 // Nothing for a dataset, and for whatever else the dataset reader should judge.
 std::optional<Source> find_source(const fs::path& data);
+
+// The same, whatever poses a folder holds. Throws if there are no photos and no video.
+Source open_source(const fs::path& input);
 
 // A COLMAP dataset, with its record.
 struct Kept {
@@ -40,7 +44,7 @@ std::vector<fs::path> places_for(const Source& source);
 std::vector<Kept> all_kept(const Source& source);
 
 // The poses that were found for this very input, be they current or earlier ones.
-std::optional<Kept> find_kept(const Source& source);
+std::optional<Kept> find_kept(const Source& source, std::optional<Solver> solver = std::nullopt);
 
 // The dataset that DATA stands for: itself, or its kept poses. Throws if they are yet to be found.
 fs::path posed(const fs::path& data);
