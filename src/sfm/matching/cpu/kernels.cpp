@@ -49,10 +49,12 @@ constexpr size_t kDepth = HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3 ? 2 : 1;
 
 // Two products of bytes up to 127 do not saturate.
 HWY_INLINE Sums multiply_add(Sums sums, Sums a, Sums b) {
-#if HWY_TARGET == HWY_AVX3
-  return sums + Sums{_mm512_maddubs_epi16(a.raw, b.raw)};
-#elif HWY_TARGET == HWY_AVX2
-  return sums + Sums{_mm256_maddubs_epi16(a.raw, b.raw)};
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // Given intrinsics, GCC copies every sum at every step.
+  asm("vpmaddubsw %2, %3, %1; vpaddw %1, %0, %0"
+      : "+v"(sums.raw), "=v"(a.raw)
+      : "v"(a.raw), "v"(b.raw));
+  return sums;
 #elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
   return sums + Sums{_mm_maddubs_epi16(a.raw, b.raw)};
 #else
@@ -133,7 +135,6 @@ HWY_INLINE void compare_tile(const Panel& panel, const Row* rows, size_t first_r
   Sums sums[kTileRows * kTileSums];
 #pragma GCC unroll 16
   for (Sums& sum : sums) sum = hn::Zero(words);
-#pragma GCC unroll 2
   for (size_t step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < kTileRows * kTileSums; ++i) {
