@@ -30,6 +30,9 @@ __device__ __forceinline__ uint64_t clock_nanoseconds() {
   return now;
 }
 
+// Of memory that the kernel does not write.
+__device__ __forceinline__ uint4 load_read_only(const uint4* source) { return __ldg(source); }
+
 // Pairs of 16-bit floats travel as one word, the first in its low half.
 __device__ __forceinline__ uint32_t bits_of(__half2_raw pair) {
   return pair.x | static_cast<uint32_t>(pair.y) << 16;
@@ -72,6 +75,26 @@ __device__ __forceinline__ void multiply_add_bfloat_tiles([[maybe_unused]] float
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 #else
   __trap();
+#endif
+}
+
+// sum[16x8] += a[16x32] · b[32x8] in unsigned bytes, in the fragment layout of mma.m16n8k32.
+__device__ __forceinline__ void multiply_add_byte_tiles(uint4& sum, uint4 a, uint2 b) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+r"(sum.x), "+r"(sum.y), "+r"(sum.z), "+r"(sum.w)
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+#else
+  const auto quarter = [](uint32_t& left, uint32_t& right, uint32_t row, uint32_t column) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+r"(left), "+r"(right)
+        : "r"(row), "r"(column));
+  };
+  quarter(sum.x, sum.y, a.x, b.x);
+  quarter(sum.z, sum.w, a.y, b.x);
+  quarter(sum.x, sum.y, a.z, b.y);
+  quarter(sum.z, sum.w, a.w, b.y);
 #endif
 }
 

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/threads.h"
 #include "sfm/matching/cpu/kernels.h"
+#include "sfm/matching/cuda/matcher.h"
 
 namespace splat::sfm {
 namespace {
@@ -80,7 +81,8 @@ class CpuMatcher final : public Matcher {
 }  // namespace
 
 std::unique_ptr<Matcher> make_matcher(std::span<const Features> features,
-                                      std::optional<int> /*card*/) {
+                                      std::optional<int> card) {
+  if (card) return make_cuda_matcher(features, *card);
   return std::make_unique<CpuMatcher>(features);
 }
 

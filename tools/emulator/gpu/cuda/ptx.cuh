@@ -15,6 +15,8 @@ inline uint64_t clock_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+inline uint4 load_read_only(const uint4* source) { return *source; }
+
 using Halves = std::array<_Float16, 2>;
 
 inline uint32_t pack_halves(float a, float b) {
@@ -46,26 +48,42 @@ inline uint32_t pack_bfloats(float a, float b) {
   return nearest_even(__float_as_uint(a)) | nearest_even(__float_as_uint(b)) << 16;
 }
 
-// Four lanes hold each row of `a` and each column of `b`, four values apiece and in matching order.
-inline void multiply_add_bfloat_tiles(float4& sum, uint4 a, uint2 b) {
+// Four lanes hold each row of `a` and each column of `b`, eight bytes apiece and in matching order.
+// `dot` multiplies two such shares.
+template <class Sum, class Dot>
+void multiply_add_tiles(Sum& sum, uint4 a, uint2 b, Dot dot) {
   const auto gather = [](uint64_t low, uint64_t high) {
     return emulator::exchange(low | high << 32);
   };
   const emulator::Lanes upper = gather(a.x, a.z);
   const emulator::Lanes lower = gather(a.y, a.w);
   const emulator::Lanes columns = gather(b.x, b.y);
-  const auto value = [](const emulator::Lanes& lanes, unsigned line, unsigned k) {
-    return __uint_as_float(static_cast<uint32_t>(lanes[4 * line + k / 4] >> 16 * (k % 4)) << 16);
-  };
   const auto product = [&](const emulator::Lanes& rows, unsigned column) {
-    float total = 0;
-    for (unsigned k = 0; k < 16; ++k)
-      total += value(rows, emulator::lane() / 4, k) * value(columns, column, k);
+    decltype(sum.x) total = 0;
+    for (unsigned k = 0; k < 4; ++k)
+      total += dot(rows[emulator::lane() / 4 * 4 + k], columns[4 * column + k]);
     return total;
   };
   const unsigned left = emulator::lane() % 4 * 2;
   sum = {sum.x + product(upper, left), sum.y + product(upper, left + 1),
          sum.z + product(lower, left), sum.w + product(lower, left + 1)};
+}
+
+inline void multiply_add_bfloat_tiles(float4& sum, uint4 a, uint2 b) {
+  multiply_add_tiles(sum, a, b, [](uint64_t row, uint64_t column) {
+    const auto value = [](uint64_t bits) { return __uint_as_float((bits & 0xffff) << 16); };
+    float total = 0;
+    for (int bit = 0; bit < 64; bit += 16) total += value(row >> bit) * value(column >> bit);
+    return total;
+  });
+}
+
+inline void multiply_add_byte_tiles(uint4& sum, uint4 a, uint2 b) {
+  multiply_add_tiles(sum, a, b, [](uint64_t row, uint64_t column) {
+    unsigned total = 0;
+    for (int bit = 0; bit < 64; bit += 8) total += (row >> bit & 255) * (column >> bit & 255);
+    return total;
+  });
 }
 
 inline void atomic_add4(float4* target, float4 value) {
