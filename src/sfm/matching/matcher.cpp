@@ -47,7 +47,9 @@ class CpuMatcher final : public Matcher {
     // Small pairs go in long runs, which share the transposing of their first picture.
     const size_t run = prefix <= 1024 ? 16 : 1;
     const std::thread::id caller = std::this_thread::get_id();
-    std::chrono::steady_clock::time_point next_tick;
+    if (tick) tick(0);
+    constexpr std::chrono::milliseconds kTickPeriod{50};
+    auto next_tick = std::chrono::steady_clock::now() + kTickPeriod;
     std::atomic<size_t> next = 0;
     const auto work = [&] {
       const std::unique_ptr<Comparer> comparer = make_comparer();
@@ -55,7 +57,7 @@ class CpuMatcher final : public Matcher {
       for (size_t first = 0; (first = next.fetch_add(run)) < pairs.size();) {
         if (const auto now = std::chrono::steady_clock::now();
             tick && std::this_thread::get_id() == caller && now >= next_tick) {
-          next_tick = now + std::chrono::milliseconds(50);
+          next_tick = now + kTickPeriod;
           tick(static_cast<double>(first) / static_cast<double>(pairs.size()));
         }
         for (size_t i = first; i < std::min(first + run, pairs.size()); ++i) {
@@ -80,8 +82,7 @@ class CpuMatcher final : public Matcher {
 
 }  // namespace
 
-std::unique_ptr<Matcher> make_matcher(std::span<const Features> features,
-                                      std::optional<int> card) {
+std::unique_ptr<Matcher> make_matcher(std::span<const Features> features, std::optional<int> card) {
   if (card) return make_cuda_matcher(features, *card);
   return std::make_unique<CpuMatcher>(features);
 }
