@@ -1,15 +1,18 @@
-# build/tests/emulated_test: raster_test's own objects, linked with every CUDA source compiled as
-# C++. This folder's headers take the place of CUDA's and of ptx.cuh.
+# build/tests/emulated_test: the objects of the test programs that run kernels, linked with every
+# CUDA source compiled as C++. This folder's headers take the place of CUDA's and of ptx.cuh.
 find_package(Boost REQUIRED COMPONENTS context)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cu)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
-add_executable(emulated_test ${kernels} threads.cpp $<TARGET_OBJECTS:raster_test>)
+add_executable(emulated_test ${kernels} threads.cpp)
 target_include_directories(emulated_test BEFORE PRIVATE .)
 # Kernels pun types freely, and nvcc is the judge of their warnings.
 target_compile_options(emulated_test PRIVATE -O1 -w -fno-strict-aliasing)
-target_link_libraries(emulated_test PRIVATE
-  $<TARGET_PROPERTY:raster_test,LINK_LIBRARIES> Boost::context)
+target_link_libraries(emulated_test PRIVATE Boost::context)
+foreach(tests IN ITEMS raster_test features_test matching_test)
+  target_sources(emulated_test PRIVATE $<TARGET_OBJECTS:${tests}>)
+  target_link_libraries(emulated_test PRIVATE $<TARGET_PROPERTY:${tests},LINK_LIBRARIES>)
+endforeach()
 set_target_properties(emulated_test PROPERTIES EMULATES_CUDA ON
   UNITY_BUILD ${SPLAT_UNITY} UNITY_BUILD_BATCH_SIZE 24
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

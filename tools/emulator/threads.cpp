@@ -5,6 +5,7 @@
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -84,6 +85,8 @@ void run_grid(dim3 grid, dim3 block, const std::function<void()>& kernel) {
   if (grid.x * grid.y * grid.z == 0) fail("a grid is empty");
   if (block.x == 0 || block.x > kMaxThreads || block.y * block.z != 1)
     fail("a block is not one row of 1 to 1,024 threads");
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   gridDim = grid;
   blockDim = block;
   for (unsigned i = 0; i < grid.x * grid.y * grid.z; ++i) {

@@ -22,8 +22,6 @@ void mend_norm(Descriptor& descriptor) {
   }
 }
 
-}  // namespace
-
 Taps blur_taps(int level, bool doubled) {
   const auto variance_at = [](int at) {
     return kFirstSigma * kFirstSigma * exp2(2.0 * at / kSteps);
@@ -39,6 +37,14 @@ Taps blur_taps(int level, bool doubled) {
   }
   for (float& tap : taps) tap /= total;
   return taps;
+}
+
+}  // namespace
+
+Blurs level_blurs(bool doubled) {
+  Blurs blurs;
+  for (int level = 0; level < kLevels; ++level) blurs[level] = blur_taps(level, doubled);
+  return blurs;
 }
 
 Weights patch_weights() {
@@ -62,10 +68,10 @@ Weights patch_weights() {
   return weights;
 }
 
-Features finished(std::span<const Keypoint> keypoints, std::span<const Descriptor> descriptors) {
-  std::vector<uint64_t> order(keypoints.size());
+Features finished(std::span<const Feature> found) {
+  std::vector<uint64_t> order(found.size());
   for (size_t i = 0; i < order.size(); ++i) {
-    order[i] = uint64_t{~std::bit_cast<uint32_t>(keypoints[i].scale)} << 32 | i;
+    order[i] = uint64_t{~std::bit_cast<uint32_t>(found[i].keypoint.scale)} << 32 | i;
   }
   std::ranges::sort(order);
   Features features;
@@ -73,8 +79,8 @@ Features finished(std::span<const Keypoint> keypoints, std::span<const Descripto
   features.descriptors.reserve(order.size());
   for (const uint64_t key : order) {
     const auto i = static_cast<uint32_t>(key);
-    features.keypoints.push_back(keypoints[i]);
-    mend_norm(features.descriptors.emplace_back(descriptors[i]));
+    features.keypoints.push_back(found[i].keypoint);
+    mend_norm(features.descriptors.emplace_back(found[i].descriptor));
   }
   return features;
 }

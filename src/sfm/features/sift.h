@@ -25,7 +25,8 @@ SPLAT_HOST_DEVICE constexpr int blur_radius(int level) {
   return level == 0 ? 5 : greater(level + 3, 2 * level);
 }
 using Taps = std::array<float, kMostRadius + 1>;  // From the centre outward.
-Taps blur_taps(int level, bool doubled);
+using Blurs = std::array<Taps, kLevels>;
+Blurs level_blurs(bool doubled);
 
 // Octave 0 tiles the picture with one or four samples a pixel. Each later one keeps the even
 // samples of the one before.
@@ -79,7 +80,7 @@ SPLAT_HOST_DEVICE float doubled_sample(float nearer, float farther) {
 // Just above the noise of a good photo. Stronger blobs are preferred, so only bare views go so low.
 inline constexpr float kLeastContrast = 0.3F;
 inline constexpr float kEdgeRatio = 10;
-inline constexpr float kMostOffset = 0.9F;
+inline constexpr int kNewtonSteps = 3;
 inline constexpr int kMostSide = 1 << 13;
 
 // The sample at which a blob was found. Levels 1 to kSteps are searched.
@@ -107,33 +108,74 @@ struct Blob {
   }
 };
 
-// Fits a quadratic around an extremum. `at(dx, dy, dlevel)` is the difference of Gaussians there.
+// A parabola's value and derivatives at `t`, from its values at -1, 0 and 1.
+struct Parabola {
+  float value, slope, curve;
+};
+
+SPLAT_HOST_DEVICE Parabola parabola_at(float t, float before, float middle, float after) {
+  const float curve = (before - middle) + (after - middle);
+  const float slope = (after - before) / 2;
+  return {middle + t * (slope + t * curve / 2), slope + t * curve, curve};
+}
+
+struct Expansion {
+  float value;
+  Vec3f slope;
+  Vec3f by_x, by_y, by_level;  // The slope's derivatives.
+};
+
+// Of the function through all 27 samples that is a parabola along each axis.
+template <class At>
+SPLAT_HOST_DEVICE Expansion expansion_at(Vec3f offset, const At& at) {
+  struct Slice {
+    Parabola along_y, slope_along_y;
+    float xx;
+  };
+  const auto slice = [&](int level) -> Slice {
+    const auto row = [&](int y) {
+      return parabola_at(offset.x, at(-1, y, level), at(0, y, level), at(1, y, level));
+    };
+    const Parabola a = row(-1);
+    const Parabola b = row(0);
+    const Parabola c = row(1);
+    return {parabola_at(offset.y, a.value, b.value, c.value),
+            parabola_at(offset.y, a.slope, b.slope, c.slope),
+            parabola_at(offset.y, a.curve, b.curve, c.curve).value};
+  };
+  const Slice a = slice(-1);
+  const Slice b = slice(0);
+  const Slice c = slice(1);
+  const auto across = [&](auto part) { return parabola_at(offset.z, part(a), part(b), part(c)); };
+  const Parabola f = across([](Slice s) { return s.along_y.value; });
+  const Parabola x = across([](Slice s) { return s.slope_along_y.value; });
+  const Parabola y = across([](Slice s) { return s.along_y.slope; });
+  const float xx = across([](Slice s) { return s.xx; }).value;
+  const float xy = across([](Slice s) { return s.slope_along_y.slope; }).value;
+  const float yy = across([](Slice s) { return s.along_y.curve; }).value;
+  return {f.value,
+          {x.value, y.value, f.slope},
+          {xx, xy, x.slope},
+          {xy, yy, y.slope},
+          {x.slope, y.slope, f.curve}};
+}
+
+// Newton's method from an extremum. `at(dx, dy, dlevel)` is the difference of Gaussians there.
+// Lowe takes only the first step; the others make positions up to a tenth more precise.
 template <class At>
 SPLAT_HOST_DEVICE Blob fit_blob(Site site, const At& at) {
-  const float centre = at(0, 0, 0);
-  const Vec3f slope = 0.5F * Vec3f{at(1, 0, 0) - at(-1, 0, 0), at(0, 1, 0) - at(0, -1, 0),
-                                   at(0, 0, 1) - at(0, 0, -1)};
-  const float xx = at(1, 0, 0) + at(-1, 0, 0) - 2 * centre;
-  const float yy = at(0, 1, 0) + at(0, -1, 0) - 2 * centre;
-  const float ss = at(0, 0, 1) + at(0, 0, -1) - 2 * centre;
-  const float xy = (at(1, 1, 0) - at(-1, 1, 0) - at(1, -1, 0) + at(-1, -1, 0)) / 4;
-  const float xs = (at(1, 0, 1) - at(-1, 0, 1) - at(1, 0, -1) + at(-1, 0, -1)) / 4;
-  const float ys = (at(0, 1, 1) - at(0, -1, 1) - at(0, 1, -1) + at(0, -1, -1)) / 4;
   constexpr float kEdge = (kEdgeRatio + 1) * (kEdgeRatio + 1) / kEdgeRatio;
-  if (!((xx + yy) * (xx + yy) < kEdge * (xx * yy - xy * xy))) return {};
-
-  const Vec3f a{xx, xy, xs};
-  const Vec3f b{xy, yy, ys};
-  const Vec3f c{xs, ys, ss};
-  const Vec3f offset =
-      (-1 / dot(a, cross(b, c))) *
-      Vec3f{dot(cross(b, c), slope), dot(cross(c, a), slope), dot(cross(a, b), slope)};
-  if (!(abs(offset.x) < kMostOffset && abs(offset.y) < kMostOffset &&
-        abs(offset.z) < kMostOffset)) {
-    return {};
+  Vec3f offset{};
+  float contrast = 0;
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    const auto [value, slope, a, b, c] = expansion_at(offset, at);
+    if (step == 0 && !((a.x + b.y) * (a.x + b.y) < kEdge * (a.x * b.y - a.y * a.y))) return {};
+    offset += (-1 / dot(a, cross(b, c))) *
+              Vec3f{dot(cross(b, c), slope), dot(cross(c, a), slope), dot(cross(a, b), slope)};
+    contrast = abs(value);
   }
+  if (!(abs(offset.x) < 1 && abs(offset.y) < 1 && abs(offset.z) < 1)) return {};
   const float sigma = kFirstSigma * exp2f((static_cast<float>(site.level) + offset.z) / kSteps);
-  const float contrast = abs(centre + dot(slope, offset) / 2);
   return {site, static_cast<float>(site.x) + offset.x, static_cast<float>(site.y) + offset.y, sigma,
           contrast * sqrt(sigma * static_cast<float>(1 << site.octave))};
 }
@@ -151,12 +193,23 @@ SPLAT_HOST_DEVICE Rgba8 pixel_at(const Rgba8* photo, Layout layout, float x, flo
   return photo[static_cast<int>(y) * layout.photo_width + static_cast<int>(x)];
 }
 
+SPLAT_HOST_DEVICE Keypoint coloured_keypoint(const Blob& blob, const Rgba8* photo, Layout layout) {
+  Keypoint point = keypoint_of(blob, layout);
+  point.colour = pixel_at(photo, layout, point.x, point.y);
+  return point;
+}
+
 // The edge of the picture or of a mask displaces the blobs near it, and makes some of its own.
-SPLAT_HOST_DEVICE bool is_in_the_clear(Keypoint point, const Rgba8* photo, Layout layout) {
-  const float step = 1.25F * point.scale;
+inline constexpr float kClearance = 2.6F;  // In sigmas.
+
+SPLAT_HOST_DEVICE bool is_usable(const Blob& blob, const Rgba8* photo, Layout layout) {
+  if (!(blob.merit > 0)) return false;
+  const Keypoint point = keypoint_of(blob, layout);
+  const float reach = kClearance * point.scale;
+  const float step = 0.49F * reach;
   const float room_x = lesser(point.x, static_cast<float>(layout.photo_width) - point.x);
   const float room_y = lesser(point.y, static_cast<float>(layout.photo_height) - point.y);
-  if (lesser(room_x, room_y) < 2.1F * step) return false;
+  if (lesser(room_x, room_y) < reach) return false;
   bool hidden = false;
   for (int j = -2; j <= 2; ++j) {
     for (int i = -2; i <= 2; ++i) {
@@ -254,11 +307,24 @@ SPLAT_HOST_DEVICE Gradient gradient_at(const float* patch, int sample) {
 inline constexpr int kDirections = 32;
 inline constexpr float kSecondPeak = 0.8F;
 
-SPLAT_HOST_DEVICE float smoothed_votes(const float* votes, int bin) {
-  const auto pair = [&](int away) {
-    return votes[(bin + away) % kDirections] + votes[(bin + kDirections - away) % kDirections];
-  };
-  return 20 * votes[bin] + 15 * pair(1) + 6 * pair(2) + pair(3);
+// Shared between two bins, whose numbers wrap around.
+struct Vote {
+  unsigned bin;
+  float here, next;
+};
+
+SPLAT_HOST_DEVICE Vote vote_of(Gradient gradient, float weight) {
+  const float place = gradient.turns * kDirections;
+  const int bin = static_cast<int>(place);
+  const float beyond = place - static_cast<float>(bin);
+  const float vote = gradient.length * weight;
+  return {static_cast<unsigned>(bin), vote * (1 - beyond), vote * beyond};
+}
+
+template <class T>
+SPLAT_HOST_DEVICE float smoothed_votes(const T* votes, unsigned bin) {
+  const auto at = [&](int away) { return static_cast<float>(votes[(bin + away) % kDirections]); };
+  return 20 * at(0) + 15 * (at(-1) + at(1)) + 6 * (at(-2) + at(2)) + (at(-3) + at(3));
 }
 
 struct Orientations {
@@ -312,8 +378,13 @@ SPLAT_HOST_DEVICE uint8_t descriptor_byte(float sum, float total) {
   return static_cast<uint8_t>(static_cast<int>(lesser(root + 0.5F, 127.0F)));
 }
 
+struct Feature {
+  Keypoint keypoint;
+  Descriptor descriptor;
+};
+
 // Puts the coarsest first, and mends the rare descriptor whose norm rounding or clipping has moved.
-Features finished(std::span<const Keypoint> keypoints, std::span<const Descriptor> descriptors);
+Features finished(std::span<const Feature> found);
 
 // Throws if the picture is too large.
 Layout layout_of(const Photo& photo);

@@ -1,7 +1,6 @@
 #include "sfm/features/cpu/extractor.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "base/system.h"
 
@@ -49,7 +48,7 @@ void Extractor::make_row(const Photo& photo, int octave, int level, int y) {
   const Rows& source = level == 0 ? grey_ : level_rows(octave, level - 1);
   std::array<const float*, 2 * kMostRadius + 1> rows;
   for (int i = -radius; i <= radius; ++i) rows[radius + i] = source[std::clamp(y + i, 0, last)];
-  kernels_.blur_row(&rows[radius], taps_[level], radius, width, scratch_[0], out);
+  kernels_.blur_row(&rows[radius], blurs_[level], radius, width, scratch_[0], out);
 }
 
 void Extractor::search_row(const Photo& photo, int octave, int y) {
@@ -63,8 +62,7 @@ void Extractor::search_row(const Photo& photo, int octave, int y) {
       const Blob blob = fit_blob(site_at(octave, level, x, y), [&](int dx, int dy, int dlevel) {
         return rows[level + dlevel][1 + dy][x + dx];
       });
-      if (blob.merit > 0 &&
-          is_in_the_clear(keypoint_of(blob, layout_), photo.pixels.data(), layout_)) {
+      if (is_usable(blob, photo.pixels.data(), layout_)) {
         cells_[cell_of(blob.site, layout_)].push_back(blob);
       }
     }
@@ -118,7 +116,7 @@ void Extractor::choose(size_t count) {
 
 Features Extractor::extract(const Photo& photo, size_t count) {
   layout_ = layout_of(photo);
-  for (int level = 0; level < kLevels; ++level) taps_[level] = blur_taps(level, layout_.doubled());
+  blurs_ = level_blurs(layout_.doubled());
   grey_.shape_ring(layout_.width(0), std::bit_ceil<unsigned>(2 * blur_radius(0) + 1));
   scratch_.shape(layout_.width(0), 1);
   columns_.resize(layout_.width(0));
@@ -127,22 +125,19 @@ Features Extractor::extract(const Photo& photo, size_t count) {
   for (int octave = 0; octave < layout_.octaves(); ++octave) search_octave(photo, octave);
   choose(count);
 
-  keypoints_.clear();
-  descriptors_.clear();
+  found_.clear();
   for (const Blob& blob : chosen_) {
-    if (keypoints_.size() == count) break;
+    if (found_.size() == count) break;
     const int octave = blob.site.octave;
     const Rows& rows = level_rows(octave, blob.site.level);
     const Plane plane{rows[0], layout_.width(octave), layout_.height(octave), rows.stride};
-    Keypoint point = keypoint_of(blob, layout_);
-    point.colour = pixel_at(photo.pixels.data(), layout_, point.x, point.y);
-    const Orientations found = kernels_.orient(plane, blob, weights_);
-    for (int i = 0; i < found.count && keypoints_.size() < count; ++i) {
-      keypoints_.push_back(point);
-      descriptors_.push_back(kernels_.describe(plane, blob, found.turns[i], weights_));
+    const Keypoint point = coloured_keypoint(blob, photo.pixels.data(), layout_);
+    const Orientations peaks = kernels_.orient(plane, blob, weights_);
+    for (int i = 0; i < peaks.count && found_.size() < count; ++i) {
+      found_.push_back({point, kernels_.describe(plane, blob, peaks.turns[i], weights_)});
     }
   }
-  return finished(keypoints_, descriptors_);
+  return finished(found_);
 }
 
 }  // namespace splat::sfm::sift

@@ -32,7 +32,7 @@ class Extractor {
   const Kernels& kernels_ = kernels();
   Weights weights_ = patch_weights();
   Layout layout_{};
-  std::array<Taps, kLevels> taps_{};
+  Blurs blurs_{};
   std::array<std::array<Rows, kSteps>, kMostOctaves> searched_;  // Patches are cut from these.
   std::array<Rows, kLevels> passing_;                            // The other levels.
   std::array<Rows, kLevels - 1> differences_;
@@ -40,8 +40,7 @@ class Extractor {
   std::vector<int> columns_;
   std::vector<std::vector<Blob>> cells_;
   std::vector<Blob> chosen_;
-  std::vector<Keypoint> keypoints_;
-  std::vector<Descriptor> descriptors_;
+  std::vector<Feature> found_;
 };
 
 }  // namespace splat::sfm::sift

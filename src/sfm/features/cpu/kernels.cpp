@@ -156,12 +156,9 @@ HWY_FLATTEN Orientations orient(Plane plane, const Blob& blob, const Weights& we
   const Gradients gradients = gradients_in(plane, orienting_frame(blob));
   std::array<float, kDirections> votes{};
   for (int i = 0; i < kGradients * kPatch; ++i) {
-    const float place = gradients.turns[i] * kDirections;
-    const auto bin = static_cast<unsigned>(static_cast<int>(place));
-    const float vote = gradients.lengths[i] * weights.orienting[i];
-    const float beyond = vote * (place - static_cast<float>(bin));
-    votes[bin % kDirections] += vote - beyond;
-    votes[(bin + 1) % kDirections] += beyond;
+    const Vote vote = vote_of({gradients.lengths[i], gradients.turns[i]}, weights.orienting[i]);
+    votes[vote.bin % kDirections] += vote.here;
+    votes[(vote.bin + 1) % kDirections] += vote.next;
   }
   std::array<float, kDirections> smooth;
   for (int bin = 0; bin < kDirections; ++bin) smooth[bin] = smoothed_votes(votes.data(), bin);
