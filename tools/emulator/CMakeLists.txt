@@ -1,6 +1,7 @@
 # build/tests/emulated_test: the objects of the test programs that run kernels, linked with every
 # CUDA source compiled as C++. This folder's headers take the place of CUDA's and of ptx.cuh.
 find_package(Boost REQUIRED COMPONENTS context)
+find_package(hwy CONFIG REQUIRED)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cu)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
