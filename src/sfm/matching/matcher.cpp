@@ -1,14 +1,10 @@
 #include "sfm/matching/matcher.h"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <thread>
 
-#include "base/parallel.h"
-#include "base/threads.h"
 #include "sfm/matching/cpu/kernels.h"
 #include "sfm/matching/cuda/matcher.h"
+#include "sfm/pile.h"
 
 namespace splat::sfm {
 namespace {
@@ -36,43 +32,20 @@ class CpuMatcher final : public Matcher {
  private:
   using Keep = std::function<void(size_t pair, const std::vector<Match>&)>;
 
-  [[nodiscard]] std::span<const Descriptor> first_of(uint32_t picture, size_t prefix) const {
-    const std::vector<Descriptor>& all = features_[picture].descriptors;
-    return {all.data(), std::min(prefix, all.size())};
-  }
-
-  // Threads take runs of pairs in turn, so that the caller has work, and ticks, until the end.
   void compare(std::span<const Pair> pairs, size_t prefix, const Tick& tick,
                const Keep& keep) const {
     // Small pairs go in long runs, which share the transposing of their first picture.
     const size_t run = prefix <= 1024 ? 16 : 1;
-    const std::thread::id caller = std::this_thread::get_id();
-    if (tick) tick(0);
-    constexpr std::chrono::milliseconds kTickPeriod{50};
-    auto next_tick = std::chrono::steady_clock::now() + kTickPeriod;
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
+    Pile pile(divide_up(pairs.size(), run), tick);
+    pile.work_off([&](size_t /*worker*/) {
       const std::unique_ptr<Comparer> comparer = make_comparer();
       std::optional<uint32_t> held;
-      for (size_t first = 0; (first = next.fetch_add(run)) < pairs.size();) {
-        if (const auto now = std::chrono::steady_clock::now();
-            tick && std::this_thread::get_id() == caller && now >= next_tick) {
-          next_tick = now + kTickPeriod;
-          tick(static_cast<double>(first) / static_cast<double>(pairs.size()));
-        }
-        for (size_t i = first; i < std::min(first + run, pairs.size()); ++i) {
-          if (held != pairs[i].a) comparer->hold(first_of(pairs[i].a, prefix));
+      for (; const auto item = pile.take(); pile.hand_in()) {
+        for (size_t i = *item * run; i < std::min((*item + 1) * run, pairs.size()); ++i) {
+          if (held != pairs[i].a) comparer->hold(coarsest(features_[pairs[i].a], prefix));
           held = pairs[i].a;
-          keep(i, comparer->match(first_of(pairs[i].b, prefix)));
+          keep(i, comparer->match(coarsest(features_[pairs[i].b], prefix)));
         }
-      }
-    };
-    parallel_each(thread_count(), [&](size_t /*worker*/) {
-      try {
-        work();
-      } catch (...) {
-        next = pairs.size();
-        throw;
       }
     });
   }

@@ -1,12 +1,18 @@
 // Compares descriptors. Every device gives the same result.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
 #include "sfm/types.h"
 
 namespace splat::sfm {
+
+// The first `prefix` descriptors, or all if there are fewer.
+inline std::span<const Descriptor> coarsest(const Features& picture, size_t prefix) {
+  return {picture.descriptors.data(), std::min(prefix, picture.descriptors.size())};
+}
 
 class Matcher {
  public:

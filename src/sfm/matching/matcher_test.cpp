@@ -29,13 +29,9 @@ std::optional<size_t> plain_nearest(const Descriptor& query, std::span<const Des
 
 std::vector<PairMatches> plain_matches(std::span<const Features> features,
                                        std::span<const Pair> pairs, size_t prefix = kMostFeatures) {
-  const auto first_of = [&](uint32_t picture) {
-    const std::span<const Descriptor> all = features[picture].descriptors;
-    return all.first(std::min(prefix, all.size()));
-  };
   return mapped(pairs, [&](Pair pair) {
-    const auto a = first_of(pair.a);
-    const auto b = first_of(pair.b);
+    const auto a = coarsest(features[pair.a], prefix);
+    const auto b = coarsest(features[pair.b], prefix);
     PairMatches found{pair};
     for (size_t i = 0; i < a.size(); ++i) {
       if (const auto j = plain_nearest(a[i], b); j && plain_nearest(b[*j], a) == i)

@@ -2,6 +2,7 @@
 #include "sfm/matching/cpu/kernels.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "sfm/matching/rule.h"
@@ -160,6 +161,7 @@ HWY_INLINE void compare_tile(const Panel& panel, const Row* rows, size_t first_r
 class VectorComparer final : public Comparer {
  public:
   void hold(std::span<const Descriptor> a) override {
+    held_ = a.size();
     panels_.assign(divide_up(a.size(), kTileColumns), {});
     for (size_t i = 0; i < a.size(); ++i) {
       for (size_t step = 0; step < kSteps; ++step)
@@ -170,7 +172,7 @@ class VectorComparer final : public Comparer {
   const std::vector<Match>& match(std::span<const Descriptor> b) override {
     compare(b);
     matches_.clear();
-    for (size_t a = 0; a < of_columns_.size() * kDots; ++a) {
+    for (size_t a = 0; a < held_; ++a) {
       const Columns& columns = of_columns_[a / kDots];
       const int best = columns.dots.best[a % kDots];
       const uint16_t row = columns.best_row[a % kDots];
@@ -178,6 +180,14 @@ class VectorComparer final : public Comparer {
         matches_.push_back({static_cast<uint16_t>(a), row});
     }
     return matches_;
+  }
+
+  std::vector<uint16_t> nearest(std::span<const Descriptor> b) override {
+    compare(b);
+    std::vector<uint16_t> rows(held_);
+    for (size_t a = 0; a < held_; ++a)  // The padding ties if every product is zero.
+      rows[a] = std::min<size_t>(of_columns_[a / kDots].best_row[a % kDots], b.size() - 1);
+    return rows;
   }
 
  private:
@@ -198,6 +208,7 @@ class VectorComparer final : public Comparer {
     }
   }
 
+  size_t held_ = 0;
   std::vector<Panel> panels_;
   std::vector<Columns> of_columns_;
   std::vector<BestTwo> of_rows_;
@@ -205,6 +216,16 @@ class VectorComparer final : public Comparer {
 };
 
 Comparer* new_comparer() { return new VectorComparer; }
+
+// It is here because x86 at its plainest cannot count bits.
+void vote(Signature own, std::span<const Signature> others, std::span<uint32_t> votes) {
+  for (const Signature& other : others) {
+    const int differing =
+        std::popcount(own.bits[0] ^ other.bits[0]) + std::popcount(own.bits[1] ^ other.bits[1]);
+    const uint32_t lead = 64 - std::min(differing, 64);
+    votes[other.picture] += lead * lead * lead;
+  }
+}
 
 }  // namespace
 }  // namespace splat::sfm::HWY_NAMESPACE
@@ -214,9 +235,14 @@ HWY_AFTER_NAMESPACE();
 namespace splat::sfm {
 
 HWY_EXPORT(new_comparer);
+HWY_EXPORT(vote);
 
 std::unique_ptr<Comparer> make_comparer() {
   return std::unique_ptr<Comparer>(HWY_DYNAMIC_DISPATCH(new_comparer)());
+}
+
+void add_votes(const Signature& own, std::span<const Signature> others, std::span<uint32_t> votes) {
+  HWY_DYNAMIC_DISPATCH(vote)(own, others, votes);
 }
 
 }  // namespace splat::sfm

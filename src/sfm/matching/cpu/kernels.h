@@ -16,9 +16,22 @@ class Comparer {
   virtual void hold(std::span<const Descriptor> a) = 0;
   // Valid until the next call.
   virtual const std::vector<Match>& match(std::span<const Descriptor> b) = 0;
+  // For each that is held, the last of its nearest. `b` may not be empty.
+  virtual std::vector<uint16_t> nearest(std::span<const Descriptor> b) = 0;
 };
 
 // For the widest vectors that the processor has.
 std::unique_ptr<Comparer> make_comparer();
+
+// A bit for each byte of a descriptor.
+struct Signature {
+  uint32_t picture;
+  std::array<uint64_t, 2> bits;
+};
+
+inline constexpr uint32_t kFullVote = 64 * 64 * 64;
+
+// Each of the others gains for its picture the cube of how many more than half its bits agree.
+void add_votes(const Signature& own, std::span<const Signature> others, std::span<uint32_t> votes);
 
 }  // namespace splat::sfm

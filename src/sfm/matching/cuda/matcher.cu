@@ -158,8 +158,7 @@ class CudaMatcher final : public Matcher {
     std::vector<PairJob> jobs;
     uint32_t candidates = 0;
     for (const Pair pair : pairs) {
-      if (candidates + std::min(prefix, features_[pair.a].descriptors.size()) > most_candidates_)
-        break;
+      if (candidates + coarsest(features_[pair.a], prefix).size() > most_candidates_) break;
       if (shelf_used_ + missing(pair.a) + missing(pair.b) > shelf_size_) {
         if (!jobs.empty()) break;
         std::ranges::fill(on_card_, nullptr);
