@@ -1,1 +1,8 @@
-splat_module(mapping RECURSE DEPENDS splat_data)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(hwy CONFIG REQUIRED)
+splat_module(mapping DEPENDS splat_data Eigen3::Eigen)
+target_link_libraries(splat_mapping PRIVATE hwy::hwy)
+# Refuses any part of Eigen that is under the LGPL.
+target_compile_definitions(splat_mapping PUBLIC EIGEN_MPL2_ONLY)
+set_source_files_properties(tile_product.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,0 +1,134 @@
+#include "sfm/mapping/audit.h"
+
+#include "math/median.h"
+
+namespace splat::sfm {
+namespace {
+
+constexpr uint32_t kPointsToFix = 8;
+
+// The pictures that could be registered one by one, starting from these two.
+std::vector<bool> reachable_from(Pair start, const Model& model,
+                                 const std::vector<std::vector<uint32_t>>& tracks_of) {
+  std::vector<bool> is_reached(model.poses.size());
+  std::vector<uint32_t> points_shown(model.poses.size());
+  std::vector<uint16_t> views(model.tracks.size());
+  std::vector<uint32_t> open{start.a, start.b};
+  is_reached[start.a] = is_reached[start.b] = true;
+  while (!open.empty()) {
+    const uint32_t picture = open.back();
+    open.pop_back();
+    for (const uint32_t track : tracks_of[picture]) {
+      if (++views[track] != 2) continue;
+      for (const Observation& seen : model.tracks[track].observations) {
+        if (!seen.is_used || is_reached[seen.picture] ||
+            ++points_shown[seen.picture] < kPointsToFix)
+          continue;
+        is_reached[seen.picture] = true;
+        open.push_back(seen.picture);
+      }
+    }
+  }
+  return is_reached;
+}
+
+uint32_t closest_companion(uint32_t picture, const Model& model, std::span<const uint32_t> tracks) {
+  std::vector<uint32_t> shared(model.poses.size());
+  for (const uint32_t track : tracks) {
+    for (const Observation& seen : model.tracks[track].observations) {
+      shared[seen.picture] += seen.is_used && seen.picture != picture ? 1 : 0;
+    }
+  }
+  return std::ranges::max_element(shared) - shared.begin();
+}
+
+size_t keep_only(const std::vector<bool>& is_kept, Model& model) {
+  const size_t before = model.registered();
+  for (size_t i = 0; i < is_kept.size(); ++i) {
+    if (!is_kept[i]) model.poses[i].reset();
+  }
+  return before - model.registered();
+}
+
+}  // namespace
+
+size_t drop_contradicted(const Hearing& hearing, Model& model) {
+  // Weak links between look-alikes are many, so each counts by the square of its inliers.
+  std::vector<double> balance(model.poses.size());
+  for (size_t i = 0; i < hearing.claimed.size(); ++i) {
+    const auto [a, b] = hearing.claimed[i].pair;
+    if (!model.poses[a] || !model.poses[b]) continue;
+    const double weight = square(static_cast<double>(hearing.claimed[i].inliers.size()));
+    for (const uint32_t picture : {a, b}) {
+      balance[picture] += hearing.admitted[i].inliers.empty() ? -weight : 1.5 * weight;
+    }
+  }
+  std::vector<bool> is_kept(balance.size());
+  for (size_t i = 0; i < balance.size(); ++i) is_kept[i] = balance[i] >= 0;
+  return keep_only(is_kept, model);
+}
+
+size_t drop_loose(Model& model) {
+  const size_t count = model.poses.size();
+  std::vector<std::vector<uint32_t>> tracks_of(count);
+  for (uint32_t track = 0; track < model.tracks.size(); ++track) {
+    for (const Observation& seen : model.tracks[track].observations) {
+      if (seen.is_used) tracks_of[seen.picture].push_back(track);
+    }
+  }
+  std::vector<bool> best(count);
+  std::vector<bool> is_tried(count);
+  for (uint32_t picture = 0; picture < count; ++picture) {
+    if (is_tried[picture] || tracks_of[picture].size() < 2 * kPointsToFix) continue;
+    const std::vector<bool> part = reachable_from(
+        {picture, closest_companion(picture, model, tracks_of[picture])}, model, tracks_of);
+    for (size_t i = 0; i < count; ++i) is_tried[i] = is_tried[i] || part[i];
+    if (std::ranges::count(part, true) > std::ranges::count(best, true)) best = part;
+  }
+  return keep_only(best, model);
+}
+
+std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
+                                 const Model& model) {
+  constexpr uint32_t kReach = 3;
+  constexpr size_t kClear = 50;
+  // The inliers of the links that pass over the start of each picture.
+  std::vector<size_t> held(model.poses.size());
+  std::vector<size_t> broken(model.poses.size());
+  for (size_t i = 0; i < hearing.claimed.size(); ++i) {
+    const auto [a, b] = hearing.claimed[i].pair;
+    if (!model.poses[a] || !model.poses[b] || b - a > kReach ||
+        evidence.whereabouts[a].sequence != evidence.whereabouts[b].sequence) {
+      continue;
+    }
+    std::vector<size_t>& sums = hearing.admitted[i].inliers.empty() ? broken : held;
+    for (uint32_t over = a + 1; over <= b; ++over) sums[over] += hearing.claimed[i].inliers.size();
+  }
+  std::vector<uint32_t> tears;
+  for (uint32_t i = 0; i < held.size(); ++i) {
+    if (model.poses[i] && broken[i] > kClear + 4 * held[i]) tears.push_back(i);
+  }
+  return tears;
+}
+
+void drop_torn(std::span<const uint32_t> tears, Model& model) {
+  const auto stretch_of = [&](size_t i) {
+    return std::ranges::upper_bound(tears, i) - tears.begin();
+  };
+  std::vector<size_t> sizes(tears.size() + 1);
+  for (size_t i = 0; i < model.poses.size(); ++i) sizes[stretch_of(i)] += model.poses[i] ? 1 : 0;
+  const auto largest = std::ranges::max_element(sizes) - sizes.begin();
+  for (size_t i = 0; i < model.poses.size(); ++i) {
+    if (stretch_of(i) != largest) model.poses[i].reset();
+  }
+}
+
+bool lacks_parallax(const Model& model) {
+  std::vector<float> angles;
+  for (const Track& track : model.tracks) {
+    if (track.used > 0) angles.push_back(track.parallax);
+  }
+  return quantile_of(angles, 0.8) < 1.5 * kDegree;
+}
+
+}  // namespace splat::sfm

@@ -1,0 +1,31 @@
+// Checks a model against what it was made from.
+#pragma once
+
+#include "sfm/mapping/links.h"
+
+namespace splat::sfm {
+
+// A model's verdict on each pair.
+struct Hearing {
+  std::span<const Link> claimed;   // By link_pairs().
+  std::span<const Link> admitted;  // By relink_pairs().
+};
+
+// Takes the poses from the pictures that the model contradicts more than it bears out.
+size_t drop_contradicted(const Hearing& hearing, Model& model);
+
+// Keeps the largest part in which points fix every picture's place and all share one scale.
+size_t drop_loose(Model& model);
+
+// Each picture that clearly continues the one before it, but that the model puts somewhere else.
+// A model that has folded one wall onto its twin must have torn somewhere.
+std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
+                                 const Model& model);
+
+// Keeps the largest stretch between tears.
+void drop_torn(std::span<const uint32_t> tears, Model& model);
+
+// Whether the cameras moved too little for depth, as when they only turned.
+bool lacks_parallax(const Model& model);
+
+}  // namespace splat::sfm

@@ -1,0 +1,198 @@
+#include "sfm/mapping/calibration.h"
+
+#include <numeric>
+
+#include "base/parallel.h"
+#include "base/ranges.h"
+#include "math/median.h"
+#include "sfm/mapping/links.h"
+#include "sfm/mapping/minimal.h"
+
+namespace splat::sfm {
+namespace {
+
+constexpr size_t kTrialPairs = 24;
+constexpr size_t kTrialMatches = 100;
+constexpr double kFocalRatio = 1.3;  // Between the first candidates.
+
+struct Candidate {
+  Optic optic;
+  std::vector<std::optional<Pose>> poses;  // For each trial pair.
+  double cost = 0;
+};
+
+// Pairs with many matches that move far say most, and no picture should speak for all.
+std::vector<PairMatches> trial_pairs(const Evidence& evidence, const Model& model, uint32_t lens) {
+  std::vector<std::pair<double, const PairMatches*>> ranked;
+  for (const PairMatches& each : evidence.matches) {
+    const int sides = (model.optic_of[each.pair.a] == lens) + (model.optic_of[each.pair.b] == lens);
+    if (sides == 0 || each.matches.size() < 2 * kFewestInliers) continue;
+    const double shift = median_of(spread_sample(each.matches, 15), [&](Match match) {
+      return (evidence.pixel(each.pair.a, match.a) - evidence.pixel(each.pair.b, match.b)).norm();
+    });
+    const auto count = static_cast<double>(std::min(each.matches.size(), 3 * kTrialMatches));
+    ranked.emplace_back(-sides * shift * count * count, &each);
+  }
+  std::ranges::sort(ranked);
+  std::vector<int> uses(model.poses.size());
+  std::vector<PairMatches> chosen;
+  const int most = model.poses.size() > 2 * kTrialPairs ? 1 : 4;
+  for (const auto& [rank, each] : ranked) {
+    const auto [a, b] = each->pair;
+    if (chosen.size() == kTrialPairs || std::min(uses[a], uses[b]) >= most) continue;
+    ++uses[a];
+    ++uses[b];
+    chosen.push_back({each->pair, spread_sample(each->matches, kTrialMatches)});
+  }
+  return chosen;
+}
+
+class LensSearch {
+ public:
+  LensSearch(const Evidence& evidence, const Model& model, uint32_t lens, Random random)
+      : evidence_(evidence),
+        model_(model),
+        lens_(lens),
+        random_(random),
+        pairs_(trial_pairs(evidence, model, lens)) {}
+
+  [[nodiscard]] bool is_possible() const { return !pairs_.empty(); }
+
+  // The best focal length of a wide range, and then smaller steps in it and in the distortion.
+  [[nodiscard]] Candidate best_of(Projection projection) const {
+    const Optic& guess = model_.optics[lens_];
+    std::vector<Candidate> candidates;
+    const auto add = [&](double focal) {
+      candidates.push_back(
+          {Optic(projection, guess.size, focal), std::vector<std::optional<Pose>>(pairs_.size())});
+    };
+    const bool is_fisheye = projection == Projection::kFisheye;
+    if (projection == Projection::kEquirectangular || guess.is_focal_known) add(guess.focal());
+    if (projection == Projection::kEquirectangular) return judged(std::move(candidates));
+    for (int i = 0; i < (is_fisheye ? 6 : 10); ++i) {
+      add((is_fisheye ? 0.2 : 0.3) * guess.side() * std::pow(kFocalRatio, i));
+    }
+    Candidate best = judged(std::move(candidates));
+    for (const double step : {0.5, 0.5, 0.25, 0.25, 0.125, 0.125}) {
+      candidates.assign(5, best);
+      // Such a step of k1 moves the picture's edge by 4% of its distance from the centre.
+      const double k1 = step * 0.16 * square(best.optic.focal() / guess.side());
+      candidates[1].optic.terms[kFocal] *= std::pow(kFocalRatio, step);
+      candidates[2].optic.terms[kFocal] /= std::pow(kFocalRatio, step);
+      candidates[3].optic.terms[kK1] += k1;
+      candidates[4].optic.terms[kK1] -= k1;
+      best = judged(std::move(candidates));
+    }
+    return best;
+  }
+
+ private:
+  // In pixels, or lenses that squeeze the picture's edges would seem to fit better.
+  double misfit(const Optic& tried, size_t index, std::optional<Pose>& pose) const {
+    const Pair pair = pairs_[index].pair;
+    const std::vector<Match>& matches = pairs_[index].matches;
+    const Optic& a = model_.optic_of[pair.a] == lens_ ? tried : model_.optic(pair.a);
+    const Optic& b = model_.optic_of[pair.b] == lens_ ? tried : model_.optic(pair.b);
+    const auto rays = mapped(matches, [&](Match match) {
+      return RayPair{a.ray(evidence_.pixel(pair.a, match.a)),
+                     b.ray(evidence_.pixel(pair.b, match.b))};
+    });
+    const double limit = a.grain_angle() + b.grain_angle();
+    const auto found = pose ? refine_relative_pose(rays, *pose, limit)
+                            : find_relative_pose(rays, limit, random_.at(index));
+    if (!found) return 1;
+    pose = found->b_from_a;
+    const Matrix3d essential = essential_of(*pose);
+    const auto reach = [](const Optic& optic, const Vector2d& pixel, const Vector3d& ray,
+                          const Vector3d& line) {
+      return square(line.dot(optic.ray(pixel + Vector2d(optic.grain(), 0)) - ray)) +
+             square(line.dot(optic.ray(pixel + Vector2d(0, optic.grain())) - ray));
+    };
+    double sum = 0;
+    for (size_t i = 0; i < rays.size(); ++i) {
+      const Vector3d line = essential * rays[i].a;
+      const double squared = square(rays[i].b.dot(line));
+      sum += squared /
+             (squared + 1e-30 + reach(b, evidence_.pixel(pair.b, matches[i].b), rays[i].b, line) +
+              reach(a, evidence_.pixel(pair.a, matches[i].a), rays[i].a,
+                    essential.transpose() * rays[i].b));
+    }
+    return sum / static_cast<double>(rays.size());
+  }
+
+  // Where the motion leaves the focal length open, the guess decides.
+  [[nodiscard]] Candidate judged(std::vector<Candidate> candidates) const {
+    const size_t count = pairs_.size();
+    std::vector<double> misfits(candidates.size() * count);
+    parallel_each(misfits.size(), [&](size_t i) {
+      Candidate& candidate = candidates[i / count];
+      misfits[i] = misfit(candidate.optic, i % count, candidate.poses[i % count]);
+    });
+    const Optic& guess = model_.optics[lens_];
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const double sum = std::reduce(&misfits[i * count], &misfits[i * count] + count);
+      const double off = square(std::log(candidates[i].optic.focal() / guess.focal()));
+      candidates[i].cost = std::log(sum / static_cast<double>(count) + 0.01) +
+                           (guess.is_focal_known ? std::min(10 * off, 0.3) : 0.03 * off);
+    }
+    return std::move(*std::ranges::min_element(candidates, {}, &Candidate::cost));
+  }
+
+  const Evidence& evidence_;
+  const Model& model_;
+  uint32_t lens_;
+  Random random_;
+  std::vector<PairMatches> pairs_;
+};
+
+Optic search_lens(const LensSearch& search, const LensHint& hint) {
+  constexpr double kClearly = 0.15;  // Better than a perspective lens, in the cost's logarithm.
+  Candidate best = search.best_of(hint.projection.value_or(Projection::kPerspective));
+  if (!hint.projection) {
+    best.cost -= kClearly;
+    Candidate fisheye = search.best_of(Projection::kFisheye);
+    if (fisheye.cost < best.cost && fisheye.optic.focal() < 0.7 * fisheye.optic.side())
+      best = fisheye;
+    if (std::abs(hint.size.width - 2 * hint.size.height) <= 2) {
+      Candidate panorama = search.best_of(Projection::kEquirectangular);
+      if (panorama.cost < best.cost + kClearly) best = panorama;
+    }
+  }
+  Optic& optic = best.optic;
+  // An adapter or a crop can make the file's figure wrong.
+  optic.is_focal_known = std::abs(hint.focal / optic.focal() - 1) < 0.1;
+  optic.expected[kFocal] = optic.is_focal_known ? hint.focal : optic.focal();
+  return optic;
+}
+
+}  // namespace
+
+Optic guess_optic(const LensHint& hint) {
+  constexpr double kCommonFocal = 0.85;  // Of the longer side: a phone's main camera.
+  const double guess = kCommonFocal * std::max(hint.size.width, hint.size.height);
+  Optic optic(hint.projection.value_or(Projection::kPerspective), hint.size,
+              hint.focal > 0 ? hint.focal : guess);
+  optic.is_focal_known = hint.focal > 0;
+  return optic;
+}
+
+void calibrate(const Evidence& evidence, std::span<const LensHint> hints, Model& model,
+               Random random, const Tick& tick) {
+  constexpr int kFewPictures = 4;
+  // Lenses with many pictures go first, as the others are judged against them.
+  std::vector<std::pair<int, uint32_t>> order(hints.size());
+  for (const uint32_t lens : model.optic_of) order[lens] = {order[lens].first - 1, lens};
+  std::ranges::sort(order);
+  double done = 0;
+  for (const auto& [negative_count, lens] : order) {
+    tick(done++ / static_cast<double>(order.size()));
+    const LensHint& hint = hints[lens];
+    const bool is_trusted = hint.projection == Projection::kEquirectangular ||
+                            (hint.focal > 0 && -negative_count < kFewPictures);
+    if (negative_count == 0 || is_trusted) continue;
+    const LensSearch search(evidence, model, lens, random.at(lens));
+    if (search.is_possible()) model.optics[lens] = search_lens(search, hint);
+  }
+}
+
+}  // namespace splat::sfm

@@ -1,0 +1,83 @@
+#include "sfm/mapping/evidence.h"
+
+#include <bit>
+#include <bitset>
+
+#include "base/parallel.h"
+
+namespace splat::sfm {
+namespace {
+
+std::vector<uint16_t> first_twins(const std::vector<Keypoint>& keypoints) {
+  std::vector<std::pair<uint64_t, uint16_t>> places;
+  places.reserve(keypoints.size());
+  for (const Keypoint& keypoint : keypoints) {
+    places.emplace_back(std::bit_cast<uint64_t>(std::array{keypoint.x, keypoint.y}), places.size());
+  }
+  std::ranges::sort(places);
+  std::vector<uint16_t> firsts(keypoints.size());
+  for (size_t i = 0, first = 0; i < places.size(); ++i) {
+    if (places[i].first != places[first].first) first = i;
+    firsts[places[i].second] = places[first].second;
+  }
+  return firsts;
+}
+
+}  // namespace
+
+void merge_twin_keypoints(Evidence& evidence) {
+  std::vector<std::vector<uint16_t>> firsts(evidence.features.size());
+  parallel_each(firsts.size(),
+                [&](size_t i) { firsts[i] = first_twins(evidence.features[i].keypoints); });
+  parallel_each(evidence.matches.size(), [&](size_t i) {
+    auto& [pair, matches] = evidence.matches[i];
+    std::bitset<kMostFeatures> taken_a;
+    std::bitset<kMostFeatures> taken_b;
+    size_t kept = 0;
+    for (const Match& match : matches) {
+      const Match merged{firsts[pair.a][match.a], firsts[pair.b][match.b]};
+      if (taken_a[merged.a] || taken_b[merged.b]) continue;
+      taken_a[merged.a] = taken_b[merged.b] = true;
+      matches[kept++] = merged;
+    }
+    matches.resize(kept);
+  });
+}
+
+bool drop_still_matches(Evidence& evidence, const Model& model) {
+  constexpr double kStill = 1.5;  // Grains.
+  constexpr int kMany = 10;
+  const auto is_still = [&](Pair pair, Match match) {
+    return (evidence.pixel(pair.a, match.a) - evidence.pixel(pair.b, match.b)).squaredNorm() <
+           square(kStill * model.optic(pair.a).grain());
+  };
+  std::vector<uint8_t> has_still(evidence.matches.size());
+  parallel_each(has_still.size(), [&](size_t i) {
+    const PairMatches& each = evidence.matches[i];
+    const auto still = [&](Match match) { return is_still(each.pair, match); };
+    has_still[i] = std::ranges::count_if(each.matches, still) >= kMany ? 1 : 0;
+  });
+  const auto matched = std::ranges::count_if(
+      evidence.matches, [](const PairMatches& each) { return each.matches.size() >= kMany; });
+  if (3 * std::ranges::count(has_still, 1) <= matched) return false;
+
+  // The tripod may have been moved between passes, so what stood still in one goes from all pairs.
+  std::vector<std::vector<int>> votes;
+  for (const Features& features : evidence.features) votes.emplace_back(features.keypoints.size());
+  for (const auto& [pair, matches] : evidence.matches) {
+    for (const Match match : matches) {
+      const int vote = is_still(pair, match) ? 2 : -1;
+      votes[pair.a][match.a] += vote;
+      votes[pair.b][match.b] += vote;
+    }
+  }
+  parallel_each(evidence.matches.size(), [&](size_t i) {
+    const Pair pair = evidence.matches[i].pair;
+    std::erase_if(evidence.matches[i].matches, [&](Match match) {
+      return votes[pair.a][match.a] > 0 || votes[pair.b][match.b] > 0;
+    });
+  });
+  return true;
+}
+
+}  // namespace splat::sfm

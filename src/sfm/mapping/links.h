@@ -1,0 +1,33 @@
+// Two-view geometry: the pairs whose matches fit one relative pose.
+#pragma once
+
+#include "sfm/mapping/model.h"
+#include "sfm/mapping/relative_pose.h"
+
+namespace splat::sfm {
+
+inline constexpr size_t kFewestInliers = 15;
+
+struct Link {
+  Pair pair{};
+  std::vector<Match> inliers;
+  RelativePose relative;
+  double parallax = 0;  // The angle that a quarter of the inliers exceed, once b is turned back.
+};
+
+// One for each of the evidence's pairs, by the model's lenses. Those that fail have no inliers.
+std::vector<Link> link_pairs(const Evidence& evidence, const Model& model, Random random,
+                             const Tick& tick);
+
+// The same pairs, judged by the model's poses where it has both. `links` are link_pairs()'s. A pair
+// has no inliers if the model contradicts it.
+std::vector<Link> relink_pairs(const Evidence& evidence, const Model& model,
+                               std::span<const Link> links);
+
+// At most `most` of the matches, from all over the list, in an order that has no trend.
+std::vector<Match> spread_sample(std::span<const Match> matches, size_t most);
+
+// The places of the links that have inliers, with the most first.
+std::vector<uint32_t> strongest_first(std::span<const Link> links);
+
+}  // namespace splat::sfm

@@ -1,0 +1,152 @@
+#include "sfm/mapping/tracks.h"
+
+#include "base/parallel.h"
+
+namespace splat::sfm {
+namespace {
+
+// The cost of adjusting a track grows with the square of its length.
+constexpr size_t kLongestTrack = 80;
+
+// Sets of keypoints. A node is a picture's number, followed by a keypoint's.
+class Joiner {
+ public:
+  static constexpr uint32_t kStep = kMostFeatures;
+
+  explicit Joiner(std::span<const Features> features) {
+    for (const Features& each : features) labels_.emplace_back(each.keypoints.size());
+  }
+
+  void join(Pair pair, Match match) {
+    uint32_t& a = labels_[pair.a][match.a];
+    uint32_t& b = labels_[pair.b][match.b];
+    const uint32_t node_a = pair.a * kStep + match.a;
+    const uint32_t node_b = pair.b * kStep + match.b;
+    if (a == 0 && b == 0) {
+      a = b = sets.size();
+      sets.emplace_back().reserve(6);
+      sets.back().assign({node_a, node_b});
+    } else if (a == 0) {
+      move_into(b, {&node_a, 1});
+    } else if (b == 0) {
+      move_into(a, {&node_b, 1});
+    } else if (a != b) {
+      const auto [from, to] = sets[a].size() < sets[b].size() ? std::pair(a, b) : std::pair(b, a);
+      if (move_into(to, sets[from])) sets[from] = {};
+    }
+  }
+
+  std::vector<std::vector<uint32_t>> sets{1};  // Each ascending. The first stands for none.
+
+ private:
+  bool move_into(uint32_t label, std::span<const uint32_t> nodes) {
+    std::vector<uint32_t>& set = sets[label];
+    const auto clashes = [&](uint32_t node) {
+      return std::ranges::binary_search(set, node / kStep, {},
+                                        [](uint32_t n) { return n / kStep; });
+    };
+    if (set.size() + nodes.size() > kLongestTrack || std::ranges::any_of(nodes, clashes))
+      return false;
+    for (const uint32_t node : nodes) {
+      set.insert(std::ranges::lower_bound(set, node), node);
+      labels_[node / kStep][node % kStep] = label;
+    }
+    return true;
+  }
+
+  std::vector<std::vector<uint32_t>> labels_;
+};
+
+// A coarse blob's place is less sure than a fine one's.
+float weight_of(const Keypoint& keypoint, const Optic& optic) {
+  const double kCoarse = 3;
+  return static_cast<float>(1 / std::hypot(optic.grain(), keypoint.scale / kCoarse));
+}
+
+}  // namespace
+
+std::vector<Track> build_tracks(const Evidence& evidence, const Model& model,
+                                std::span<const Link> links) {
+  Joiner joiner(evidence.features);
+  for (const uint32_t i : strongest_first(links)) {
+    for (const Match match : links[i].inliers) joiner.join(links[i].pair, match);
+  }
+  // Neighbours in memory then share their pictures.
+  std::vector<std::pair<uint32_t, uint32_t>> order;
+  for (uint32_t i = 0; i < joiner.sets.size(); ++i) {
+    const std::vector<uint32_t>& set = joiner.sets[i];
+    if (!set.empty()) order.emplace_back(set[set.size() / 2], i);
+  }
+  std::ranges::sort(order);
+  std::vector<Track> tracks(order.size());
+  parallel_each(tracks.size(), 256, [&](size_t i) {
+    const std::vector<uint32_t> set = std::move(joiner.sets[order[i].second]);
+    tracks[i].observations.reserve(set.size());
+    for (const uint32_t node : set) {
+      const uint32_t picture = node / Joiner::kStep;
+      const auto index = static_cast<uint16_t>(node % Joiner::kStep);
+      const Keypoint& keypoint = evidence.features[picture].keypoints[index];
+      tracks[i].observations.push_back({picture,
+                                        index,
+                                        false,
+                                        weight_of(keypoint, model.optic(picture)),
+                                        {keypoint.x, keypoint.y}});
+    }
+  });
+  return tracks;
+}
+
+std::vector<uint32_t> tracks_with_points(const Model& model) {
+  std::vector<uint32_t> all;
+  for (uint32_t i = 0; i < model.tracks.size(); ++i) {
+    if (model.tracks[i].used > 0) all.push_back(i);
+  }
+  return all;
+}
+
+std::vector<uint32_t> choose_tracks(const Model& model, size_t each) {
+  constexpr int kCells = 4;  // Along each side.
+  // Longer ones cost more, and say little more.
+  constexpr size_t kLongEnough = 12;
+  std::array<std::vector<uint32_t>, kLongEnough + 1> by_length;
+  const size_t count = model.tracks.size();
+  const size_t stride = count % 7919 == 0 ? 1 : 7919;  // A prime, so that no picture comes first.
+  for (size_t i = 0; i < count; ++i) {
+    const size_t track = i * stride % count;
+    by_length[std::min<size_t>(model.tracks[track].used, kLongEnough)].push_back(track);
+  }
+  // A picture whose keypoints crowd into few cells needs its share too.
+  struct Counts {
+    std::array<uint32_t, kCells * kCells> cells{};
+    uint32_t all = 0;
+  };
+  std::vector<Counts> counts(model.poses.size());
+  const auto cell_of = [&](const Observation& seen) -> uint32_t& {
+    const ImageSize size = model.optic(seen.picture).size;
+    const int x = std::clamp(static_cast<int>(seen.pixel.x()) * kCells / size.width, 0, kCells - 1);
+    const int y =
+        std::clamp(static_cast<int>(seen.pixel.y()) * kCells / size.height, 0, kCells - 1);
+    return counts[seen.picture].cells[y * kCells + x];
+  };
+  const auto is_wanted = [&](const Observation& seen) {
+    return seen.is_used &&
+           (2 * counts[seen.picture].all < each || cell_of(seen) * kCells * kCells < each);
+  };
+  std::vector<uint32_t> chosen;
+  for (size_t length = kLongEnough; length >= 2; --length) {
+    for (const uint32_t track : by_length[length]) {
+      const std::vector<Observation>& observations = model.tracks[track].observations;
+      if (std::ranges::none_of(observations, is_wanted)) continue;
+      chosen.push_back(track);
+      for (const Observation& seen : observations) {
+        if (!seen.is_used) continue;
+        ++cell_of(seen);
+        ++counts[seen.picture].all;
+      }
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace splat::sfm

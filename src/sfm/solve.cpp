@@ -1,0 +1,34 @@
+#include "sfm/solve.h"
+
+#include <fmt/format.h>
+
+#include "sfm/mapping/mapper.h"
+#include "sfm/matching/pairs.h"
+
+namespace splat::sfm {
+
+Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOptions& options,
+                     Finished& finished, const Watchers& watchers) {
+  const auto tick_of = [&](std::string_view stage) -> Tick {
+    return [&watchers, stage](double done) { watchers.progress(stage, done); };
+  };
+  if (!finished.features) {
+    finished.features =
+        find_features(shoot.lens_of.size(), read, {}, options.card, tick_of("features"));
+    size_t count = 0;
+    for (const Features& each : *finished.features) count += each.keypoints.size();
+    watchers.finished("features", fmt::format("Found {} features", count));
+  }
+  const std::span<const Features> features = *finished.features;
+  if (!finished.matches) {
+    const std::unique_ptr<Matcher> matcher = make_matcher(features, options.card);
+    const std::vector<Pair> pairs =
+        choose_pairs(features, shoot.whereabouts, *matcher, tick_of("pairs"));
+    watchers.finished("pairs", fmt::format("Chose {} pairs", pairs.size()));
+    finished.matches = matcher->match(pairs, tick_of("matching"));
+    watchers.finished("matching", "Matched them");
+  }
+  return map_pictures(shoot, features, *finished.matches, options.seed, watchers);
+}
+
+}  // namespace splat::sfm
