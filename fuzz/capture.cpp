@@ -2,7 +2,11 @@
 #include <cstdlib>
 
 #include "sfm/import/colmap/model_files.h"
+#include "sfm/import/gps.h"
+#include "sfm/import/model_writer.h"
 #include "sfm/import/not_photos.h"
+#include "sfm/import/optics.h"
+#include "sfm/import/stages_file.h"
 #include "sfm/import/video/frame_format.h"
 #include "sfm/import/workspace.h"
 #include "survive.h"
@@ -40,11 +44,28 @@ int fuzz_found_model(const char* data, size_t size) {
     for (const char* name : {"cameras.bin", "images.bin", "points3D.bin"}) {
       folder.put(name, take_part(rest, "===="));
     }
-    capture::describe_photos(folder.path,
-                             {.files = {"000000.jpg", "000001.jpg", "000002.jpg"},
-                              .names = {"a.jpg", "b/c.png", "d.heic"},
-                              .groups = {{.members = {0, 2}, .reduction = 3}, {.members = {1}}}});
+    const sfm::Reconstruction model = capture::read_found_model(folder.path, 3);
+    capture::encode_cameras(model);
+    capture::encode_images(model, std::vector<capture::Picture>(3));
+    capture::encode_points(model);
   });
+}
+
+// What an interrupted job keeps of two pictures, for the origin "cpu".
+int fuzz_stages(const char* data, size_t size) {
+  return survive([&](const Folder& folder) {
+    const auto path = folder.put("a", {data, size});
+    capture::read_stages(path, "cpu", {.lenses = {{.size = {64, 48}}}, .lens_of = {0, 0}});
+  });
+}
+
+// A block of EXIF or of XMP.
+int fuzz_camera_tags(const char* data, size_t size) {
+  const ExifPointer exif = parse_exif({data, size});
+  capture::group_by_lens({capture::optics_of(exif.get(), {64, 48})});
+  capture::local_places({capture::fix_of(*exif), capture::Fix{1, 2, 3}});
+  capture::says_360({data, size});
+  return 0;
 }
 
 // Pairs of paths, each path ending in a zero byte. The renames are made, in a video's poses.

@@ -20,7 +20,7 @@ KNOWN = f"""database_path image_path image_list_path match_list_path match_type 
     {MATCHING}.use_gpu {MATCHING}.num_threads Mapper.num_threads Mapper.min_model_size
     Mapper.ba_global_{"frames" if NEW else "images"}_ratio Mapper.ba_global_points_ratio
     Mapper.ba_global_max_refinements Mapper.ba_global_function_tolerance
-    Mapper.ba_local_function_tolerance""".split()
+    Mapper.ba_local_function_tolerance {"Mapper." if NEW else ""}random_seed""".split()
 
 
 def jpeg_size(path):
@@ -36,8 +36,10 @@ def write_model(folder, pictures):
         width, height = jpeg_size(picture)
         cameras += struct.pack("<IiQQ3d", i, 0, width, height, width, width / 2, height / 2)
         images += struct.pack("<I7dI", i, 1, 0, 0, 0, i / 20, 0, 4, i) + picture.name.encode()
-        images += b"\0" + struct.pack("<Q2dq", 1, 5, 5, -1)
-    points = [struct.pack("<Q3d3BdQ", i, i / 9, i % 3, i % 2, 99, 99, 99, 0, 0) for i in range(9)]
+        images += b"\0" + struct.pack("<Q2dq", 1, 5, 5, 0)
+    points = [struct.pack("<Q3d3Bd", i, i / 9, i % 3, i % 2, 99, 99, 99, 0) for i in range(9)]
+    points[0] += struct.pack("<QII", 1, len(pictures), 0)
+    points[1:] = [point + struct.pack("<Q", 0) for point in points[1:]]
     (folder / "cameras.bin").write_bytes(cameras)
     (folder / "images.bin").write_bytes(images)
     (folder / "points3D.bin").write_bytes(struct.pack("<Q", 9) + b"".join(points))

@@ -50,7 +50,7 @@ def test_poses_are_kept_for_every_command(splat, tools, photos, tmp_path):
     assert "Placed 12 of 12" in messages
     assert messages.count("s of CPU") == 4
     record = json.loads((tmp_path / "photos.poses" / "import.json").read_text())
-    assert (record["version"], record["photos"], record["placed"]) == (2, 12, 12)
+    assert (record["version"], record["photos"], record["placed"]) == (3, 12, 12)
     assert [s["name"] for s in record["stages"]] == ["photos", "features", "matching", "placing"]
     assert len(list(photos.iterdir())) == 12
     assert not (tmp_path / "photos.poses.partial").exists()
@@ -79,7 +79,7 @@ def test_changed_photos_are_posed_again_but_only_by_train(splat, tools, photos, 
     tools.train(photos, mode="crash", status=1)
     assert len(names(splat, tmp_path / "photos.poses")) == 12, "a failure keeps the old poses"
     assert "Placed 12" in tools.train(photos)
-    (tmp_path / "photos.poses" / "import.json").write_text('{"version": 3}')
+    (tmp_path / "photos.poses" / "import.json").write_text('{"version": 4}')
     assert "update splat" in tools.train(photos, status=1)
 
 
@@ -129,21 +129,19 @@ def test_photos_left_out_are_matched_against_all_others(tools, tmp_path):
 def test_a_capture_that_fails_gets_advice(splat, tools, photos, tmp_path):
     messages = tools.train(photos, mode="none", status=1)
     assert "placed 0 of the 12 photos" in messages
-    assert "Walk around the subject" in messages
+    assert "Too little overlap: 00.jpg to 11.jpg" in messages
     assert "status 1:\n  the solver gave up" in tools.train(photos, mode="crash", status=1)
     assert "solver gave up" in (tmp_path / "photos.poses.partial" / "colmap.log").read_text()
     assert not (tmp_path / "photos.poses").exists()
     assert not (tmp_path / "runs").exists()
     messages = tools.train(photos, mode="parts")
-    assert "3 of the 12 photos could not be placed, starting with 00.jpg" in messages
+    assert "3 of the 12 photos could not be placed.\nA separate part: 00.jpg to 02.jpg\n" in messages
     assert names(splat, photos)[0] == "03.jpg"
 
 
 def test_unusable_input_is_refused_before_colmap_runs(tools, photos, tmp_path):
     assert "at least 3 photos" in tools.train(make_photos(tmp_path / "one", ["a.jpg"]), status=1)
     (tmp_path / "phone").mkdir()
-    (tmp_path / "phone" / "clip.MOV").touch()
-    assert "give the file" in tools.train("phone", status=1)
     (tmp_path / "phone" / "a.CR3").write_bytes(b"\0\0\0\x18ftypcrx ")
     assert "camera raw" in tools.train("phone", status=1)
     (tmp_path / "photos.poses").mkdir()

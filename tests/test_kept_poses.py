@@ -109,7 +109,7 @@ def test_poses_of_the_first_release_become_earlier_ones(splat, tools, tmp_path):
     ("fault", "name"),
     [
         ("signal=KILL", "photos.poses/colmap.log"),
-        ("signal=KILL", "photos.poses.partial/models1/0/points3D.bin"),
+        ("signal=KILL", "photos.poses.partial/points3D.bin"),
         ("error=ENOSPC", "photos.poses.partial/import.json"),
     ],
 )
@@ -180,7 +180,7 @@ def test_the_model_describes_the_photos_as_they_are_stored(tools, tmp_path):
     camera = struct.unpack_from("<QQ3d", (model / "cameras.bin").read_bytes(), 16)
     assert camera == (4000, 16, 4000, 2000, 8)
     keypoint = struct.unpack("<2dq", (model / "images.bin").read_bytes()[-24:])
-    assert keypoint == (10, 10, -1), "the mock's (5, 5), in a picture of half the size"
+    assert keypoint == (10, 10, 1), "the mock's (5, 5), in a picture of half the size"
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ Dataset read_imported(const capture::Source& source, const History& history,
   const std::vector<capture::Kept> kept = capture::all_kept(source);
   const auto same = std::ranges::find_if(kept, [&](const capture::Kept& import) {
     return history.is_from_0_1 ? import.record.version == 1
-                               : history.record && import.record.key == history.record->import_key;
+                               : history.record && import.record.id() == history.record->import_key;
   });
   if (same != kept.end()) {
     options.relation = Relation::own;

@@ -34,7 +34,8 @@ class Inputs {
     for (const fs::path& file : files_of_run(history.run)) add(file, "one of a run's own files");
     if (!history.data.empty()) add_dataset(history.data, history);
     if (!history.record) return;
-    import_keys_.insert(history.record->import_key);
+    const std::string& id = history.record->import_key;
+    import_keys_.insert(id.substr(0, id.find('-')));  // Without the solver.
     add(history.record->config, "the file of the run's --config");
     if (!history.record->started_from.empty() && depth < kLongestLine) {
       add_model(history.record->started_from, "the model that the run started from", depth + 1);
@@ -47,6 +48,7 @@ class Inputs {
     try {
       if (const auto source = capture::find_source(data)) {
         for (const std::string& name : source->photos) add(source->photo_folder / name, kPart);
+        for (const fs::path& video : source->videos) add(video, kPart);
         std::ranges::copy(capture::places_for(*source), std::back_inserter(folders_));
       }
       Settings settings = default_settings();

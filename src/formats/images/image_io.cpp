@@ -10,6 +10,7 @@
 #include "formats/images/codecs.h"
 #include "formats/images/formats.h"
 #include "formats/images/npy.h"
+#include "formats/images/reduced.h"
 
 namespace splat {
 namespace {
@@ -77,6 +78,10 @@ Photo blank_photo(ImageSize size) {
 }
 
 Photo read_photo(const fs::path& path, Colours colours) {
+  return read_photo_divided(path, colours, 1);
+}
+
+Photo read_photo_divided(const fs::path& path, Colours colours, int divisor) {
   // Even a blank PNG of one bit a pixel takes a byte for every 8,256 pixels.
   constexpr int64_t kMaxPixelsPerByte = 10'000;
   constexpr int64_t kPixelsAlwaysAllowed = 1 << 25;
@@ -89,7 +94,8 @@ Photo read_photo(const fs::path& path, Colours colours) {
       throw work_error("claims {}x{} pixels, too many for its {} bytes", width, height,
                        bytes.size());
     }
-    return format.decode(bytes, colours);
+    return format.decode == decode_jpeg ? decode_jpeg_divided(bytes, colours, divisor)
+                                        : format.decode(bytes, colours);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <jerror.h>
 
 #include "formats/images/codecs.h"
+#include "formats/images/reduced.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -189,9 +190,17 @@ ImageSize jpeg_size(std::string_view bytes) { return JpegDecoder(bytes).size(); 
 ExifPointer jpeg_exif(std::string_view bytes) { return JpegDecoder(bytes).exif(); }
 
 Photo decode_jpeg(std::string_view bytes, Colours colours) {
+  return decode_jpeg_divided(bytes, colours, 1);
+}
+
+Photo decode_jpeg_divided(std::string_view bytes, Colours colours, int divisor) {
   JpegDecoder decoder(bytes);
-  Photo photo = blank_photo(decoder.size());
   jpeg_decompress_struct& jpeg = decoder.state;
+  jpeg.scale_num = 1;
+  jpeg.scale_denom = divisor;
+  jpeg_calc_output_dimensions(&jpeg);
+  Photo photo =
+      blank_photo({static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height)});
   Samples samples = Samples::rgb;
   if (jpeg.out_color_space == JCS_GRAYSCALE) samples = Samples::grey;
   if (jpeg.out_color_space == JCS_CMYK) samples = Samples::inks;

@@ -1,26 +1,24 @@
 #include "sfm/import/import.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
-#include <algorithm>
+#include <utility>
 
-#include "base/clock.h"
 #include "base/errors.h"
+#include "base/ranges.h"
 #include "data/find_capture.h"
-#include "sfm/import/colmap/colmap.h"
+#include "sfm/import/colmap/solver.h"
 #include "sfm/import/kept_folder.h"
+#include "sfm/import/losses.h"
+#include "sfm/import/own_solver.h"
+#include "sfm/import/progress.h"
+#include "sfm/import/stages_file.h"
 #include "sfm/import/workspace.h"
 
 namespace splat::capture {
 namespace {
 
-constexpr size_t kFewestPhotos = 3;
-constexpr const char* kAdvice =
-    "Walk around the subject instead of turning on the spot, so that each picture shares two "
-    "thirds "
-    "of its view with the last. Move slowly, in good light, without zooming. Keep the scene still, "
-    "and include surfaces with texture: blank walls, glass and sky give nothing to match.";
+constexpr size_t kFewestPictures = 3;
 
 std::unique_ptr<Workspace> open_workspace(const Source& source, const Hooks& hooks) {
   const std::vector<fs::path> places = places_for(source);
@@ -33,186 +31,173 @@ std::unique_ptr<Workspace> open_workspace(const Source& source, const Hooks& hoo
   }
 }
 
-// Times one stage after another, with the programs that each ran.
-class Stopwatch {
- public:
-  Stopwatch(Record& record, const Hooks& hooks) : record_(record), hooks_(hooks) {}
+void warn_of_unreadable(const Source& source, const Hooks& hooks) {
+  if (source.unreadable.empty()) return;
+  hooks.warn(
+      fmt::format("{} pictures in camera raw or another format that splat does not read are left "
+                  "out, starting with {}; convert them to JPEG or PNG to use them",
+                  source.unreadable.size(), source.unreadable.front().string()));
+}
 
-  void finish(const char* stage, std::string_view result) {
-    const StageTime end = now();
-    const StageTime& time = record_.stages.emplace_back(stage, end.seconds - start_.seconds,
-                                                        end.cpu_seconds - start_.cpu_seconds);
-    hooks_.note(
-        fmt::format("{} in {:.1f} s ({:.1f} s of CPU).", result, time.seconds, time.cpu_seconds));
-    start_ = end;
+void require_means(const Source& source, const ImportOptions& options) {
+  if (source.videos.empty() && source.photos.size() < kFewestPictures) {
+    throw file_error(source.given, "finding its camera poses takes at least {} photos, not {}",
+                     kFewestPictures, source.photos.size());
+  }
+  std::vector<std::string> programs;
+  if (options.solver != Solver::splat) programs.emplace_back("colmap");
+  if (!source.videos.empty()) programs.insert(programs.end(), {"ffmpeg", "ffprobe"});
+  const bool is_for_video = !source.is_video && !source.videos.empty();
+  require_programs(programs, "finding the camera poses of " +
+                                 (is_for_video ? source.videos[0] : source.given).string());
+}
+
+// One input's way from its files to its poses in a workspace's place.
+class Import {
+ public:
+  Import(const Source& source, const Workspace& work, const Hooks& hooks,
+         const ImportOptions& options)
+      : source_(source),
+        work_(work),
+        hooks_(hooks),
+        options_(options),
+        solver_(Solver::colmap),
+        progress_(hooks, source, solver_) {}
+
+  Kept run() && {
+    hooks_.note(fmt::format("{} the camera poses of {}.",
+                            work_.is_resumed() ? "Carrying on with" : "Finding",
+                            source_.given.string()));
+    sfm::Reconstruction model;
+    try {
+      prepare();
+      model = solve();
+      judge(model);
+    } catch (const Interrupted&) {
+      throw;
+    } catch (...) {
+      // Only finished stages and COLMAP's log are worth keeping.
+      if (!is_present(work_.folder() / kStagesFile) && !is_present(work_.folder() / kLogFile)) {
+        work_.discard();
+      }
+      throw;
+    }
+    enlarge(model, pictures_);
+    Kept kept{work_.place(), record_for(model)};
+    const size_t earlier = earlier_numbers(kept.folder).size();
+    work_.commit(source_, pictures_, model, kept.record);
+    const bool has_moved = earlier_numbers(kept.folder).size() > earlier;
+    hooks_.note(fmt::format("The poses are kept in {}{}.", kept.folder.string(),
+                            has_moved ? ", and those from before in its folder earlier" : ""));
+    if (hooks_.glimpse) {
+      hooks_.glimpse(as_shown({model.lenses, model.pictures, std::move(model.points)}, pictures_));
+    }
+    return kept;
   }
 
  private:
-  static StageTime now() {
-    StageTime time{.seconds = monotonic_seconds()};
-    for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-      rusage usage{};
-      getrusage(who, &usage);
-      for (const timeval part : {usage.ru_utime, usage.ru_stime}) {
-        time.cpu_seconds +=
-            static_cast<double>(part.tv_sec) + 1e-6 * static_cast<double>(part.tv_usec);
-      }
+  std::optional<int> card() {
+    if (!std::exchange(has_asked_, true) && options_.card && solver_ == Solver::splat) {
+      card_ = options_.card();
     }
-    return time;
+    return card_;
   }
 
-  Record& record_;
+  void prepare() {
+    if (!source_.photos.empty()) add_photos(pictures_, source_, work_.folder(), progress_);
+    if (holds_photos(work_.place(), source_)) add_masks(pictures_, work_.place());
+    if (!source_.videos.empty()) add_frames(pictures_, source_, work_.folder(), card(), progress_);
+    if (pictures_.all.size() < kFewestPictures) {
+      throw file_error(source_.given, "the camera hardly moves in its {} frames.\n{}",
+                       pictures_.frames, kParallaxAdvice);
+    }
+  }
+
+  sfm::Reconstruction solve() {
+    progress_.expect_pictures(pictures_.all.size(), card().has_value());
+    return solve_with_colmap(pictures_, work_.folder(), options_.seed, progress_);
+  }
+
+  void judge(const sfm::Reconstruction& model) const {
+    const size_t count = pictures_.all.size();
+    const size_t placed = count - model.lost.size();
+    const std::string losses = describe_losses(pictures_, model.lost);
+    if (placed < kFewestPictures || 4 * placed < count) {
+      const fs::path log = work_.folder() / kLogFile;
+      throw file_error(source_.given, "placed {} of the {} {}, too few for a scene.{}{}", placed,
+                       count, noun_for(source_), losses,
+                       solver_ == Solver::colmap ? "\nCOLMAP's output is in " + log.string() : "");
+    }
+    for (const std::string& warning : model.warnings) hooks_.warn(warning);
+    if (model.lost.empty()) return;
+    hooks_.warn(fmt::format("{} of the {} {} could not be placed.{}", count - placed, count,
+                            noun_for(source_), losses));
+  }
+
+  [[nodiscard]] Record record_for(const sfm::Reconstruction& model) const {
+    const auto name_of = [&](sfm::LostPicture lost) { return pictures_.all[lost.picture].name; };
+    return {.key = source_.key,
+            .frames = pictures_.frames,
+            .photos = pictures_.all.size(),
+            .placed = pictures_.all.size() - model.lost.size(),
+            .stages = progress_.times(),
+            .solver = solver_,
+            .device = card_ ? "cuda" : "cpu",
+            .seed = options_.seed,
+            .points = model.points.size(),
+            .reprojection_error = model.reprojection_error,
+            .lost = mapped(model.lost, name_of)};
+  }
+
+  const Source& source_;
+  const Workspace& work_;
   const Hooks& hooks_;
-  StageTime start_ = now();
+  const ImportOptions& options_;
+  Solver solver_;
+  Progress progress_;
+  Pictures pictures_;
+  bool has_asked_ = false;
+  std::optional<int> card_;
 };
-
-template <class Predicate>
-Pairs pairs_where(size_t count, const Predicate& is_wanted) {
-  Pairs pairs;
-  for (size_t a = 0; a < count; ++a) {
-    for (size_t b = a + 1; b < count; ++b) {
-      if (is_wanted(a, b)) pairs.emplace_back(a, b);
-    }
-  }
-  return pairs;
-}
-
-// Neighbours in time, and all pairs of a sample, which closes loops.
-bool is_likely(size_t a, size_t b, size_t count) {
-  constexpr size_t kAllPairsUpTo = 24;
-  constexpr size_t kLargestSample = 60;
-  const size_t gap = b - a;
-  const size_t stride = std::max<size_t>(4, divide_up(count, kLargestSample));
-  return count <= kAllPairsUpTo || gap <= 4 || gap == 6 || gap == 9 || gap == 14 ||
-         (a % stride == 0 && b % stride == 0);
-}
-
-// Each picture that was left out against all others, thinned evenly if those are too many.
-Pairs further_pairs(const Model& model) {
-  constexpr size_t kMostPerPicture = 50;
-  const size_t count = model.is_placed.size();
-  const Pairs all = pairs_where(count, [&](size_t a, size_t b) {
-    return !(model.is_placed[a] && model.is_placed[b]) && !is_likely(a, b, count);
-  });
-  const size_t wanted = std::min(all.size(), kMostPerPicture * count);
-  Pairs pairs(wanted);
-  for (size_t i = 0; i < wanted; ++i) pairs[i] = all[i * all.size() / wanted];
-  return pairs;
-}
-
-Model solve(Colmap& colmap, size_t count, Stopwatch& stopwatch) {
-  colmap.find_features();
-  stopwatch.finish("features", "Found features");
-  const auto attempt = [&](int number, const Pairs& pairs) {
-    colmap.match(pairs);
-    stopwatch.finish("matching", fmt::format("Matched {} pairs", pairs.size()));
-    Model model = colmap.place(number);
-    stopwatch.finish("placing", fmt::format("Placed {} of {}", model.placed, count));
-    return model;
-  };
-  Model first =
-      attempt(1, pairs_where(count, [&](size_t a, size_t b) { return is_likely(a, b, count); }));
-  const Pairs further = further_pairs(first);
-  if (100 * first.placed >= 95 * count || further.empty()) return first;
-  Model second = attempt(2, further);
-  return second.placed > first.placed ? second : first;
-}
-
-const char* noun(const Source& source) { return source.is_video ? "frames" : "photos"; }
-
-Pictures prepare(const Source& source, const Workspace& work, const Hooks& hooks) {
-  try {
-    Pictures pictures = source.is_video ? take_frames(source, work.folder(), hooks)
-                                        : copy_photos(source, work.folder(), hooks);
-    if (pictures.files.size() >= kFewestPhotos) return pictures;
-    throw file_error(source.given, "the camera hardly moves in its {} frames.\n{}", pictures.frames,
-                     kAdvice);
-  } catch (const FileError&) {
-    work.discard();
-    throw;
-  }
-}
-
-void warn_of_losses(const Source& source, const Pictures& pictures, const Model& model,
-                    const Hooks& hooks) {
-  const size_t count = pictures.files.size();
-  if (10 * model.placed >= 9 * count) return;
-  const auto lost = std::ranges::find(model.is_placed, false) - model.is_placed.begin();
-  hooks.warn(fmt::format(
-      "{} of the {} {} could not be placed, starting with {}{}.\n{}", count - model.placed, count,
-      noun(source), pictures.names[lost],
-      model.others > 0 ? "; the capture fell into parts, and the largest is used" : "", kAdvice));
-}
-
-Kept find_poses(const Source& source, const Hooks& hooks) {
-  const std::unique_ptr<Workspace> work = open_workspace(source, hooks);
-  const bool is_again = fs::exists(work->place() / kRecordFile);
-  hooks.note(fmt::format("{} the camera poses of {}{}.",
-                         work->is_resumed() ? "Carrying on with" : "Finding", source.given.string(),
-                         is_again ? " again, as it has changed" : ""));
-  Record record{.key = source.key};
-  Stopwatch stopwatch(record, hooks);
-  const Pictures pictures = prepare(source, *work, hooks);
-  const size_t count = pictures.files.size();
-  stopwatch.finish(noun(source), source.is_video
-                                     ? fmt::format("Took {} of {} frames", count, pictures.frames)
-                                     : fmt::format("Read {} photos", count));
-
-  const fs::path log = work->folder() / kLogFile;
-  Model model;
-  {
-    Colmap colmap(work->folder(), pictures, hooks);
-    try {
-      model = solve(colmap, count, stopwatch);
-    } catch (const ProgramFailed& failure) {
-      colmap.forget();
-      throw work_error("{}\nIts whole output is in {}", failure.what(), log.string());
-    }
-  }
-  if (model.placed < kFewestPhotos || 4 * model.placed < count) {
-    throw file_error(source.given,
-                     "COLMAP placed {} of the {} {}, too few for a scene.\n{}\nIts output "
-                     "is in {}",
-                     model.placed, count, noun(source), kAdvice, log.string());
-  }
-  warn_of_losses(source, pictures, model, hooks);
-
-  record.frames = pictures.frames;
-  record.photos = count;
-  record.placed = model.placed;
-  work->commit(source, pictures, model.folder, record);
-  hooks.note(fmt::format("The poses are kept in {}{}.", work->place().string(),
-                         is_again ? ", and those from before in its folder earlier" : ""));
-  return {work->place(), record};
-}
 
 }  // namespace
 
-Kept import_source(const Source& source, const Hooks& hooks, const ImportOptions& /*options*/) {
-  if (!source.unreadable.empty()) {
-    hooks.warn(
-        fmt::format("{} pictures in camera raw or another format that splat does not read are left "
-                    "out, starting with {}; convert them to JPEG or PNG to use them",
-                    source.unreadable.size(), source.unreadable.front().string()));
-  }
-  if (std::optional<Kept> kept = find_kept(source)) {
-    hooks.note(fmt::format("Using the poses kept in {}: {} of {} {} were placed.",
-                           kept->folder.string(), kept->record.placed, kept->record.photos,
-                           noun(source)));
+Kept import_source(const Source& source, const Hooks& hooks, const ImportOptions& options) {
+  warn_of_unreadable(source, hooks);
+  if (std::optional<Kept> kept = find_kept(source, options.solver)) {
+    const bool lacks_videos = kept->record.key != source.key && !source.videos.empty();
+    hooks.note(fmt::format(
+        "Using the poses kept in {}: {} of {} {} were placed.{}", kept->folder.string(),
+        kept->record.placed, kept->record.photos, lacks_videos ? "photos" : noun_for(source),
+        lacks_videos ? " Delete that folder to pose the videos with them." : ""));
     return std::move(*kept);
   }
-  if (!source.is_video && source.photos.size() < kFewestPhotos) {
-    throw file_error(source.given,
-                     "holds no poses, and finding them takes at least {} photos, not {}",
-                     kFewestPhotos, source.photos.size());
-  }
+  require_means(source, options);
   if (!source.is_video && holds_poses(source.path.parent_path())) {
     hooks.note(source.path.parent_path().string() + " has poses; give that folder to use them.");
   }
-  require_programs(source.is_video ? std::vector<std::string>{"colmap", "ffmpeg", "ffprobe"}
-                                   : std::vector<std::string>{"colmap"},
-                   "finding the camera poses of " + source.given.string());
-  return find_poses(source, hooks);
+  const std::unique_ptr<Workspace> work = open_workspace(source, hooks);
+  if (is_present(work->place() / kRecordFile) && !(options.solver && find_kept(source))) {
+    hooks.note(source.given.string() + " has changed since its poses were found.");
+  }
+  return Import(source, *work, hooks, options).run();
+}
+
+Kept import_into(const Source& source, const fs::path& folder, const Hooks& hooks,
+                 const ImportOptions& options) {
+  warn_of_unreadable(source, hooks);
+  require_means(source, options);
+  std::error_code error;
+  fs::path place = fs::weakly_canonical(fs::absolute(folder), error);
+  if (error) throw FileError(folder, error.message());
+  if (!place.has_filename()) place = place.parent_path();
+  // What lies in such a folder is taken for its own input's.
+  if (!is_named(place) && place != places_for(source).front()) {
+    throw FileError(folder, "a name that ends in .poses is for the poses kept beside an input");
+  }
+  finish_interrupted_commit(source, place);
+  const Workspace work(source, place);
+  return Import(source, work, hooks, options).run();
 }
 
 }  // namespace splat::capture

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "data/file_finder.h"
 #include "sfm/import/kept_folder.h"
+#include "sfm/import/key.h"
 #include "sfm/import/links.h"
 #include "sfm/import/source.h"
 #include "sfm/import/workspace.h"
@@ -31,6 +32,16 @@ std::vector<fs::path> places_of_any_key(const Source& source) {
     return fs::last_write_time(place / kRecordFile, absent);
   });
   return places;
+}
+
+bool has_older_import(const fs::path& cache) {
+  return std::ranges::any_of(list_folder(cache), [](const fs::path& place) {
+    try {
+      return is_present(place / kRecordFile) && read_record(place / kRecordFile).version < 3;
+    } catch (const FileError&) {
+      return false;  // It may be any input's, and is reported when that is used.
+    }
+  });
 }
 
 // Newest first.
@@ -65,11 +76,22 @@ std::vector<Kept> all_kept(const Source& source) {
 }
 
 std::optional<Kept> find_kept(const Source& source, std::optional<Solver> solver) {
-  for (const fs::path& place : places_for(source)) {
+  std::string older_key;
+  const auto key_in = [&](int version) {
+    if (version >= 3) return source.key;
+    return older_key.empty() ? older_key = older_key_of(source) : older_key;
+  };
+  std::vector<fs::path> places = places_for(source);
+  // The cache names its places by key.
+  if (places.size() > 1 && has_older_import(places[1].parent_path())) {
+    places.push_back(places[1].parent_path() / (key_in(2) + ".poses"));
+  }
+  for (const fs::path& place : places) {
     finish_interrupted_commit(source, place);
     for (const fs::path& folder : imports_in(place)) {
       Kept kept{folder, read_record(folder / kRecordFile)};
-      if (kept.record.key != source.key || (solver && kept.record.solver != solver)) continue;
+      if (solver && kept.record.solver != solver) continue;
+      if (kept.record.key != key_in(kept.record.version)) continue;
       link_photos(source, kept, place);
       return kept;
     }
@@ -77,10 +99,10 @@ std::optional<Kept> find_kept(const Source& source, std::optional<Solver> solver
   return std::nullopt;
 }
 
-fs::path posed(const fs::path& data) {
+fs::path posed(const fs::path& data, std::optional<Solver> solver) {
   const std::optional<Source> source = find_source(data);
   if (!source) return data;
-  if (const std::optional<Kept> kept = find_kept(*source)) return kept->folder;
+  if (const std::optional<Kept> kept = find_kept(*source, solver)) return kept->folder;
   // Poses found afresh would lie in another frame, and fit no model that exists.
   const fs::path beside = places_for(*source).front();
   if (fs::exists(beside / kRecordFile)) {

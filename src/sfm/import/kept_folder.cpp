@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text_reader.h"
 #include "data/file_finder.h"
+#include "sfm/import/pictures.h"
 
 namespace splat::capture {
 
@@ -35,6 +36,18 @@ std::vector<fs::path> files_below(const fs::path& folder) {
 void remove_written(const fs::path& path) {
   unlink(path.c_str());
   unlink(partial_of(path).c_str());
+}
+
+void remove_pictures(const fs::path& folder) {
+  for (const fs::path& path : list_folder(folder)) {
+    if (picture_number(final_name(path))) remove_written(path);
+  }
+  remove_if_empty(folder);
+}
+
+bool holds_photos(const fs::path& place, const Source& source) {
+  std::error_code absent;
+  return is_named(place) && fs::equivalent(place / "images", source.photo_folder, absent);
 }
 
 std::vector<unsigned> earlier_numbers(const fs::path& place) {

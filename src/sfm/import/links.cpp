@@ -45,11 +45,11 @@ class Linker {
       : source_(source),
         folder_(std::move(folder)),
         images_(folder_ / "images"),
-        is_beside_(place.parent_path() == source.path.parent_path()) {}
+        is_beside_(place == places_for(source).front()) {}
 
   void link_source() const { link_folder(kSourceLink, source_.path); }
 
-  void link_folders() const {
+  void link_mask_folders() const {
     const fs::path before = target_of(images_);
     for (const char* name : kMaskFolders) {
       // A link of the user's own leads elsewhere than the photos did.
@@ -57,6 +57,10 @@ class Linker {
       if (fs::exists(folder_ / name) && home != before && home != before.parent_path()) continue;
       if (const auto masks = FileFinder().find(source_.path, name)) link_folder(name, *masks);
     }
+  }
+
+  void link_folders() const {
+    link_mask_folders();
     link_folder("images", source_.photo_folder);
   }
 
@@ -158,7 +162,16 @@ bool is_linked_file(const fs::path& path) {
 
 void link_photos(const Source& source, const Kept& kept, const fs::path& place) {
   Linker linker(source, kept.folder, place);
-  if (kept.record.version > 1 && place != places_for(source).front()) linker.link_source();
+  if (is_named(place)) {
+    // Earlier poses may be another input's, and took their links along.
+    if (kept.folder != place && is_present(kept.folder / "images")) return;
+    if (kept.folder == place && holds_photos(place, source)) {
+      if (source.path != place) linker.link_mask_folders();
+      return;
+    }
+  } else if (kept.record.version > 1 && place != places_for(source).front()) {
+    linker.link_source();
+  }
   if (!source.is_video) {
     if (kept.record.version > 1 && is_real_folder(kept.folder / "images")) {
       linker.link_files();

@@ -72,4 +72,23 @@ bool is_drawn_by_splat(const fs::path& picture) {
   return is_render(picture) || is_png_of_0_1(picture);
 }
 
+// Cameras do not use x264, and editors do not pair this quality with sRGB's curve.
+bool is_filmed_by_splat(const fs::path& video) {
+  constexpr std::string_view kColours{"colrnclx\0\1\0\15\0\1", 14};
+  constexpr size_t kPastTheIndex = 256 << 10;
+  const std::string start = start_of_file(video, kPastTheIndex);
+  return start.find(kColours) != std::string::npos && start.find(" crf=17.0 ") != std::string::npos;
+}
+
+bool is_live_photo(const fs::path& video, const std::vector<fs::path>& neighbours) {
+  constexpr size_t kLargest = 20 << 20;
+  const std::string stem = video.parent_path() / video.stem().concat(".");
+  return fs::file_size(video) < kLargest && std::ranges::any_of(
+                                                neighbours,
+                                                [&](const fs::path& path) {
+                                                  return path.native().starts_with(stem) &&
+                                                         has_photo_extension(path);
+                                                });
+}
+
 }  // namespace splat::capture

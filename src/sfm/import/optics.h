@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/fs.h"
-#include "sfm/import/pictures.h"
+#include "formats/images/exif.h"
+#include "sfm/reconstruction.h"
 
 namespace splat::capture {
 
@@ -16,11 +16,27 @@ struct Optics {
   std::string model;
   double focal = 0;  // In millimetres.
   double focal_35mm = 0;
+  double digital_zoom = 0;  // 1 if a camera that names itself says nothing of it.
+  double pixels_per_mm = 0;
+  bool is_360 = false;
 
   auto operator<=>(const Optics&) const = default;
 };
 
-Optics read_optics(const fs::path& photo, ImageSize size);
+// A tag's value, or one of its values. 0 if it has no such number.
+double number_of(ExifData& exif, const ExifEntry* entry, size_t index = 0);
+
+// The tags may be null.
+Optics optics_of(ExifData* exif, ImageSize size);
+
+// Whether a file's XMP says that it spans 360° by 180°.
+bool says_360(std::string_view file);
+
+// Photos from one camera and lens.
+struct Group {
+  sfm::LensHint hint;
+  std::vector<size_t> members;
+};
 
 // A program that saves a photo again may round or drop its tags. So a photo joins the one lens that
 // agrees with all that it says, and has its own if none does, or several.

@@ -1,50 +1,72 @@
-// COLMAP poses the stored pixels, so that photos of one camera share a lens however it was held.
+// The stored pixels are posed, so that photos of one camera share a lens however it was held.
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "base/mapped_file.h"
 #include "base/parallel.h"
-#include "data/downscale.h"
 #include "formats/images/orientation.h"
+#include "sfm/import/gps.h"
 #include "sfm/import/links.h"
 #include "sfm/import/optics.h"
 #include "sfm/import/pictures.h"
+#include "sfm/import/progress.h"
 
 namespace splat::capture {
+namespace {
 
-Pictures copy_photos(const Source& source, const fs::path& folder, const Hooks& hooks) {
-  const size_t count = source.photos.size();
-  Pictures pictures{.names = source.photos, .frames = count};
-  std::vector<Optics> optics;
-  for (size_t i = 0; i < count; ++i) {
-    const fs::path path = source.photo_folder / source.photos[i];
+void write_copies(const std::vector<Picture>& photos, Progress& progress) {
+  std::vector<const Picture*> missing;
+  for (const Picture& photo : photos) {
+    if (!photo.copy.empty() && !fs::exists(photo.copy)) missing.push_back(&photo);
+  }
+  if (missing.empty()) return;
+  make_folder(missing.front()->copy.parent_path());
+  progress.expect_copies(missing.size());
+  progress.each("photos", missing.size(),
+                [&](size_t i) { write_file(missing[i]->copy, encode_copy(missing[i]->photo)); });
+}
+
+}  // namespace
+
+void add_photos(Pictures& pictures, const Source& source, const fs::path& folder,
+                Progress& progress) {
+  std::vector<std::string> names = source.photos;
+  sort_naturally(names);
+  std::vector<Picture> photos(names.size());
+  std::vector<Optics> optics(names.size());
+  std::vector<std::optional<Fix>> fixes(names.size());
+  parallel_each(names.size(), [&](size_t i) {
+    const fs::path path = source.photo_folder / names[i];
+    photos[i] = {names[i], path};
     ImageSize size = read_photo_size(path);
-    if (needs_copy(path) && swaps_sides(read_turn(path))) std::swap(size.width, size.height);
-    optics.push_back(read_optics(path, size));
-    pictures.files.push_back(picture_name(i));
-  }
-  pictures.groups = group_by_lens(optics);
-  std::vector<int> reductions = reductions_of(pictures);
+    const Turn turn = read_turn(path);
+    if (needs_copy(path)) {
+      photos[i].copy = folder / kCopiesFolder / picture_name(i);
+      if (swaps_sides(turn)) std::swap(size.width, size.height);
+    } else {
+      photos[i].shown = turn;
+    }
+    const ExifPointer exif = read_exif(path);
+    optics[i] = optics_of(exif.get(), size);
+    optics[i].is_360 = size.width == 2 * size.height && says_360(MappedFile(path).bytes());
+    if (exif) fixes[i] = fix_of(*exif);
+  });
+  write_copies(photos, progress);
 
-  make_folder(folder / kPicturesFolder);
-  make_folder(folder / kCopiesFolder);
-  constexpr size_t kBatch = 16;
-  for (size_t first = 0; first < count; first += kBatch) {
-    hooks.progress(static_cast<double>(first) / static_cast<double>(count),
-                   fmt::format("reading photo {} of {}", first + 1, count));
-    parallel_each(std::min(kBatch, count - first), [&](size_t within) {
-      const size_t i = first + within;
-      const fs::path picture = folder / kPicturesFolder / pictures.files[i];
-      const fs::path copy = folder / kCopiesFolder / pictures.files[i];
-      const fs::path photo = source.photo_folder / source.photos[i];
-      if (hooks.stop()) return;
-      const bool is_copied = needs_copy(photo);
-      if (is_copied && !fs::exists(copy)) write_file(copy, encode_copy(photo));
-      if (fs::exists(picture)) return;
-      write_photo(picture, downscale(read_photo(is_copied ? copy : photo), reductions[i]));
-    });
-    if (hooks.stop()) throw Interrupted();
+  std::vector<uint32_t> lens_of(photos.size());
+  for (const auto& [hint, members] : group_by_lens(optics)) {
+    const uint32_t lens = pictures.add_lens(hint);
+    for (const size_t member : members) lens_of[member] = lens;
   }
-  return pictures;
+  const std::vector<std::optional<Vec3d>> places = local_places(fixes);
+  uint32_t sequence = pictures.next_sequence();
+  for (size_t i = 0; i < photos.size(); ++i) {
+    if (i > 0 && photos[i].photo.parent_path() != photos[i - 1].photo.parent_path()) ++sequence;
+    pictures.add(photos[i], lens_of[i], {sequence, /*is_video=*/false, places[i]});
+  }
+  pictures.frames += photos.size();
+  add_masks(pictures, source.path);
+  progress.finish("photos", fmt::format("Read {} photos", photos.size()));
 }
 
 }  // namespace splat::capture

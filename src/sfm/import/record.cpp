@@ -1,12 +1,12 @@
 #include "sfm/import/record.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+#include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json_reader.h"
+#include "base/numbers.h"
 #include "base/ranges.h"
 
 namespace splat::capture {
@@ -27,27 +27,40 @@ Record read_record(const fs::path& path) {
     record.stages.push_back({stage.member("name").text(), stage.member("seconds").number(),
                              stage.member("cpu_seconds").number()});
   }
+  if (version < 3) return record;
+  const JsonReader solver = json.member("solver");
+  if (solver.text() == solver_name(Solver::splat)) record.solver = Solver::splat;
+  if (solver.text() != solver_name(record.solver)) solver.fail("is neither splat nor colmap");
+  record.device = json.member("device").text();
+  record.seed = parse_number<uint64_t>(json.member("seed").text()).value_or(0);
+  record.points = count("points");
+  if (const auto error = json.find("reprojection_error"))
+    record.reprojection_error = error->number();
+  record.lost = mapped(json.member("lost").items(), &JsonReader::text);
   return record;
 }
 
 std::string to_json(const Record& record) {
-  const auto stages = mapped(record.stages, [](const StageTime& stage) {
-    return fmt::format(R"(    {{"name": "{}", "seconds": {:.2f}, "cpu_seconds": {:.2f}}})",
-                       stage.name, stage.seconds, stage.cpu_seconds);
+  using Json = nlohmann::ordered_json;
+  const auto rounded = [](double value) { return std::round(1000 * value) / 1000; };
+  const auto stages = mapped(record.stages, [&](const StageTime& stage) {
+    return Json{{"name", stage.name},
+                {"seconds", rounded(stage.seconds)},
+                {"cpu_seconds", rounded(stage.cpu_seconds)}};
   });
-  return fmt::format(R"({{
-  "version": {},
-  "key": "{}",
-  "frames": {},
-  "photos": {},
-  "placed": {},
-  "stages": [
-{}
-  ]
-}}
-)",
-                     record.version, record.key, record.frames, record.photos, record.placed,
-                     fmt::join(stages, ",\n"));
+  const Json json{{"version", record.version},
+                  {"key", record.key},
+                  {"solver", solver_name(record.solver)},
+                  {"device", record.device},
+                  {"seed", std::to_string(record.seed)},  // Few readers keep 64 bits of a number.
+                  {"frames", record.frames},
+                  {"photos", record.photos},
+                  {"placed", record.placed},
+                  {"points", record.points},
+                  {"reprojection_error", rounded(record.reprojection_error.value_or(NAN))},
+                  {"lost", record.lost},
+                  {"stages", stages}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace splat::capture

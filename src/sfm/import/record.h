@@ -12,8 +12,9 @@ namespace splat::capture {
 inline constexpr const char* kRecordFile = "import.json";
 
 // In version 1, photos with a quarter turn were posed upright, and large ones reduced. From version
-// 2 on, the model describes the files in `images` as they are stored.
-inline constexpr int kRecordVersion = 2;
+// 2 on, the model describes the files in `images` as they are stored. Version 3 names its solver,
+// and has another key for a folder.
+inline constexpr int kRecordVersion = 3;
 
 struct StageTime {
   std::string name;
@@ -39,7 +40,7 @@ struct Record {
   std::string device;  // "cpu" or "cuda".
   uint64_t seed = 0;
   size_t points = 0;
-  std::optional<double> reprojection_error;  // In pixels of the pictures as the solver saw them.
+  std::optional<double> reprojection_error;  // The mean, in the stored pictures' pixels.
   std::vector<std::string> lost;             // The names of those with no pose.
 
   // What a run knows its poses by, as each solver's lie in a frame of their own.

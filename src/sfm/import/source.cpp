@@ -1,50 +1,21 @@
 #include "sfm/import/source.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <set>
+#include <utility>
 
 #include "base/text_reader.h"
 #include "data/file_finder.h"
 #include "data/find_capture.h"
 #include "data/masks.h"
 #include "formats/images/image_io.h"
+#include "sfm/import/key.h"
 #include "sfm/import/not_photos.h"
 #include "splat/error.h"
 
 namespace splat::capture {
 namespace {
-
-// FNV-1a. Stored keys depend on all of this.
-class Key {
- public:
-  void add(std::string_view bytes) {
-    for (const unsigned char byte : bytes) value_ = (value_ ^ byte) * 0x100000001b3;
-  }
-
-  void add_file(const fs::path& path) {
-    constexpr uint64_t kSamples = 16;
-    constexpr uint64_t kSampleBytes = 16384;
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw FileError(path, "cannot read: " + std::generic_category().message(errno));
-    const uint64_t size = fs::file_size(path);
-    add(fmt::format("/{}/", size));
-    std::string sample(std::min(size, kSampleBytes), '\0');
-    for (uint64_t i = 0; i < kSamples; ++i) {
-      file.seekg(static_cast<std::streamoff>((size - sample.size()) * i / (kSamples - 1)));
-      file.read(sample.data(), std::ssize(sample));
-      add(sample);
-    }
-  }
-
-  [[nodiscard]] std::string text() const { return fmt::format("{:016x}", value_); }
-
- private:
-  uint64_t value_ = 0xcbf29ce484222325;
-};
 
 bool is_hidden(const fs::path& path) { return lower_name(path).starts_with('.'); }
 
@@ -52,14 +23,25 @@ enum class Renders : char { kLeftOut, kTaken };
 
 struct Gathered {
   std::vector<fs::path> photos;
+  std::vector<fs::path> videos;
   std::set<fs::path> unreadable;
 };
 
-// A folder's own photos or, if it has none, those of its sub-folders.
+void gather_videos(const std::vector<fs::path>& entries, Renders renders, Gathered& found) {
+  for (const fs::path& path : entries) {
+    if (has_video_extension(path) && fs::is_regular_file(path) && !is_live_photo(path, entries) &&
+        (renders == Renders::kTaken || !is_filmed_by_splat(path))) {
+      found.videos.push_back(path);
+    }
+  }
+}
+
+// A folder's own photos and videos and, if it has no photos, those of its sub-folders.
 void gather(const fs::path& folder, int depth, Renders renders, Gathered& found) {
   std::vector<fs::path> entries = list_folder(folder);
   std::erase_if(entries, is_hidden);
   if (holds_run(folder)) std::erase(entries, folder / "preview.png");
+  gather_videos(entries, renders, found);
   const size_t before = found.photos.size();
   for (const fs::path& path : entries) {
     const bool is_readable = has_photo_extension(path);
@@ -80,7 +62,8 @@ void gather(const fs::path& folder, int depth, Renders renders, Gathered& found)
   }
 }
 
-// Renders count only where there are no other photos.
+// Videos count only in the photos' folder, as one beside `images` is where those came from. Renders
+// count only where there is nothing else.
 Gathered choose_photo_folder(Source& source) {
   constexpr int kDepth = 2;  // As in DCIM/100APPLE.
   FileFinder finder;
@@ -90,25 +73,66 @@ Gathered choose_photo_folder(Source& source) {
          {finder.find(source.path, "images"), finder.find(source.path, "input"), {source.path}}) {
       if (!folder) continue;
       source.photo_folder = *folder;
+      found.videos.clear();
       gather(*folder, kDepth, renders, found);
       if (!found.photos.empty()) return found;
     }
+    if (!found.videos.empty()) return found;
   }
   return found;
 }
 
-void find_photos(Source& source) {
-  const auto [photos, unreadable] = choose_photo_folder(source);
-  for (const fs::path& photo : photos) {
-    source.photos.push_back(photo.lexically_relative(source.photo_folder));
+// False if there is nothing to pose.
+bool find_pictures(Source& source) {
+  if (fs::is_regular_file(source.path) && has_video_extension(source.given)) {
+    source.is_video = true;
+    source.videos = {source.path};
+  } else if (fs::is_directory(source.path)) {
+    const auto [photos, videos, unreadable] = choose_photo_folder(source);
+    for (const fs::path& photo : photos) {
+      source.photos.push_back(photo.lexically_relative(source.photo_folder));
+    }
+    std::ranges::sort(source.photos);
+    source.videos = videos;
+    std::ranges::sort(source.videos);
+    source.unreadable.assign(unreadable.begin(), unreadable.end());
   }
-  std::ranges::sort(source.photos);
-  source.unreadable.assign(unreadable.begin(), unreadable.end());
-  // The reader's error says how to convert it.
-  if (photos.empty() && !unreadable.empty()) read_photo_size(*unreadable.begin());
+  if (source.photos.empty() && source.videos.empty()) {
+    // The reader's error says how to convert it.
+    if (!source.unreadable.empty()) read_photo_size(source.unreadable.front());
+    return false;
+  }
+  source.key = key_of(source);
+  return true;
+}
+
+// Sorts as text in the way that a person sorts `name`.
+std::string natural_form(const std::string& name) {
+  constexpr size_t kDigits = 20;
+  std::string form;
+  size_t digits = 0;
+  for (const char letter : lower_case(name) + '\0') {
+    if (letter >= '0' && letter <= '9') {
+      ++digits;
+    } else if (const size_t run = std::exchange(digits, 0); run > 0 && run < kDigits) {
+      form.insert(form.size() - run, kDigits - run, '0');
+    }
+    form += letter;
+  }
+  return form;
 }
 
 }  // namespace
+
+void sort_naturally(std::vector<std::string>& names) {
+  std::vector<std::array<std::string, 4>> sorted;
+  for (const fs::path path : names) {
+    const std::string folder = path.parent_path();
+    sorted.push_back({natural_form(folder), folder, natural_form(path.filename()), path});
+  }
+  std::ranges::sort(sorted);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = sorted[i].back();
+}
 
 bool has_video_extension(const fs::path& path) {
   constexpr std::array kExtensions{".mp4", ".mov",  ".m4v", ".3gp", ".mkv",  ".webm", ".avi",
@@ -119,29 +143,19 @@ bool has_video_extension(const fs::path& path) {
 std::optional<Source> find_source(const fs::path& data) {
   std::error_code error;
   Source source{.given = data, .path = fs::canonical(data, error)};
-  if (error) return std::nullopt;
-  Key key;
-  if (fs::is_regular_file(source.path) && has_video_extension(data)) {
-    source.is_video = true;
-    key.add_file(source.path);
-  } else {
-    if (!fs::is_directory(source.path) || holds_poses(source.path)) return std::nullopt;
-    find_photos(source);
-    if (source.photos.empty()) {
-      const std::vector<fs::path> entries = list_folder(data);
-      const auto video = std::ranges::find_if(entries, has_video_extension);
-      if (video == entries.end()) return std::nullopt;
-      throw FileError(data,
-                      "holds no poses and no photos; to use a video, give the file, such as " +
-                          video->string());
-    }
-    for (const std::string& name : source.photos) {
-      key.add(name);
-      key.add_file(source.photo_folder / name);
-    }
-  }
-  source.key = key.text();
+  if (error || (fs::is_directory(source.path) && holds_poses(source.path))) return std::nullopt;
+  if (!find_pictures(source)) return std::nullopt;
   return source;
+}
+
+Source open_source(const fs::path& input) {
+  std::error_code error;
+  Source source{.given = input, .path = fs::canonical(input, error)};
+  if (error) throw FileError(input, error.message());
+  if (find_pictures(source)) return source;
+  throw FileError(input, fs::is_directory(source.path)
+                             ? "holds no photos and no videos"
+                             : "is not a video or a folder of photos; unpack a zip first");
 }
 
 }  // namespace splat::capture

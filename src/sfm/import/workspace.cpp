@@ -11,11 +11,15 @@
 
 #include "base/byte_reader.h"
 #include "base/files.h"
-#include "data/file_finder.h"
+#include "base/parallel.h"
+#include "data/find_capture.h"
+#include "data/masks.h"
 #include "data/readers/colmap_model.h"
 #include "sfm/import/colmap/colmap.h"
 #include "sfm/import/kept_folder.h"
 #include "sfm/import/links.h"
+#include "sfm/import/model_writer.h"
+#include "sfm/import/stages_file.h"
 
 namespace splat::capture {
 namespace {
@@ -25,12 +29,15 @@ constexpr const char* kMovesFile = ".splat-moves";
 constexpr const char* kMovingRecord = ".import.json.moving";
 constexpr const char* kTrialLink = ".trial-link";
 
-fs::path workspace_of(const fs::path& place) { return place.string() + ".partial"; }
+// A named place may be a disk of its own, or lie in a folder that cannot be written.
+fs::path workspace_of(const fs::path& place) {
+  return is_named(place) ? place / ".poses.partial" : fs::path(place.string() + ".partial");
+}
 
 // Named for the format's version and the input.
 bool is_stamp(const std::string& name) {
   constexpr size_t kKeyDigits = 16;
-  return (name.starts_with("v1-") || name.starts_with("v2-")) && name.size() == 3 + kKeyDigits &&
+  return name.size() == 3 + kKeyDigits && name[0] == 'v' && name[2] == '-' &&
          name.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
 }
 
@@ -38,14 +45,16 @@ void clear_workspace(const fs::path& folder) {
   for (const fs::path& path : list_folder(folder)) {
     if (is_stamp(final_name(path))) remove_written(path);
   }
-  for (const char* name : {kRecordFile, kFramesFile, kTrialLink}) remove_written(folder / name);
+  for (const char* name : {kRecordFile, kFramesFile, kStagesFile, kTrialLink})
+    remove_written(folder / name);
+  for (const char* name : kModelFiles) remove_written(folder / name);
   remove_colmap_files(folder);
-  for (const char* name : {kPicturesFolder, kCopiesFolder}) {
-    for (const fs::path& path : list_folder(folder / name)) {
-      if (picture_number(final_name(path))) remove_written(path);
-    }
-    remove_if_empty(folder / name);
+  remove_pictures(folder / kCopiesFolder);
+  for (const fs::path& video : list_folder(folder / kFramesFolder)) {
+    remove_written(video / kFramesFile);
+    remove_pictures(video);
   }
+  remove_if_empty(folder / kFramesFolder);
   // Version 1 made its links first.
   for (const char* name : {"images", "masks", "mask"}) {
     if (fs::is_symlink(folder / "result" / name)) fs::remove(folder / "result" / name);
@@ -68,29 +77,50 @@ struct Move {
   fs::path to;
 };
 
-std::vector<Move> arrivals(const Source& source, const Pictures& pictures, const fs::path& folder,
-                           const fs::path& model) {
+std::vector<Move> arrivals(const Pictures& pictures, const fs::path& folder, Solver solver) {
   std::vector<Move> moves;
   const auto add = [&](const fs::path& file, const fs::path& to) {
-    if (!fs::exists(file)) return;
-    moves.push_back({"/" / file.lexically_relative(folder), to});
+    if (fs::exists(file)) moves.push_back({"/" / file.lexically_relative(folder), to});
   };
-  const fs::path kept = folder / (source.is_video ? kPicturesFolder : kCopiesFolder);
-  for (size_t i = 0; i < pictures.files.size(); ++i) {
-    add(kept / pictures.files[i], fs::path("images") / pictures.names[i]);
+  for (const Picture& picture : pictures.all) {
+    if (!picture.copy.empty()) add(picture.copy, fs::path("images") / picture.name);
   }
-  add(folder / kLogFile, kLogFile);
-  sync_path(folder / kLogFile);
-  sync_tree(model);
-  for (const char* name : kModelFiles) add(model / name, fs::path("sparse/0") / name);
+  if (solver == Solver::colmap) {
+    add(folder / kLogFile, kLogFile);
+    sync_path(folder / kLogFile);
+  }
+  for (const char* name : kModelFiles) add(folder / name, fs::path("sparse/0") / name);
   return moves;
+}
+
+// The files that splat put in the place's folder `images`.
+std::vector<fs::path> pictures_in(const fs::path& place, const Source& source) {
+  std::set<fs::path> pictures(source.photos.begin(), source.photos.end());
+  Record record;
+  if (fs::exists(place / kRecordFile)) record = read_record(place / kRecordFile);
+  pictures.insert(record.lost.begin(), record.lost.end());
+  try {
+    for (const auto& image : colmap::read_images(place / "sparse/0/images.bin")) {
+      pictures.insert(image.name);
+    }
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch)
+    // A damaged model is set aside like any other.
+  }
+  std::vector<fs::path> names = files_below(place / "images");
+  std::erase_if(names, [&](const fs::path& name) {
+    const bool is_of_video =
+        name.has_parent_path() ? has_video_extension(name.parent_path()) : source.is_video;
+    const bool is_frame = is_of_video && picture_number(name).value_or(SIZE_MAX) < record.frames;
+    return !is_frame && !pictures.contains(name) && !is_linked_file(place / "images" / name);
+  });
+  return names;
 }
 
 // What splat wrote in the place, but for its record, and whatever else is in the way.
 std::set<fs::path> departures(const Source& source, const fs::path& place,
                               const std::vector<Move>& arriving) {
   const fs::path model = "sparse/0";
-  std::set<fs::path> leaving{kLogFile, kSourceLink};
+  std::set<fs::path> leaving{kLogFile, kSourceLink, kOverviewFile};
   for (const fs::path name : kModelFiles) {
     leaving.insert(model / name);
     // The user has made text of the model.
@@ -98,26 +128,17 @@ std::set<fs::path> departures(const Source& source, const fs::path& place,
       leaving.insert((model / name.stem()).concat(".txt"));
     }
   }
-  std::set<fs::path> pictures(source.photos.begin(), source.photos.end());
-  if (!is_real_folder(place / "images")) {
-    leaving.insert("images");
-  } else if (fs::exists(place / model / "images.bin")) {
-    try {
-      for (const auto& image : colmap::read_images(place / model / "images.bin")) {
-        pictures.insert(image.name);
-      }
-    } catch (const FileError&) {
-      leaving.insert(model / "images.bin");  // A damaged model is set aside like any other.
+  if (!holds_photos(place, source)) {
+    if (is_real_folder(place / "images")) {
+      for (const fs::path& name : pictures_in(place, source)) leaving.insert("images" / name);
+    } else {
+      leaving.insert("images");
     }
-  }
-  const size_t frames = source.is_video && fs::exists(place / kRecordFile)
-                            ? read_record(place / kRecordFile).frames
-                            : 0;
-  for (const fs::path& name : files_below(place / "images")) {
-    const bool is_frame = !name.has_parent_path() && picture_number(name).value_or(frames) < frames;
-    const bool is_photo = !source.is_video && pictures.contains(name);
-    if (is_frame || is_photo || is_linked_file(place / "images" / name)) {
-      leaving.insert("images" / name);
+    // They may lead to another input's masks.
+    for (const char* name : kMaskFolders) {
+      if (is_named(place) && is_present(place / kRecordFile) && fs::is_symlink(place / name)) {
+        leaving.insert(name);
+      }
     }
   }
   for (const Move& move : arriving) {
@@ -125,6 +146,16 @@ std::set<fs::path> departures(const Source& source, const fs::path& place,
   }
   std::erase_if(leaving, [&](const fs::path& name) { return !is_present(place / name); });
   return leaving;
+}
+
+// Whether the place holds these very poses and pictures already.
+bool has_arrived(const std::vector<Move>& arriving, const fs::path& place, const Record& record) {
+  return is_present(place / kRecordFile) && read_record(place / kRecordFile).key == record.key &&
+         std::ranges::all_of(arriving, [&](const Move& move) {
+           return is_file(place / move.to) &&
+                  read_file(place / move.to) ==
+                      read_file(workspace_of(place) / inner_path(move.from));
+         });
 }
 
 std::vector<Move> read_moves(const fs::path& path) {
@@ -191,19 +222,52 @@ std::unique_ptr<FileLock> lock_workspace(const fs::path& folder, const Source& s
     throw FileError(folder, "cannot write: " + std::generic_category().message(errno));
   }
   if (lock->take()) return lock;
-  throw Error(source.given.string() + " is being imported by another splat train; wait for it");
+  throw Error(source.given.string() + " is being imported by another splat; wait for it");
+}
+
+void require_ours(const fs::path& folder, std::initializer_list<fs::path> marks) {
+  const auto has = [&](const fs::path& mark) { return is_present(folder / mark); };
+  if (!fs::exists(folder) || std::ranges::any_of(marks, has) || fs::is_empty(folder)) return;
+  throw Error(folder.string() + " is in the way, and splat did not make it; move it");
+}
+
+// A named place may hold anything that the dataset does not replace, or get mixed up with.
+void require_room(const fs::path& place, const Source& source) {
+  if (!is_present(place)) return;
+  const auto refuse = [&](const std::string& cause) {
+    throw FileError(place, cause + "; write the poses to another folder");
+  };
+  if (!fs::is_directory(place)) refuse("is not a folder");
+  const bool has_photos = holds_photos(place, source);
+  const fs::path within = source.path.lexically_relative(place);
+  if (!has_photos && (within == "." || *within.begin() == "images")) refuse("holds the input");
+  const auto is_copied = [&](const std::string& name) {
+    return needs_copy(source.photo_folder / name);
+  };
+  if (has_photos && (!source.videos.empty() || std::ranges::any_of(source.photos, is_copied))) {
+    refuse("its images hold videos, or HEIC, AVIF or mirrored photos, which a dataset cannot use");
+  }
+  if (is_present(place / kRecordFile)) {
+    read_record(place / kRecordFile);  // It may be another program's.
+    return;
+  }
+  if (holds_poses(place)) refuse("holds poses that splat did not write");
+  for (const char* name : {"images", kLogFile, kOverviewFile, kSourceLink}) {
+    if (is_present(place / name) && !(has_photos && std::string_view(name) == "images")) {
+      refuse(fmt::format("holds {}, which splat did not write", name));
+    }
+  }
 }
 
 }  // namespace
 
 Workspace::Workspace(const Source& source, fs::path place)
-    : place_(std::move(place)), folder_(workspace_of(place_)) {
-  const auto require_ours = [](const fs::path& folder, std::initializer_list<fs::path> marks) {
-    const auto has = [&](const fs::path& mark) { return is_present(folder / mark); };
-    if (!fs::exists(folder) || std::ranges::any_of(marks, has) || fs::is_empty(folder)) return;
-    throw Error(folder.string() + " is in the way, and splat did not make it; move it");
-  };
-  require_ours(place_, {kRecordFile, kEarlierFolder, kLogFile, partial_of(kMovesFile)});
+    : place_(std::move(place)), folder_(workspace_of(place_)), made_place_(!is_present(place_)) {
+  if (is_named(place_)) {
+    require_room(place_, source);
+  } else {
+    require_ours(place_, {kRecordFile, kEarlierFolder, kLogFile, partial_of(kMovesFile)});
+  }
   require_ours(folder_, {kLockFile});
   lock_ = lock_workspace(folder_, source);
   const fs::path stamp = folder_ / fmt::format("v{}-{}", kRecordVersion, source.key);
@@ -212,7 +276,7 @@ Workspace::Workspace(const Source& source, fs::path place)
     clear_workspace(folder_);
     write_file(stamp, "");
   }
-  if (source.is_video) return;
+  if (source.photos.empty() || holds_photos(place_, source)) return;
   std::error_code error;
   remove_written(folder_ / kTrialLink);
   fs::create_symlink(kLockFile, folder_ / kTrialLink, error);
@@ -222,9 +286,21 @@ Workspace::Workspace(const Source& source, fs::path place)
   throw FileError(folder_, "cannot make a link: " + error.message());
 }
 
-void Workspace::commit(const Source& source, const Pictures& pictures, const fs::path& model,
-                       const Record& record) const {
-  const std::vector<Move> arriving = arrivals(source, pictures, folder_, model);
+void Workspace::commit(const Source& source, const Pictures& pictures,
+                       const sfm::Reconstruction& model, const Record& record) const {
+  const std::array<std::function<void()>, 4> writes{
+      [&] { write_file(folder_ / "cameras.bin", encode_cameras(model)); },
+      [&] { write_file(folder_ / "images.bin", encode_images(model, pictures.all)); },
+      [&] { write_file(folder_ / "points3D.bin", encode_points(model)); },
+      [&] { write_file(folder_ / kRecordFile, to_json(record)); }};
+  parallel_each(writes.size(), [&](size_t i) { writes[i](); });
+  const std::vector<Move> arriving = arrivals(pictures, folder_, record.solver);
+  if (has_arrived(arriving, place_, record)) {
+    write_file(place_ / kRecordFile, to_json(record));
+    link_photos(source, {place_, record}, place_);
+    discard();
+    return;
+  }
   const std::vector<unsigned> numbers = earlier_numbers(place_);
   const fs::path earlier =
       fs::path(kEarlierFolder) / std::to_string(numbers.empty() ? 1 : numbers.front() + 1);
@@ -238,13 +314,15 @@ void Workspace::commit(const Source& source, const Pictures& pictures, const fs:
   for (const Move& move : arriving) add(move.from, move.to);
   add(fs::path("/") / kRecordFile, kRecordFile);
 
-  write_file(folder_ / kRecordFile, to_json(record));
   make_folder(place_);
   write_file(place_ / kMovesFile, list);
   make_moves(source, place_);
 }
 
-void Workspace::discard() const { discard_workspace(folder_); }
+void Workspace::discard() const {
+  discard_workspace(folder_);
+  if (made_place_) remove_if_empty(place_);
+}
 
 void finish_interrupted_commit(const Source& source, const fs::path& place) {
   if (!is_present(place / kMovesFile)) return;

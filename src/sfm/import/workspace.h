@@ -9,7 +9,8 @@
 
 namespace splat::capture {
 
-// A locked folder beside the place where the result will be kept. It outlives an interruption.
+// A locked folder beside the place where the result will be kept, or hidden in a place that the
+// user named. It outlives an interruption.
 class Workspace {
  public:
   Workspace(const Source& source, fs::path place);
@@ -19,7 +20,7 @@ class Workspace {
   [[nodiscard]] bool is_resumed() const { return resumed_; }
 
   // Moves the poses that are in the place to its next earlier/N, and these into it.
-  void commit(const Source& source, const Pictures& pictures, const fs::path& model,
+  void commit(const Source& source, const Pictures& pictures, const sfm::Reconstruction& model,
               const Record& record) const;
 
   // Deletes what splat wrote, and the folder if nothing else is in it.
@@ -30,6 +31,7 @@ class Workspace {
   fs::path folder_;
   std::unique_ptr<FileLock> lock_;
   bool resumed_ = false;
+  bool made_place_ = false;
 };
 
 // Does the rest of a commit() that was cut short, if there was one.

@@ -7,24 +7,25 @@
 #include <utility>
 
 #include "base/fs.h"
-#include "sfm/import/colmap/model_files.h"
+#include "sfm/import/pictures.h"
+#include "sfm/import/progress.h"
 
 namespace splat::capture {
 
-using Pairs = std::vector<std::pair<size_t, size_t>>;  // Places in Pictures::files.
+using Pairs = std::vector<std::pair<size_t, size_t>>;  // Places in Pictures::all.
 
 // Deletes all that a Colmap wrote in `folder`, and nothing else.
 void remove_colmap_files(const fs::path& folder);
 
 class Colmap {
  public:
-  // Works in `folder`, whose images/ holds the pictures.
-  Colmap(fs::path folder, const Pictures& pictures, const Hooks& hooks);
+  // Works in `folder`, where it first writes the reduced pictures as JPEGs with plain names.
+  Colmap(fs::path folder, const Pictures& pictures, Progress& progress);
 
   void find_features();
   void match(const Pairs& pairs);
-  // Gives the largest model, which describes the photos themselves. Each `attempt` has a folder.
-  Model place(int attempt);
+  // Gives the largest model. Each `attempt` has a folder.
+  sfm::Reconstruction place(int attempt, uint64_t seed);
   // After COLMAP has failed, its database may be the cause.
   void forget();
 
@@ -43,7 +44,9 @@ class Colmap {
 
   fs::path folder_;
   const Pictures& pictures_;
+  Progress& progress_;
   const Hooks& hooks_;
+  std::vector<std::vector<size_t>> members_;  // For each lens, its pictures.
   std::ofstream log_;
   size_t extracted_ = 0;
   std::map<std::string, std::string> help_;  // By command.

@@ -1,87 +1,71 @@
 #include "sfm/import/colmap/model_files.h"
 
-#include <algorithm>
-#include <array>
 #include <map>
 
 #include "base/byte_reader.h"
 #include "base/files.h"
+#include "data/readers/colmap_model.h"
+#include "sfm/import/pictures.h"
 
 namespace splat::capture {
 namespace {
 
-// Reads a value, and appends it to `copy` times `factor`.
-template <class T>
-T pass_on(ByteReader& reader, std::string& copy, int factor = 1) {
-  const T value = reader.read<T>() * static_cast<T>(factor);
-  copy.append(reinterpret_cast<const char*>(&value), sizeof value);
-  return value;
-}
+// Each picture's keypoints, by COLMAP's number for it.
+using FoundKeypoints = std::map<uint32_t, std::vector<sfm::Sighting>>;
 
-void enlarge_cameras(const fs::path& path, const std::map<uint32_t, int>& factors) {
-  // COLMAP's first models, by number: how many lengths in pixels, then how many other parameters.
-  constexpr std::array<std::pair<int, int>, 4> kParameters{{{3, 0}, {4, 0}, {3, 1}, {3, 2}}};
-  const std::string bytes = read_file(path);
-  ByteReader reader(path, bytes);
-  std::string copy;
-  for (auto left = pass_on<uint64_t>(reader, copy); left > 0; --left) {
-    const auto used = factors.find(pass_on<uint32_t>(reader, copy));
-    const int factor = used == factors.end() ? 1 : used->second;
-    const auto model = pass_on<uint32_t>(reader, copy);
-    if (model >= kParameters.size()) reader.fail("has a camera model that was not asked for");
-    for (int side = 0; side < 2; ++side) pass_on<uint64_t>(reader, copy, factor);
-    for (int i = 0; i < kParameters[model].first; ++i) pass_on<double>(reader, copy, factor);
-    copy += reader.take(kParameters[model].second, sizeof(double));
+FoundKeypoints read_found_images(const fs::path& folder, sfm::Reconstruction& model) {
+  std::map<uint32_t, uint32_t> lenses;
+  for (const auto& [number, lens] : colmap::read_cameras(folder / "cameras.bin")) {
+    lenses[number] = static_cast<uint32_t>(model.lenses.size());
+    model.lenses.push_back(lens);
   }
-  write_file(path, copy);
+  const std::string bytes = read_file(folder / "images.bin");
+  ByteReader reader(folder / "images.bin", bytes);
+  FoundKeypoints keypoints;
+  for (auto left = reader.read<uint64_t>(); left > 0; --left) {
+    std::vector<sfm::Sighting>& own = keypoints[reader.read<uint32_t>()];
+    const auto turn = reader.read<Quat<double>>();
+    const auto shift = reader.read<Vec3d>();
+    const auto lens = lenses.find(reader.read<uint32_t>());
+    const size_t picture = picture_number(reader.read_string()).value_or(model.pictures.size());
+    if (picture >= model.pictures.size()) reader.fail("names an image that COLMAP was not given");
+    if (lens == lenses.end()) reader.fail("uses a camera that the model lacks");
+    model.pictures[picture] = {lens->second, rotation_matrix(turn), shift};
+    for (auto count = reader.read<uint64_t>(); count > 0; --count) {
+      const auto [x, y] = reader.read<Vec2<double>>();
+      own.push_back(
+          {static_cast<uint32_t>(picture), {static_cast<float>(x), static_cast<float>(y)}});
+      reader.read<uint64_t>();  // Its point.
+    }
+  }
+  return keypoints;
 }
 
 }  // namespace
 
-Fit read_fit(const fs::path& folder) {
-  constexpr size_t kPointBytes = 35;  // Its number, position and colour.
-  constexpr size_t kObservationBytes = 8;
-  const fs::path path = folder / "points3D.bin";
-  const std::string bytes = read_file(path);
-  ByteReader reader(path, bytes);
-  Fit fit;
-  const auto points = reader.read<uint64_t>();
-  for (uint64_t i = 0; i < points; ++i) {
-    reader.take(kPointBytes);
-    fit.mean_error += reader.read<double>() / static_cast<double>(points);
-    const auto track = reader.read<uint64_t>();
-    reader.take(track, kObservationBytes);
-    fit.observations += track;
+sfm::Reconstruction read_found_model(const fs::path& folder, size_t count) {
+  sfm::Reconstruction model;
+  model.pictures.resize(count);
+  FoundKeypoints keypoints = read_found_images(folder, model);
+  for (uint32_t i = 0; i < count; ++i) {
+    if (!model.pictures[i]) model.lost.push_back({i, sfm::Loss::unmatched});
   }
-  return fit;
-}
-
-Model describe_photos(const fs::path& folder, const Pictures& pictures) {
-  constexpr size_t kPoseBytes = 60;  // With the image's number.
-  const std::vector<int> reductions = reductions_of(pictures);
-  const fs::path path = folder / "images.bin";
-  const std::string bytes = read_file(path);
-  ByteReader reader(path, bytes);
-  std::string copy;
-  Model model{folder, std::vector<bool>(pictures.files.size()), pass_on<uint64_t>(reader, copy)};
-  std::map<uint32_t, int> factors;  // By camera.
-  for (size_t i = 0; i < model.placed; ++i) {
-    copy += reader.take(kPoseBytes);
-    int& factor = factors[pass_on<uint32_t>(reader, copy)];
-    const auto file = std::ranges::find(pictures.files, reader.read_string());
-    if (file == pictures.files.end()) reader.fail("names an image that COLMAP was not given");
-    const ptrdiff_t index = file - pictures.files.begin();
-    model.is_placed[index] = true;
-    factor = reductions[index];
-    copy += pictures.names[index] + '\0';
-    for (auto keypoints = pass_on<uint64_t>(reader, copy); keypoints > 0; --keypoints) {
-      for (int axis = 0; axis < 2; ++axis) pass_on<double>(reader, copy, factor);
-      pass_on<uint64_t>(reader, copy);
+  const std::string bytes = read_file(folder / "points3D.bin");
+  ByteReader reader(folder / "points3D.bin", bytes);
+  for (auto left = reader.read<uint64_t>(); left > 0; --left) {
+    reader.read<uint64_t>();  // Its number.
+    sfm::ScenePoint point{
+        reader.read<Vec3d>(),
+        {reader.read<uint8_t>(), reader.read<uint8_t>(), reader.read<uint8_t>(), 255},
+        static_cast<float>(reader.read<double>())};
+    for (auto length = reader.read<uint64_t>(); length > 0; --length) {
+      const std::vector<sfm::Sighting>& own = keypoints[reader.read<uint32_t>()];
+      const auto index = reader.read<uint32_t>();
+      if (index >= own.size()) reader.fail("uses a keypoint that the model lacks");
+      point.track.push_back(own[index]);
     }
+    model.points.push_back(std::move(point));
   }
-  write_file(path, copy);
-  enlarge_cameras(folder / "cameras.bin", factors);
-  read_fit(folder);  // COLMAP does not notice a full disk.
   return model;
 }
 
