@@ -4,12 +4,10 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
-#include <thread>
 
-#include "base/parallel.h"
-#include "base/threads.h"
 #include "sfm/features/cpu/extractor.h"
 #include "sfm/features/cuda/lane.h"
+#include "sfm/pile.h"
 
 namespace splat::sfm {
 namespace {
@@ -18,56 +16,18 @@ namespace {
 constexpr size_t kCardLanes = 4;
 constexpr size_t kMostReadAhead = size_t{512} << 20;  // Bytes, while the card starts.
 
-// The pictures, as the threads share them out.
-class Pile {
- public:
-  Pile(size_t pictures, const Tick& tick) : features_(pictures), tick_(tick) {}
-
-  // Runs `work(worker)` on every thread. Once one has failed, the others are given no more.
-  std::vector<Features> work_off(const std::function<void(size_t)>& work) {
-    const auto guarded = [&](size_t worker) {
-      try {
-        work(worker);
-      } catch (...) {
-        next_ = features_.size();
-        throw;
-      }
-    };
-    parallel_each(thread_count(), 1, guarded, Subnormals::flushed);
-    return std::move(features_);
-  }
-  std::optional<size_t> take() {
-    const size_t picture = next_++;
-    return picture < features_.size() ? std::optional(picture) : std::nullopt;
-  }
-  void hand_in(size_t picture, Features features) {
-    features_[picture] = std::move(features);
-    ++done_;
-    tick();
-  }
-  void tick() const {
-    if (!tick_ || std::this_thread::get_id() != caller_) return;
-    tick_(static_cast<double>(done_) / static_cast<double>(features_.size()));
-  }
-
- private:
-  std::vector<Features> features_;
-  const Tick& tick_;
-  std::thread::id caller_ = std::this_thread::get_id();
-  std::atomic<size_t> next_ = 0;
-  std::atomic<size_t> done_ = 0;
-};
-
-std::vector<Features> find_on_cpu(Pile& pile, const ReadPicture& read, size_t count) {
-  return pile.work_off([&](size_t /*worker*/) {
+void find_on_cpu(Pile& pile, const ReadPicture& read, size_t count, std::span<Features> features) {
+  pile.work_off([&](size_t /*worker*/) {
     sift::Extractor extractor;
     while (const auto picture = pile.take()) {
-      pile.hand_in(*picture, extractor.extract(read(*picture), count));
+      features[*picture] = extractor.extract(read(*picture), count);
+      pile.hand_in();
     }
   });
 }
 
-std::vector<Features> find_on_card(Pile& pile, const ReadPicture& read, size_t count, int card) {
+void find_on_card(int card, Pile& pile, const ReadPicture& read, size_t count,
+                  std::span<Features> features) {
   using namespace std::chrono_literals;
   std::vector<std::unique_ptr<sift::Lane>> lanes(std::min<size_t>(kCardLanes, thread_count()));
   std::array<std::mutex, kCardLanes> turns;
@@ -76,7 +36,7 @@ std::vector<Features> find_on_card(Pile& pile, const ReadPicture& read, size_t c
   });
   std::atomic<size_t> bytes_ahead = 0;
 
-  return pile.work_off([&](size_t worker) {
+  pile.work_off([&](size_t worker) {
     std::deque<std::pair<size_t, Photo>> waiting;
     const auto read_next = [&] {
       const auto picture = pile.take();
@@ -100,7 +60,8 @@ std::vector<Features> find_on_card(Pile& pile, const ReadPicture& read, size_t c
       std::unique_lock turn(turns[worker % lanes.size()]);
       const auto found = lanes[worker % lanes.size()]->extract(photo, blurs, room);
       turn.unlock();
-      pile.hand_in(picture, sift::finished(found));
+      features[picture] = sift::finished(found);
+      pile.hand_in();
     }
   });
 }
@@ -113,7 +74,13 @@ std::vector<Features> find_features(size_t pictures, const ReadPicture& read,
   if (pictures == 0) return {};
   Pile pile(pictures, tick);
   const size_t count = std::min(options.count, kMostFeatures);
-  return card ? find_on_card(pile, read, count, *card) : find_on_cpu(pile, read, count);
+  std::vector<Features> features(pictures);
+  if (card) {
+    find_on_card(*card, pile, read, count, features);
+  } else {
+    find_on_cpu(pile, read, count, features);
+  }
+  return features;
 }
 
 }  // namespace splat::sfm
