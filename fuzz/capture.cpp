@@ -7,7 +7,8 @@
 #include "sfm/import/not_photos.h"
 #include "sfm/import/optics.h"
 #include "sfm/import/stages_file.h"
-#include "sfm/import/video/frame_format.h"
+#include "sfm/import/video/develop.h"
+#include "sfm/import/video/judge.h"
 #include "sfm/import/workspace.h"
 #include "survive.h"
 
@@ -26,13 +27,19 @@ std::string_view take_part(std::string_view& rest, std::string_view mark) {
 extern "C" {
 // What `ffmpeg -vf showinfo` prints.
 int fuzz_ffmpeg_report(const char* data, size_t size) {
-  std::vector<capture::FrameFormat> frames;
+  std::deque<capture::FrameFormat> frames;
   for (std::string_view rest(data, size); !rest.empty();) {
     capture::read_report(take_part(rest, "\n"), frames);
   }
   for (const capture::FrameFormat& frame : frames) {
-    const ImageSize shown = capture::shown_size(frame);
-    if (is_allowed(shown)) capture::developing(frame, shown, size % 2 == 0);
+    capture::shown_size(frame);
+    const auto [width, height] = frame.size;
+    if (frame.layout == nullptr || std::min(width, height) < 1 || std::max(width, height) > 64) {
+      continue;
+    }
+    const capture::RawFrame raw{frame, std::vector<uint8_t>(frame_bytes(frame), size)};
+    capture::Judge().look_at(raw);
+    capture::develop(raw);
   }
   return 0;
 }

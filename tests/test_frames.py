@@ -1,13 +1,14 @@
 """The frames that are taken from a video show what a player shows."""
 
 import resource
+import shutil
 import signal
 import subprocess
 
 import numpy as np
 import pytest
 from capture_tools import QUICK, pan
-from PIL import Image
+from PIL import Image, ImageFilter
 
 BARS = np.array([(200, 40, 40), (40, 180, 60), (50, 70, 200), (128, 128, 128)])
 # Linear light, from sRGB's primaries to others.
@@ -31,8 +32,8 @@ def encode(ffmpeg, tmp_path):
     return call
 
 
-def taken(tools, video):
-    assert "damaged" not in tools.train(video)
+def taken(tools, video, *words, is_damaged=False):
+    assert ("is damaged" in tools.train(video, *words)) == is_damaged
     folder = video.with_name(video.name + ".poses") / "images"
     return {int(path.stem): Image.open(path) for path in sorted(folder.iterdir())}
 
@@ -71,8 +72,10 @@ def widened(frames, matrix):
         ((96, 64), tags("bt2020nc", "bt2020", "bt2020-10"), "yuv420p10le", TO_BT2020),
         ((1280, 64), tags("bt709", "unknown", "unknown") + ":colorspace=unknown", "yuv420p", None),
         ((96, 64), "", "yuv420p", None),
+        ((100, 65), "-c:v mjpeg -q:v 2", "yuvj422p", None),
+        ((96, 64), "-c:v libx264rgb", "rgb24", None),
     ],
-    ids=["bt709", "full range", "p3", "bt2020", "untagged hd", "untagged sd"],
+    ids=["bt709", "full range", "p3", "bt2020", "untagged hd", "untagged sd", "jpeg", "rgb"],
 )
 def test_colours_are_those_that_a_player_shows(tools, encode, size, options, pixels, primaries):
     frames = widened(with_bars(size), primaries) if primaries else with_bars(size)
@@ -158,6 +161,78 @@ def test_size_and_shape_may_change_midway(tools, encode, tmp_path):
         assert difference(frame, true) < 5
     calls = tools.calls("feature_extractor")
     assert sum("ImageReader.existing_camera_id" not in call for call in calls) == 2
+
+
+def test_the_depth_may_change_midway(tools, encode, tmp_path):
+    views = pan(range(0, 48, 8))
+    first = encode("0.ts", views[:3], pixels="yuv420p")
+    second = encode("1.ts", views[3:], "-output_ts_offset 1", "yuv420p10le")
+    (tmp_path / "a.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    for frame, true in zip(taken(tools, tmp_path / "a.ts").values(), views, strict=True):
+        assert difference(frame, true) < 5
+
+
+def count_decoders(tools):
+    """Gives a file that gets a character for each ffmpeg that is started."""
+    count, wrapper = tools.folder / "decoders", tools.bin / "ffmpeg"
+    wrapper.unlink()
+    wrapper.write_text(f'#!/bin/sh\necho >> "{count}"\nexec "{shutil.which("ffmpeg")}" "$@"\n')
+    wrapper.chmod(0o755)
+    return count
+
+
+KEYS = "-g 50 -bf 3 -x264-params b-adapt=0:b-pyramid=normal"
+UNEVEN = r"-vf settb=1/600,setpts=20*N+7*mod(N\,3)+600*gt(N\,99) -fps_mode passthrough"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cut"),
+    [
+        ("a.mp4", KEYS, 12),
+        ("a.mkv", f"{KEYS} {UNEVEN} -enc_time_base 1/600 -output_ts_offset 5", 0),
+        ("a.mov", "-c:v libx265 -g 50 -x265-params open-gop=1:log-level=error", 0),
+    ],
+    ids=["edit list", "uneven times", "open gop"],
+)
+def test_stretches_give_the_frames_of_the_whole(tools, ffmpeg, encode, name, options, cut):
+    views = pan(range(330))
+    video = encode(name, views, options, "yuv420p")
+    copy = video.with_stem("copy")
+    if cut:
+        ffmpeg("-ss", cut / 30, "-i", video, "-c", "copy", copy)
+        shutil.copy(copy, video)
+    shutil.copy(video, copy)
+    whole = taken(tools, video, "--threads", 1)
+    decoders = count_decoders(tools)
+    assert taken(tools, copy, "--threads", 3) == whole
+    assert len(decoders.read_text()) == 3, "and none for a second reading"
+    assert 55 <= len(whole) <= 60
+    for number, frame in whole.items():
+        near = range(max(number + cut - 1, 0), min(number + cut + 2, len(views)))
+        assert min(near, key=lambda n, frame=frame: difference(frame, views[n])) == number + cut
+
+
+def test_keyframes_that_do_not_stand_alone_are_no_damage(tools, encode):
+    video = encode("a.mp4", pan(range(150)), "-g 30 -x264-params intra-refresh=1", "yuv420p")
+    copy = shutil.copy(video, video.with_stem("copy"))
+    assert taken(tools, video, "--threads", 3) == taken(tools, copy, "--threads", 1)
+
+
+def test_a_video_that_is_cut_short_gives_what_it_has(tools, encode):
+    views = pan(range(150))
+    video = encode("a.mp4", views, "-g 30 -movflags +faststart", "yuv420p")
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
+    frames = taken(tools, video, "--threads", 3, is_damaged=True)
+    assert 95 < max(frames) < 125
+    assert all(difference(frames[number], views[number]) < 5 for number in list(frames)[:-1])
+
+
+def test_fast_motion_leaves_no_gap_though_it_is_blurred(tools, encode):
+    shifts = np.cumsum([1] * 200 + [5] * 60 + [1] * 200)
+    views = pan(shifts)
+    views[200:260] = [view.filter(ImageFilter.BoxBlur(2)) for view in views[200:260]]
+    numbers = list(taken(tools, encode("a.mp4", views)))
+    assert np.diff(shifts[numbers]).max() <= 96 / 4
 
 
 def test_a_full_disk_leaves_no_broken_frame(splat, tools, encode, tmp_path):

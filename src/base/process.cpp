@@ -23,6 +23,7 @@ namespace {
 
 constexpr int kPollMilliseconds = 50;
 constexpr int kCannotStart = 127;
+constexpr int kChannelBytes = 1 << 18;
 
 [[noreturn]] void fail_to_start() {
   throw Error("cannot start a program: " + std::generic_category().message(errno));
@@ -48,6 +49,9 @@ class Channel {
     const std::optional<std::array<int, 2>> ends = platform::socket_pair();
     if (!ends) fail_to_start();
     ends_ = *ends;
+    // Room for a video's frames. A refusal costs only time.
+    constexpr int kRoom = 4 * kChannelBytes;
+    setsockopt(theirs(), SOL_SOCKET, SO_SNDBUF, &kRoom, sizeof kRoom);
   }
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
@@ -62,13 +66,13 @@ class Channel {
   void close_ours() { close_end(ends_[0]); }
   void close_theirs() { close_end(ends_[1]); }
 
-  // Passes on what has arrived, if anything has.
-  void receive(const std::function<void(std::string_view)>& take) {
-    if (!is_open()) return;
-    std::array<char, 1 << 16> bytes;
-    const ssize_t count = recv(ours(), bytes.data(), bytes.size(), 0);
-    if (count > 0) take({bytes.data(), static_cast<size_t>(count)});
+  // What has arrived, if anything has. It lasts until the next call.
+  std::string_view receive() {
+    if (!is_open()) return {};
+    received_.resize(kChannelBytes);
+    const ssize_t count = recv(ours(), received_.data(), received_.size(), 0);
     if (count == 0 || (count < 0 && is_final(errno))) close_ours();
+    return {received_.data(), count < 0 ? 0 : static_cast<size_t>(count)};
   }
 
   // Gives the number of bytes that there was room for.
@@ -85,6 +89,7 @@ class Channel {
   }
 
   std::array<int, 2> ends_{};
+  std::string received_;
 };
 
 // It leads a process group, so that stopping a wrapper script also stops the real program.
@@ -207,8 +212,12 @@ void run(const Job& job) {
         {{input.ours(), POLLOUT, 0}, {output.ours(), POLLIN, 0}, {errors.ours(), POLLIN, 0}}};
     poll(waiting.data(), waiting.size(), errors.is_open() ? kPollMilliseconds : 1);
     if (input.is_open()) sent += input.send_some(std::string_view(piece).substr(sent));
-    output.receive(job.output);
-    errors.receive([&](std::string_view bytes) { messages.add(bytes); });
+    const std::string_view bytes = output.receive();
+    for (auto text = errors.receive(); !text.empty(); text = errors.receive()) {
+      messages.add(text);
+      if (bytes.empty()) break;
+    }
+    if (!bytes.empty()) job.output(bytes);
   }
   messages.add("\n");
   if (const std::string failure = child.failure(); !failure.empty()) {

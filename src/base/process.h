@@ -38,7 +38,8 @@ struct Job {
   std::function<std::string()> input;
   // Takes standard output in pieces of any size. Without it, that is treated as messages.
   std::function<void(std::string_view)> output;
-  std::function<void(std::string_view)> message;  // Takes each line of standard error.
+  // Takes each line of standard error, before any output that was written after it.
+  std::function<void(std::string_view)> message;
   Stop stop;
 };
 

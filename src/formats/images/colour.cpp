@@ -14,19 +14,6 @@ namespace {
 using Curve = ColourSpace::Curve;
 using IccProfile = std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)>;
 
-// In nits, by ITU-R BT.2100. HLG is for a display of 1,000, with its gamma put on each channel.
-double hdr_light(Curve curve, double signal) {
-  if (curve == Curve::pq) {
-    const double root = std::pow(signal, 1 / 78.84375);
-    const double ratio = std::max(root - 0.8359375, 0.0) / (18.8515625 - 18.6875 * root);
-    return 10000 * std::pow(ratio, 1 / 0.1593017578125);
-  }
-  const double scene = signal <= 0.5
-                           ? signal * signal / 3
-                           : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
-  return 1000 * std::pow(scene, 1.2);
-}
-
 cmsToneCurve* make_tone_curve(const ColourSpace& space) {
   if (space.curve == Curve::power) return cmsBuildGamma(nullptr, space.gamma);
   if (space.curve == Curve::srgb) {
@@ -62,6 +49,18 @@ IccProfile open_profile(const ColourSpace& space) {
 }
 
 }  // namespace
+
+double hdr_light(Curve curve, double signal) {
+  if (curve == Curve::pq) {
+    const double root = std::pow(signal, 1 / 78.84375);
+    const double ratio = std::max(root - 0.8359375, 0.0) / (18.8515625 - 18.6875 * root);
+    return 10000 * std::pow(ratio, 1 / 0.1593017578125);
+  }
+  const double scene = signal <= 0.5
+                           ? signal * signal / 3
+                           : (std::exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
+  return 1000 * std::pow(scene, 1.2);
+}
 
 ColourSpace adobe_rgb() {
   return {.chromaticities = {0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06},

@@ -23,6 +23,9 @@ struct ColourSpace {
   auto operator<=>(const ColourSpace&) const = default;
 };
 
+// In nits, by ITU-R BT.2100. HLG is for a display of 1,000, with its gamma put on each channel.
+double hdr_light(ColourSpace::Curve curve, double signal);
+
 ColourSpace adobe_rgb();
 
 // From the codes of ITU-T H.273, which PNG calls cICP and HEIF nclx.

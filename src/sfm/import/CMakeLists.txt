@@ -1,1 +1,3 @@
 splat_module(import RECURSE DEPENDS splat_sfm)
+set_source_files_properties(video/develop.cpp video/judge.cpp video/resize.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -106,7 +106,9 @@ class Import {
   void prepare() {
     if (!source_.photos.empty()) add_photos(pictures_, source_, work_.folder(), progress_);
     if (holds_photos(work_.place(), source_)) add_masks(pictures_, work_.place());
-    if (!source_.videos.empty()) add_frames(pictures_, source_, work_.folder(), card(), progress_);
+    if (!source_.videos.empty()) {
+      add_frames(pictures_, source_, work_.folder(), [&] { return card(); }, progress_);
+    }
     if (pictures_.all.size() < kFewestPictures) {
       throw file_error(source_.given, "the camera hardly moves in its {} frames.\n{}",
                        pictures_.frames, kParallaxAdvice);

@@ -46,7 +46,7 @@ std::optional<size_t> picture_number(const fs::path& path) {
 }
 
 void add_frames(Pictures& pictures, const Source& source, const fs::path& folder,
-                std::optional<int> card, Progress& progress) {
+                const std::function<std::optional<int>()>& card, Progress& progress) {
   const size_t before = pictures.all.size();
   size_t in_videos = 0;
   for (size_t i = 0; i < source.videos.size(); ++i) {

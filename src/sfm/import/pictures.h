@@ -48,7 +48,7 @@ std::optional<size_t> picture_number(const fs::path& path);
 void add_photos(Pictures& pictures, const Source& source, const fs::path& folder,
                 Progress& progress);
 void add_frames(Pictures& pictures, const Source& source, const fs::path& folder,
-                std::optional<int> card, Progress& progress);
+                const std::function<std::optional<int>()>& card, Progress& progress);
 
 // Gives a mask to each photo that has none yet, as a dataset in `root` would.
 void add_masks(Pictures& pictures, const fs::path& root);

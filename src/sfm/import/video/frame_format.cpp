@@ -1,8 +1,7 @@
 #include "sfm/import/video/frame_format.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/numbers.h"
@@ -10,13 +9,25 @@
 namespace splat::capture {
 namespace {
 
-constexpr const char* kScaling = "flags=lanczos+accurate_rnd+full_chroma_int";
+// ffmpeg converts any other to the nearest of these.
+constexpr std::array<PixelLayout, 12> kLayouts{{{"yuv420p", 1, 1},
+                                                {"yuv422p", 1, 0},
+                                                {"yuv444p"},
+                                                {"yuvj420p", 1, 1},
+                                                {"yuvj422p", 1, 0},
+                                                {"yuvj444p"},
+                                                {"yuv420p10le", 1, 1, 10},
+                                                {"yuv422p10le", 1, 0, 10},
+                                                {"yuv444p10le", 0, 0, 10},
+                                                {"gbrp"},
+                                                {"nv12", 1, 1, 8, true},
+                                                {"p010le", 1, 1, 10, true}}};
 
 // The word after `key`. Another thread's message may run into its end.
 std::string_view word_after(std::string_view line, std::string_view key) {
   const size_t start = line.find(key);
   if (start == std::string_view::npos) return {};
-  line.remove_prefix(start + key.size());
+  line.remove_prefix(std::min(line.find_first_not_of(' ', start + key.size()), line.size()));
   return line.substr(0, line.find(' '));
 }
 
@@ -33,102 +44,66 @@ std::string_view which_of(std::string_view word, std::initializer_list<std::stri
   return name == names.end() ? "" : *name;
 }
 
-// For a frame that names none, as players take it.
-const char* usual_matrix(const FrameFormat& format) {
-  if (!format.hdr_transfer.empty() || format.wide_primaries == "bt2020") return "bt2020";
-  const auto [shorter, longer] = std::minmax(format.size.width, format.size.height);
-  return longer >= 1280 || shorter > 576 ? "bt709" : "bt601";
-}
-
-// Builds of ffmpeg have zscale or, from version 8, a scale that can do the same. That one either
-// clips at white or darkens everything, so both stop at PQ, which holds any brightness.
-std::string tone_mapping(const FrameFormat& format, bool has_zscale) {
-  // Light from PQ (SMPTE ST 2084), in whites of 203 nits (ITU-R BT.2408). From 0.6 it bends towards
-  // 1, with no kink. Then the gamma of other video.
-  constexpr const char* kCurve =
-      "st(0,pow(val/maxval,1/78.84375));"
-      "st(0,10000/203*pow(max(ld(0)-0.8359375,0)/(18.8515625-18.6875*ld(0)),16384/2610));"
-      "maxval*pow(if(lt(ld(0),0.6),ld(0),1-0.16/(ld(0)-0.2)),1/2.4)";
-  return fmt::format(
-      "format=gbrp16le,setparams=color_trc={0}:color_primaries={1},{2},format=gbrp16le,"
-      "lutrgb=r='{3}':g='{3}':b='{3}',setparams=color_trc=bt709",
-      format.hdr_transfer, format.wide_primaries.empty() ? "bt709" : format.wide_primaries,
-      has_zscale ? "zscale=t=smpte2084:p=bt709:npl=203:agamma=0"
-                 : "scale=out_transfer=smpte2084:out_primaries=bt709:intent=relative_colorimetric",
-      kCurve);
-}
-
-// The colorspace filter takes only YUV, and only even sides.
-std::string narrowing(const FrameFormat& format, ImageSize size) {
-  return fmt::format(
-      "format=gbrp16le,pad=ceil(iw/2)*2:ceil(ih/2)*2,"
-      "scale={0}:out_color_matrix=bt709:out_range=tv,format=yuv444p12le,"
-      "colorspace=all=bt709:trc=srgb:range=tv:ispace=bt709:irange=tv:itrc=srgb:iprimaries={1},"
-      "crop={2}:{3}:0:0",
-      kScaling, format.wide_primaries, size.width, size.height);
+FrameFormat reported_frame(std::string_view line) {
+  const auto [width, height] = numbers_around('x', word_after(line, " s:"));
+  const auto [across, down] = numbers_around('/', word_after(line, " sar:"));
+  const std::string_view name = word_after(line, " fmt:");
+  const auto* const layout = std::ranges::find(kLayouts, name, &PixelLayout::name);
+  return {.timestamp = parse_number<int64_t>(word_after(line, " pts:")),
+          .size = {width, height},
+          .layout = layout == kLayouts.end() ? nullptr : layout,
+          .pixel_aspect = across > 0 && down > 0 ? static_cast<double>(across) / down : 1,
+          .is_interlaced = word_after(line, " i:") != "P",
+          .is_full_range = name.starts_with("yuvj") || name == "gbrp"};
 }
 
 }  // namespace
 
-void read_report(std::string_view line, std::vector<FrameFormat>& frames) {
-  const size_t time = line.find(" pts:");
-  if (time != std::string_view::npos && line.find(" iskey:") != std::string_view::npos) {
-    const std::string_view before = line.substr(0, time);
-    const auto [width, height] = numbers_around('x', word_after(line, " s:"));
-    const auto [across, down] = numbers_around('/', word_after(line, " sar:"));
-    frames.push_back(
-        {.count = parse_number<size_t>(before.substr(before.find_last_of(": ") + 1)).value_or(0),
-         .seconds = parse_number<double>(word_after(line, " pts_time:")).value_or(0),
-         .size = {width, height},
-         .pixel_aspect = across > 0 && down > 0 ? static_cast<double>(across) / down : 1,
-         .is_interlaced = word_after(line, " i:") != "P"});
+std::string known_layouts() {
+  std::string names;
+  for (const PixelLayout& layout : kLayouts) names.append("|").append(layout.name);
+  return names.substr(1);
+}
+
+void read_report(std::string_view line, std::deque<FrameFormat>& frames) {
+  if (!word_after(line, " pts:").empty() && !word_after(line, " iskey:").empty()) {
+    frames.push_back(reported_frame(line));
   }
   if (frames.empty()) return;
   FrameFormat& frame = frames.back();
+  frame.is_full_range |= word_after(line, "color_range:").starts_with("pc");
   if (const std::string_view word = word_after(line, "color_space:"); !word.empty()) {
-    frame.has_matrix = which_of(word, {"unknown", "reserved"}).empty();
+    frame.matrix = which_of(word, {"bt709", "bt2020", "bt470bg", "smpte170m", "smpte240m", "fcc"});
   }
   if (const std::string_view word = word_after(line, "color_primaries:"); !word.empty()) {
-    frame.wide_primaries = which_of(word, {"bt2020", "smpte431", "smpte432"});
-    frame.has_primaries = which_of(word, {"unknown", "reserved"}).empty();
+    frame.primaries = which_of(word, {"bt709", "bt2020", "smpte431", "smpte432"});
   }
-  if (const std::string_view word = word_after(line, "color_trc:"); !word.empty()) {
-    frame.hdr_transfer = which_of(word, {"arib-std-b67", "smpte2084"});
-    // Encoding again can lose the curve's tag. Next to all video in BT.2020 is a camera's HLG.
-    if (word.starts_with("unknown") && word_after(line, "color_space:").starts_with("bt2020")) {
-      frame.hdr_transfer = "arib-std-b67";
-    }
-    if (!frame.hdr_transfer.empty() && !frame.has_primaries) frame.wide_primaries = "bt2020";
+  const std::string_view curve = word_after(line, "color_trc:");
+  if (curve.starts_with("smpte2084")) frame.curve = ColourSpace::Curve::pq;
+  // Encoding again can lose the curve's tag. Next to all video in BT.2020 is a camera's HLG.
+  if (curve.starts_with("arib-std-b67") ||
+      (curve.starts_with("unknown") && frame.matrix == "bt2020")) {
+    frame.curve = ColourSpace::Curve::hlg;
   }
 }
 
-std::string deinterlacing(bool is_sideways) {
-  // The fields of a frame that was turned are its columns.
-  return fmt::format("{0}bwdif=mode=send_frame:deint=interlaced,{0}",
-                     is_sideways ? "transpose=cclock_flip," : "");
+ImageSize chroma_size(const FrameFormat& format) {
+  return {(format.size.width + format.layout->across) >> format.layout->across,
+          (format.size.height + format.layout->down) >> format.layout->down};
+}
+
+size_t frame_bytes(const FrameFormat& format) {
+  const auto area = [](ImageSize size) { return static_cast<size_t>(size.width) * size.height; };
+  return (area(format.size) + 2 * area(chroma_size(format))) * format.layout->sample_bytes();
 }
 
 ImageSize shown_size(const FrameFormat& format) {
   const auto stretched = [](int side, double factor) {
     return static_cast<int>(
-        std::min(std::round(side * std::max(factor, 1.0)), 2.0 * kMaxImageSide));
+        std::clamp(std::round(side * std::max(factor, 1.0)), 0.0, 2.0 * kMaxImageSide));
   };
   return {stretched(format.size.width, format.pixel_aspect),
           stretched(format.size.height, 1 / format.pixel_aspect)};
-}
-
-std::string developing(const FrameFormat& format, ImageSize size, bool has_zscale) {
-  // A newer scale refuses curves that it does not know, and follows what each scene says of itself.
-  std::string filters = fmt::format(
-      "sidedata=delete,setparams=color_trc=bt709:color_primaries=bt709,"
-      "scale={}:{}:{}:in_color_matrix={}",
-      size.width, size.height, kScaling, format.has_matrix ? "auto" : usual_matrix(format));
-  if (!format.hdr_transfer.empty()) {
-    filters += fmt::format(",{},scale={}", tone_mapping(format, has_zscale), kScaling);
-  } else if (!format.wide_primaries.empty()) {
-    filters += fmt::format(",{},scale={}", narrowing(format, size), kScaling);
-  }
-  return filters + ",format=rgba";
 }
 
 }  // namespace splat::capture

@@ -1,40 +1,60 @@
-// What ffmpeg says of each frame, and the filters that make an ordinary picture of it.
+// What ffmpeg says of each frame that it pipes.
 #pragma once
 
+#include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "formats/images/colour.h"
 #include "formats/images/image_io.h"
 
 namespace splat::capture {
 
-// Colours go by ffmpeg's names, and are empty where they need no care.
-struct FrameFormat {
-  // ffmpeg starts its filters afresh, and counts from 0, whenever the stream's format changes.
-  size_t count = 0;
-  double seconds = 0;
-  ImageSize size;
-  double pixel_aspect = 1;
-  bool is_interlaced = false;
-  bool has_matrix = false;
-  bool has_primaries = false;
-  std::string_view wide_primaries;
-  std::string_view hdr_transfer;
+// A pixel format of ffmpeg's: a plane of luma, or of green, and then the other two components.
+struct PixelLayout {
+  std::string_view name;
+  int across = 0;  // How often the chroma's width is halved.
+  int down = 0;
+  int bits = 8;  // More take two bytes.
+  // As NVDEC gives them: the chroma in pairs, and deep samples in the upper bits.
+  bool is_paired = false;
+
+  [[nodiscard]] int sample_bytes() const { return bits > 8 ? 2 : 1; }
+  [[nodiscard]] int spare_bits() const { return is_paired && bits > 8 ? 16 - bits : 0; }
 };
 
-inline constexpr const char* kReportingFilter = "showinfo=checksum=0";
+// Their names, as the format filter takes them.
+std::string known_layouts();
 
-// Adds what a line that ffmpeg printed says of that filter's frames.
-void read_report(std::string_view line, std::vector<FrameFormat>& frames);
+// Colours go by ffmpeg's names, and are empty where the frame does not say.
+struct FrameFormat {
+  std::optional<int64_t> timestamp;
+  ImageSize size;
+  const PixelLayout* layout = nullptr;  // Null if it is not a known one.
+  double pixel_aspect = 1;
+  bool is_interlaced = false;
+  bool is_full_range = false;
+  std::string_view matrix;
+  std::string_view primaries;
+  ColourSpace::Curve curve = ColourSpace::Curve::srgb;
+};
 
-// Leaves the first field's moment of each interlaced frame. Ends in a comma.
-std::string deinterlacing(bool is_sideways);
+inline constexpr const char* kReportingFilters = "sidedata=delete,showinfo=checksum=0";
+
+// Adds what a line that ffmpeg printed says of those filters' frames.
+void read_report(std::string_view line, std::deque<FrameFormat>& frames);
+
+ImageSize chroma_size(const FrameFormat& format);
+size_t frame_bytes(const FrameFormat& format);
 
 // With square pixels, and none lost.
 ImageSize shown_size(const FrameFormat& format);
 
-// From a frame to 8-bit RGBA of this size, with sRGB's primaries.
-std::string developing(const FrameFormat& format, ImageSize size, bool has_zscale);
+struct RawFrame {
+  FrameFormat format;
+  std::vector<uint8_t> bytes;
+};
 
 }  // namespace splat::capture

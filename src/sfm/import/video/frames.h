@@ -13,7 +13,8 @@ struct FramesJob {
   fs::path given;       // What messages call the video.
   fs::path folder;      // Gets the frames, and loses any other file with a picture_name().
   fs::path count_file;  // Written last. While it exists, the frames in `folder` are used as found.
-  std::optional<int> cuda_card;  // Whose decoder may help.
+  // The card whose decoder may help, if any. Asked only about a video that would gain by it.
+  std::function<std::optional<int>()> cuda_card;
 };
 
 struct Frame {

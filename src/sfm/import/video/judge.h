@@ -1,39 +1,28 @@
-// Judges a video's frames, and chooses sharp ones that follow the camera's motion.
+// Measures how sharp a frame is, and how far the picture has moved.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "camera/image.h"
+#include "sfm/import/video/frame_format.h"
 
 namespace splat::capture {
 
-// Takes square grey frames, one after another.
+using Thumbnail = Raster<float>;
+
+struct Look {
+  double sharpness = 0;  // The energy of the Laplacian, for each pixel.
+  Thumbnail thumbnail;
+};
+
+// Only keeps memory from one frame to the next.
 class Judge {
  public:
-  // For a video with this many pixels on its shorter side.
-  explicit Judge(int shorter_side);
-
-  [[nodiscard]] int side() const { return side_; }
-  [[nodiscard]] size_t count() const { return frames_.size(); }
-
-  void add(const uint8_t* pixels);
-
-  // Frame numbers, in order. `seconds` is the video's length, or 0.
-  [[nodiscard]] std::vector<size_t> choose(double seconds) const;
+  Look look_at(const RawFrame& frame);
 
  private:
-  struct Frame {
-    double sharpness = 0;  // The energy of the Laplacian.
-    double travel = 0;     // Since the first frame, in about thumbnail pixels.
-  };
-
-  [[nodiscard]] double motion_to(const Raster<int>& next) const;
-  [[nodiscard]] std::vector<size_t> sharpest_each(double step) const;
-
-  int side_;
-  Raster<int> previous_;
-  std::vector<Frame> frames_;
+  std::vector<uint8_t> narrowed_;
+  std::vector<uint8_t> halved_;
 };
+
+// In about the width, or the height, of the picture.
+double motion_between(const Thumbnail& before, const Thumbnail& after);
 
 }  // namespace splat::capture

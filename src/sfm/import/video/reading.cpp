@@ -1,0 +1,209 @@
+#include "sfm/import/video/reading.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <future>
+
+#include "base/system.h"
+#include "base/threads.h"
+
+namespace splat::capture {
+namespace {
+
+// What to do again, after an obstacle.
+struct Approach {
+  Decoding decoding;
+  bool may_split = true;
+};
+
+// Who decodes. Each process takes the next stretch when it has finished one.
+struct Crew {
+  int on_cores = 1;
+  int threads_each = 1;
+  int on_card = 0;
+  std::optional<int> card;
+  size_t stretches = 1;
+};
+
+bool suits_nvdec(const Stream& stream) {
+  // Their standards fix every bit of a frame, so it does not matter who decodes it.
+  const bool is_exact = stream.codec == "h264" || stream.codec == "hevc" || stream.codec == "vp9";
+  return is_exact && (stream.layout == "yuv420p" || stream.layout == "yuvj420p" ||
+                      stream.layout == "yuv420p10le");
+}
+
+Crew crew_for(const FramesJob& job, const Stream& stream, size_t pieces) {
+  constexpr double kBytesPerPixel = 100;  // That a process holds.
+  constexpr double kStretchPixels = 2e9;
+  constexpr int kMostThreads = 16;  // That ffmpeg's decoders can use.
+  // With less for each core, they are done before CUDA has started in the other processes.
+  constexpr double kPixelsWorthCard = 1e9;
+  constexpr int kMostOnCard = 4;
+  const int threads = thread_count();
+  const double area = 1.0 * stream.size.width * stream.size.height;
+  const double pixels = area * static_cast<double>(stream.frames);
+  const double room =
+      static_cast<double>(platform::free_memory_bytes()) / 2 / kBytesPerPixel / area;
+  const int most = static_cast<int>(std::clamp(room, 1.0, static_cast<double>(pieces)));
+  Crew crew;
+  if (job.cuda_card && suits_nvdec(stream) && pixels / threads > kPixelsWorthCard) {
+    crew.card = job.cuda_card();
+  }
+  if (crew.card) crew.on_card = std::min(kMostOnCard, most);
+  crew.on_cores = std::min(threads, most - crew.on_card);
+  crew.threads_each = std::min(divide_up(threads, std::max(crew.on_cores, 1)), kMostThreads);
+  const int processes = crew.on_cores + crew.on_card;
+  const auto rounds = static_cast<size_t>(pixels / kStretchPixels / processes) + 1;
+  crew.stretches = processes == 1 ? 1 : std::min(pieces, processes * rounds);
+  return crew;
+}
+
+// Of about equal length.
+std::vector<std::span<Piece>> stretches_of(std::span<Piece> pieces, size_t count) {
+  std::vector<std::span<Piece>> stretches;
+  for (; count > 0; --count) {
+    const size_t start = pieces.front().start.number;
+    const size_t end = start + (pieces.back().end - start) / count;
+    size_t taken = 1;
+    while (pieces.size() - taken >= count &&
+           pieces[taken].start.number + pieces[taken].end <= 2 * end) {
+      ++taken;
+    }
+    stretches.push_back(pieces.first(taken));
+    pieces = pieces.subspan(taken);
+  }
+  return stretches;
+}
+
+// One try at the whole video.
+class Pass {
+ public:
+  Pass(const FramesJob& job, const Stream& stream, const Approach& approach, const Hooks& hooks)
+      : job_(job),
+        stream_(stream),
+        hooks_(hooks),
+        decoding_(approach.decoding),
+        pieces_(pieces_of(stream)),
+        crew_(approach.may_split ? crew_for(job, stream, pieces_.size()) : crew_for({}, stream, 1)),
+        stretches_(stretches_of(pieces_, crew_.stretches)),
+        results_(stretches_.size()),
+        refusals_(crew_.on_card) {
+    // Encoders spend the fewest bits on such frames, so a span that has others loses little. In
+    // HEVC, frames with that mark may still be needed by a higher temporal layer.
+    constexpr double kHighestRate = 0.2;
+    decoding_.skips_unreferenced =
+        stream.codec == "h264" && !stream.timestamps.empty() &&
+        frames_wanted(stream.seconds) <= kHighestRate * static_cast<double>(stream.frames);
+    decoding_.threads = crew_.threads_each;
+  }
+
+  Reading read() {
+    std::vector<std::future<void>> workers;
+    try {
+      for (int i = 0; i < crew_.on_card + crew_.on_cores; ++i) {
+        workers.push_back(std::async(std::launch::async, &Pass::work, this, i));
+      }
+      for (const std::future<void>& worker : workers) {
+        while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+          const double done =
+              static_cast<double>(passed_) / static_cast<double>(pieces_.back().end);
+          hooks_.progress(std::min(done, 1.0), "decoding the video");
+        }
+      }
+    } catch (...) {
+      is_over_ = true;
+      throw;
+    }
+    for (std::future<void>& worker : workers) worker.get();
+    report_decoders();
+    Reading reading{.frames = results_.back().end, .complaint = results_.back().complaint};
+    if (reading.complaint.empty()) {
+      reading.frames = std::max(reading.frames, stream_.timestamps.size());
+    }
+    for (Piece& piece : pieces_) reading.lists.push_back(std::move(piece.list));
+    return reading;
+  }
+
+ private:
+  // The first to fail stops the others, and is the only one to throw.
+  void work(int worker) {
+    try {
+      for (size_t i = worker; i < stretches_.size(); i = next_++) {
+        const bool has_card = worker < crew_.on_card && refusals_[worker].empty();
+        if (!has_card || !read_on_card(i, refusals_[worker])) read_one(i, decoding_);
+      }
+    } catch (...) {
+      if (!is_over_.exchange(true)) throw;
+    }
+  }
+
+  void read_one(size_t stretch, const Decoding& decoding) {
+    results_[stretch] = read_stretch(
+        job_, stream_, stretches_[stretch], decoding, [&](size_t frames) { passed_ += frames; },
+        [&] { return is_over_ || (hooks_.stop && hooks_.stop()); });
+  }
+
+  bool read_on_card(size_t stretch, std::string& refusal) {
+    Decoding decoding = decoding_;
+    decoding.cuda_card = crew_.card;
+    decoding.threads = 1;
+    try {
+      read_one(stretch, decoding);
+      on_card_ += stretches_[stretch].back().end - stretches_[stretch].front().start.number;
+    } catch (const ProgramFailed& failure) {
+      refusal = failure.what();
+    }
+    return refusal.empty();
+  }
+
+  void report_decoders() const {
+    const auto refusal = std::ranges::max_element(refusals_);
+    if (refusal != refusals_.end() && !refusal->empty()) {
+      hooks_.note(
+          fmt::format("The CPU decoded {} in place of NVDEC: {}", job_.given.string(), *refusal));
+    } else if (on_card_ > 0) {
+      hooks_.note(fmt::format("NVDEC decoded {}% of {}.", 100 * on_card_ / pieces_.back().end,
+                              job_.given.string()));
+    }
+  }
+
+  const FramesJob& job_;
+  const Stream& stream_;
+  const Hooks& hooks_;
+  Decoding decoding_;
+  std::vector<Piece> pieces_;
+  Crew crew_;
+  std::vector<std::span<Piece>> stretches_;
+  std::vector<StretchResult> results_;
+  std::vector<std::string> refusals_;  // For each process on the card, why it gave that up.
+  std::atomic<size_t> next_ = crew_.on_card + crew_.on_cores;
+  std::atomic<size_t> passed_ = 0;  // In frames, as is the next.
+  std::atomic<size_t> on_card_ = 0;
+  std::atomic<bool> is_over_ = false;
+};
+
+}  // namespace
+
+Reading read_video(const FramesJob& job, Stream stream, const Hooks& hooks) {
+  for (Approach approach;; approach.may_split = false) {
+    try {
+      return Pass(job, stream, approach, hooks).read();
+    } catch (const Obstacle& obstacle) {
+      if (obstacle.kind == Obstacle::new_layout) approach.decoding.has_one_layout = true;
+      if (obstacle.kind == Obstacle::interlacing) {
+        // The filter looks at the frames on either side, and changes their timestamps.
+        approach.decoding.deinterlaces = true;
+        stream.timestamps.clear();
+        stream.keyframes.clear();
+      }
+    } catch (const ProgramFailed&) {
+      // ffmpeg gives up on a stretch that is mostly damage, though it may not on the whole.
+      if (!approach.may_split) throw;
+    }
+  }
+}
+
+}  // namespace splat::capture
