@@ -4,6 +4,12 @@
 namespace splat::v1 {
 namespace {
 
+PosesJob poses_job(const Keywords& take) {
+  PosesJob job;
+  take("input", job.data)("output", job.output)("sfm", job.sfm);
+  return job;
+}
+
 EvalJob eval_job(const Keywords& take) {
   EvalJob job;
   take("model", job.model)("dataset", job.data)("split", job.split);
@@ -66,6 +72,7 @@ void bind_job(nb::module_& module, const char* name, AnyJob (*read)(const Keywor
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
+  bind_job(module, "poses", poses_job, poses);
   bind_job(module, "evaluate_files", eval_job, evaluate);
   bind_job(module, "render", render_job, render);
   bind_job(module, "convert", convert_job, convert);

@@ -22,8 +22,8 @@ nb::tuple run_training(const nb::dict& keywords, const Dataset* dataset, nb::han
                        nb::handle callback, nb::handle loss) {
   TrainJob job;
   Keywords{keywords}("dataset", job.data)("output", job.output)("export", job.exports)(
-      "resume", job.resume)("stop_at", job.stop_at)("view", job.view)("host", job.host)("port",
-                                                                                        job.port);
+      "resume", job.resume)("stop_at", job.stop_at)("view", job.view)("host", job.host)(
+      "port", job.port)("sfm", job.sfm);
   // The first Ctrl-C ends the run as the callback can, so that its model is kept. Finding poses
   // calls no callback, so there it goes straight through.
   bool is_training = dataset != nullptr;

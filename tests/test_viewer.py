@@ -68,10 +68,10 @@ class Served:
 
 
 @contextlib.contextmanager
-def serving(splat, *words):
+def serving(splat, *words, **options):
     command = splat.command(*words, "--port", 0)
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as process:
         try:
             yield Served(process)
@@ -367,7 +367,15 @@ def test_a_refused_body_is_not_taken_for_a_request(viewer, path):
 def test_every_route_needs_the_token(splat, sample, tiny, viewer, tmp_path):
     with serving(splat, "train", sample, "-o", tmp_path, *tiny, *ENDLESS) as served:
         served.ask("/pause", "POST")
-        pages = ["/", "/viewer.js", "/scene", "/status?from=0", FRAME, "/download?format=ply"]
+        pages = [
+            "/",
+            "/viewer.js",
+            "/poses",
+            "/scene",
+            "/status?from=0",
+            FRAME,
+            "/download?format=ply",
+        ]
         pages += ["/photo?index=0", "/render?index=0&layer=colour"]
         for method, paths in [("GET", pages), ("POST", ["/save", "/resume", "/pause"])]:
             for path in paths:

@@ -8,7 +8,7 @@ output=$(readlink -f "${2:-$build}")
 # Any system with a C library as new as ours has these.
 SYSTEM_LIBRARIES='^(libc|libm|libdl|librt|libpthread|libstdc\+\+|libgcc_s)\.so'
 # Their code is in the program, so the loader does not list them.
-HEADER_PACKAGES=(libcli11-dev libfast-float-dev nlohmann-json3-dev libnanoflann-dev)
+HEADER_PACKAGES=(libcli11-dev libfast-float-dev nlohmann-json3-dev libnanoflann-dev libeigen3-dev)
 # Under BSD licences, though their notices are free text that may mention the GPL.
 NOT_GPL='^(libzip[0-9]|libjpeg)'
 

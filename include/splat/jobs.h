@@ -27,6 +27,13 @@ struct TrainJob {
   bool view = false;
   std::string host{};
   std::optional<int> port{};
+  std::string sfm{};
+};
+
+struct PosesJob {
+  std::filesystem::path data{};    // A video, or a folder of photos or videos.
+  std::filesystem::path output{};  // The dataset's folder.
+  std::string sfm{};
 };
 
 // In these, `model` is a splat file, a checkpoint or a run folder.

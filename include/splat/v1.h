@@ -180,6 +180,7 @@ Trained train(const Dataset& dataset, const Options& options = {}, const Callbac
               TrainJob job = {});
 
 // The other commands.
+Report poses(const PosesJob& job, const Options& options = {});
 Report evaluate(const EvalJob& job, const Options& options = {});
 Report render(const RenderJob& job, const Options& options = {});
 void view(const ViewJob& job, const Options& options = {});  // Until `options.poll` throws.

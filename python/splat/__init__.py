@@ -1,6 +1,6 @@
 """Trains, renders and scores 3D Gaussian splat scenes. splat.torch has a differentiable render."""
 
-from ._commands import bench, convert, findings, gate, info, render_to, view
+from ._commands import bench, convert, findings, gate, info, poses, render_to, view
 from ._dataset import Camera, Dataset, View, load_dataset, write_sample
 from ._errors import Error, FileError, SplatWarning, UsageError
 from ._model import Model, load_model
@@ -31,6 +31,7 @@ __all__ = [
     "info",
     "load_dataset",
     "load_model",
+    "poses",
     "render",
     "render_to",
     "resume",

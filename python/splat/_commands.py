@@ -39,6 +39,20 @@ def _arm(name: str, arm: "Arm | None") -> str | None:
     return text
 
 
+def poses(
+    input: Path,
+    output: Path | None = None,
+    *,
+    sfm: Literal["splat", "colmap"] | None = None,
+    **settings: Setting,
+) -> Json:
+    """Finds the camera poses of a video or photos, and makes `output` a COLMAP dataset.
+
+    With no `output` they go where `train` keeps them. It takes `device`, `seed` and `threads`.
+    """
+    return parsed(_call(_core.poses, locals()))
+
+
 def convert(
     model: Model | Path,
     output: Path,

@@ -3,7 +3,7 @@
 import dataclasses
 import pathlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -75,6 +75,7 @@ def train(
     export: str | Sequence[str] = (),
     resume: bool = False,
     stop_at: int | None = None,
+    sfm: Literal["splat", "colmap"] | None = None,
     view: bool = False,
     host: str | None = None,
     port: int | None = None,

@@ -28,6 +28,11 @@ void take_only(const Options& options, std::initializer_list<std::string_view> k
 
 }  // namespace
 
+Report poses(const PosesJob& job, const Options& options) {
+  take_only(options, {"device", "seed", "threads"});
+  return carried_out(run_poses, job, options);
+}
+
 Report evaluate(const EvalJob& job, const Options& options) {
   return carried_out(run_eval, job, options);
 }

@@ -36,7 +36,7 @@ Trained train_loaded(Run& run, viewer::RunPage& page, Caller& caller, const Opti
   TrainHooks hooks{.progress = progress,
                    .stop = [&] { return is_ended; },
                    .extra_loss = extra_loss_of(run, options)};
-  page.attach(run, hooks, [&](const std::string& url) { caller.serving(url); });
+  page.attach(run, hooks);
   RunResult result;
   try {
     result = run.train(hooks);
@@ -78,14 +78,14 @@ Trained train_any(const TrainJob& job, const Options& options, const Callback& c
     };
   }
   Caller caller(options);
-  viewer::RunPage page(job);
+  viewer::RunPage page(job, [&](const std::string& url) { caller.serving(url); });
   std::optional<Run> run;
   const auto model = keeping_threads(std::function(
       [&] { return published(run->engine().splats(), run->settings(), run->history()); }));
   return caller.run(threads_of(sources), [&, callback = keeping_threads(callback)] {
     run.emplace(job, sources, caller, loader, fs::current_path());
     return with_threads(run->settings().threads, [&] {
-      run->load();
+      page.load(*run);
       return train_loaded(*run, page, caller, options, callback, model);
     });
   });

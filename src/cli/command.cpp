@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/ranges.h"
 #include "cli/console.h"
 #include "config/setting_types.h"
 #include "viewer/server.h"
@@ -11,12 +12,10 @@ struct NamedFlag {
   std::string_view name, key, value_name;
 };
 
-constexpr NamedFlag kThreadsFlag{"--threads", "threads", "N"};
-
 constexpr std::array kNamedFlags{
     NamedFlag{"--preset", "preset", "NAME"},
     NamedFlag{"--device", "device", "NAME"},
-    kThreadsFlag,
+    NamedFlag{"--threads", "threads", "N"},
     NamedFlag{"--steps", "steps", "N"},
     NamedFlag{"--seconds", "seconds", "S"},
     NamedFlag{"--max-splats", "max_splats", "N"},
@@ -68,7 +67,16 @@ std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose
   return own;
 }
 
-Parameter threads_parameter() { return parameter_of(kThreadsFlag); }
+Parameter named_flag(std::string_view name) {
+  return parameter_of(*find_by(kNamedFlags, name, &NamedFlag::name));
+}
+
+Parameter sfm_parameter() {
+  return choice("--sfm",
+                "What finds the poses. colmap needs that program.\n"
+                "The default is splat, unless the poses of either are kept.",
+                kSolverNames);
+}
 
 Parameter port_parameter() {
   return {"--port",

@@ -67,8 +67,9 @@ struct Command {
 
 // `own`, then --config, --set, --device and the other named flags that serve the purpose.
 std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose);
-// --threads, for a command that takes no other settings.
-Parameter threads_parameter();
+// One of those, for a command that takes no --set.
+Parameter named_flag(std::string_view name);
+Parameter sfm_parameter();
 Parameter port_parameter();
 Parameter host_parameter();
 

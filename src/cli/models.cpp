@@ -145,23 +145,24 @@ Command convert_command() {
            choice("--spz-axes",
                   "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
                   kSpzAxesNames),
-           threads_parameter()},
+           named_flag("--threads")},
           convert_as_given};
 }
 
 Command info_command() {
-  return {"info",
-          "Describe a dataset, a model or a run; with no path, the devices.",
-          {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}, threads_parameter()},
-          [](const Arguments& given) {
-            return deliver(given, run_info(given.text("PATH"), console()));
-          }};
+  return {
+      "info",
+      "Describe a dataset, a model or a run; with no path, the devices.",
+      {{"PATH", "A dataset, a splat file, a checkpoint or a run folder."}, named_flag("--threads")},
+      [](const Arguments& given) {
+        return deliver(given, run_info(given.text("PATH"), console()));
+      }};
 }
 
 Command sample_command() {
   return {"sample",
           "Write the built-in sample scene as a dataset.",
-          {required("DIR", "A new or empty folder."), threads_parameter()},
+          {required("DIR", "A new or empty folder."), named_flag("--threads")},
           [](const Arguments& given) {
             return deliver(given, run_sample(given.text("DIR"), console()));
           }};

@@ -123,7 +123,7 @@ std::vector<Parameter> help_flags_of(const Command& command) {
 
 int run_command_line(const std::vector<Command>& commands, const std::string& version,
                      std::span<char*> words) {
-  CLI::App app("Trains 3D Gaussian splat scenes from posed photos.", "splat");
+  CLI::App app("Trains 3D Gaussian splat scenes from videos and photos.", "splat");
   app.set_version_flag("--version", "splat " + version);
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {

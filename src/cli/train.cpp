@@ -39,13 +39,14 @@ int train_as_given(const Arguments& given) {
                          .stop_at = given.number(kStopAt),
                          .view = given.has("--view"),
                          .host = given.text("--host"),
-                         .port = given.number(kPort)};
-  viewer::RunPage page(job);
+                         .port = given.number(kPort),
+                         .sfm = given.text("--sfm")};
+  viewer::RunPage page(job, [](const std::string& url) { console().note("Watch at " + url); });
   Run run(job, given.sources, console());
   return on_threads(run.settings().threads, [&] {
-    run.load();
+    page.load(run);
     TrainHooks hooks;
-    page.attach(run, hooks, [](const std::string& url) { console().note("Watch at " + url); });
+    page.attach(run, hooks);
     const RunResult result = run.train(hooks);
     if (!result.report.finished) {
       throw work_error("interrupted after step {}; carry on with: {}", result.report.steps,
@@ -63,12 +64,14 @@ Command train_command() {
   return {
       "train", "Train a splat scene from a video, photos or a posed dataset.",
       with_settings(
-          {required("DATA", "A video, a folder of photos, or a dataset: its folder or a zip."),
+          {required("DATA",
+                    "A video, a folder of photos or videos, or a dataset: its folder or a zip."),
            output("The run folder, which must be new. The default is in runs/.", "RUN"),
            {.name = "--export",
             .help = "Also write the model in this format. May be repeated.",
             .kind = Parameter::Kind::list,
             .choices = export_endings()},
+           sfm_parameter(),
            flag("--view", "Serve a page that shows the run, and then the model until Ctrl-C."),
            port_parameter(),
            host_parameter(),

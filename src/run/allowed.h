@@ -32,6 +32,7 @@ inline constexpr std::array<std::string_view, 3> kSplitNames{"val", "test", "tra
 inline constexpr std::array<std::string_view, 6> kAxisNames{"x", "y", "z", "-x", "-y", "-z"};
 inline constexpr std::array<std::string_view, 3> kPictureFormats{"png", "jpg", "npy"};
 inline constexpr std::array<std::string_view, 2> kSpzAxesNames{"rdf", "rub"};
+inline constexpr std::array<std::string_view, 2> kSolverNames{"splat", "colmap"};
 
 // The name that `value` is, in any case. An empty value stays so.
 std::string one_of(std::string_view option, const std::string& value,

@@ -9,8 +9,11 @@ namespace splat {
 
 using v1::ConvertJob;
 using v1::EvalJob;
+using v1::PosesJob;
 using v1::RenderJob;
 
+// Of the settings it takes `device`, `seed` and `threads`.
+Report run_poses(const PosesJob& job, const SettingSources& sources, Observer& observer);
 Report run_eval(EvalJob job, const SettingSources& sources, Observer& observer);
 Report run_render(RenderJob job, const SettingSources& sources, Observer& observer);
 Report run_convert(const ConvertJob& job, const SettingSources& sources, Observer& observer);

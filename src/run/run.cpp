@@ -8,7 +8,6 @@
 #include "run/allowed.h"
 #include "run/extending.h"
 #include "run/finishing.h"
-#include "run/importing.h"
 #include "run/inputs.h"
 #include "run/metrics.h"
 #include "splat/error.h"
@@ -33,6 +32,16 @@ std::string progress_text(const LogRow& row) {
           ? ""
           : fmt::format("  {:.0f} s left", row.seconds / row.progress - row.seconds);
   return fmt::format("step {}  loss {:.4f}  {} splats{}", row.step, row.loss, row.splats, left);
+}
+
+// A run is resumed with the command that started it.
+bool was_posed_by(capture::Solver solver, const fs::path& data,
+                  const std::optional<History>& history) {
+  const std::optional<capture::Source> source = capture::find_source(data);
+  return source && history && history->record &&
+         std::ranges::any_of(capture::all_kept(*source), [&](const capture::Kept& kept) {
+           return kept.record.solver == solver && kept.record.id() == history->record->import_key;
+         });
 }
 
 }  // namespace
@@ -64,13 +73,32 @@ Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Lo
   if (job_.data.empty() && !loader_) job_.data = history_of(folder()).data;
   if (job_.data.empty() && !loader_)
     throw UsageError("this run does not name its dataset; give it");
-  if (!job_.resume && !loader_) import_if_unposed(job_.data, start_.settings, observer_);
+  require_effect(!solver_ || !loader_, "--sfm", "with a dataset that is loaded");
+  require_effect(!solver_ || !job_.resume || was_posed_by(*solver_, job_.data, start_.history),
+                 "--sfm", ": the run keeps its poses");
   settings_ = start_.settings;
   if (folder_) keeper_.emplace(*folder_, dataset_, observer_);
 }
 
-void Run::load() {
-  // The driver takes about as long to start as the photos take to decode.
+fs::path Run::posed_data(const std::shared_future<void>& starting, PoseWatch watch) {
+  if (job_.resume) return job_.data;
+  const std::optional<capture::Source> source = capture::find_source(job_.data);
+  require_effect(!solver_ || source || !is_there(job_.data), "--sfm", ": the dataset has poses");
+  if (!source) return job_.data;
+  if (solver_ == capture::Solver::colmap) starting.get();  // That takes minutes anyway.
+  watch.progress = [&, theirs = watch.progress](double fraction, std::string_view text) {
+    throw_if_failed(starting);
+    if (theirs) theirs(fraction, text);
+  };
+  // The run's seed is not passed on, so that all runs on this input can share the poses.
+  const capture::Kept kept = find_poses(
+      *source, {}, {solver_, [&] { return card_for_poses(settings_); }}, observer_, watch);
+  start_.import_key = kept.record.id();
+  return kept.folder;
+}
+
+void Run::load(const PoseWatch& watch) {
+  // The driver starts while files are read and decoded.
   std::shared_future starting = in_background([&] {
     engine_ = start_.is_trained ? viewing_engine(Splats(), start_.settings)
                                 : make_engine(engine_request(start_.settings));
@@ -85,7 +113,7 @@ void Run::load() {
     hold_out_only_unseen(dataset_, own ? *own : earlier_.value_or(History()));
   } else {
     dataset_ = own ? open_dataset_of(*own, job_.data, settings_, Decode::both)
-                   : open_for_training(job_.data, settings_, earlier_);
+                   : open_for_training(posed_data(starting, watch), settings_, earlier_);
   }
   if (own && own->record && dataset_.capture &&
       !shares_photos(dataset_.capture->shots, *own->record)) {

@@ -3,6 +3,7 @@
 
 #include "base/fs.h"
 #include "raster/devices.h"
+#include "run/importing.h"
 #include "run/keeping.h"
 #include "run/starting.h"
 
@@ -20,14 +21,14 @@ class Run {
   // Gives a dataset that is already open, and puts what it was opened with in `settings.data`.
   using Loader = std::function<Dataset(Settings& settings)>;
 
-  // Makes or reopens the folder, and finds the poses if the data has none. With a loader and no
-  // `job.output` there is no folder, and nothing is written.
+  // Makes or reopens the folder. With a loader and no `job.output` there is none, and nothing is
+  // written.
   // A relative folder lies in `root`, for a caller whose working folder may change meanwhile.
   Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader = {},
       const fs::path& root = {});
 
-  // Starts the device and reads the photos.
-  void load();
+  // Starts the device, finds the poses if the data has none, and reads the photos.
+  void load(const PoseWatch& watch);
   // After load(). The run adds its own work to the hooks. One that is stopped can be resumed.
   RunResult train(TrainHooks& hooks);
 
@@ -44,6 +45,7 @@ class Run {
   [[nodiscard]] std::string save_failure() const { return keeper_ ? keeper_->failure() : ""; }
 
  private:
+  fs::path posed_data(const std::shared_future<void>& starting, PoseWatch watch);
   void begin(const Settings& planned);
   TrainReport fit_model(TrainHooks& hooks);
   [[nodiscard]] Report summary() const;
@@ -51,6 +53,7 @@ class Run {
   v1::TrainJob job_;
   Observer& observer_;
   Loader loader_;
+  std::optional<capture::Solver> solver_ = solver_named(job_.sfm);
   Start start_;
   Settings settings_;  // With the downscale that was used.
   std::optional<RunFolder> folder_;

@@ -10,6 +10,16 @@
 #include "train/trainer.h"
 
 namespace splat {
+namespace {
+
+// Empty for data that has poses of its own.
+std::string key_of_kept(const fs::path& data) {
+  const auto source = data.empty() ? std::nullopt : capture::find_source(data);
+  const auto kept = source ? capture::find_kept(*source) : std::nullopt;
+  return kept ? kept->record.id() : "";
+}
+
+}  // namespace
 
 void reopen(const RunFolder& run, Start& start, Observer& observer) {
   StoredJob& job = start.job;
@@ -68,8 +78,7 @@ void record_start(const RunFolder& run, const Start& start, const fs::path& data
       const std::string& from = planned.seeding.model;
       if (!from.empty()) record->started_from = fs::absolute(from);
       if (!start.sources.config.empty()) record->config = fs::absolute(start.sources.config);
-      if (const auto source = data.empty() ? std::nullopt : capture::find_source(data))
-        record->import_key = source->key;
+      record->import_key = start.import_key.empty() ? key_of_kept(data) : start.import_key;
     }
     write_file(run / kPhotosFile, to_json(*record));
   }

@@ -19,6 +19,7 @@ struct Start {
   StoredJob job;
   std::optional<History> history;  // Of a run that is resumed.
   std::optional<Checkpoint> checkpoint;
+  std::string import_key;  // Of the poses that a new run has found, or found kept.
   bool is_trained = false;
   bool is_extended = false;  // A finished run that is to take more steps.
 };

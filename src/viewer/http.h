@@ -25,6 +25,7 @@ inline std::string_view field(const Request::Fields& fields, std::string_view na
 }
 
 inline constexpr const char* kPlainText = "text/plain; charset=utf-8";
+inline constexpr const char* kJson = "application/json";
 
 struct Reply {
   std::string body;

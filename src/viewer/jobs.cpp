@@ -94,13 +94,33 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
   page.serve(*engine, [&] { return observer.stop(); });
 }
 
-RunPage::RunPage(const v1::TrainJob& job) {
+RunPage::RunPage(const v1::TrainJob& job, Serving serving) : serving_(std::move(serving)) {
   require_effect(job.view || job.host.empty(), "--host", "without --view");
   require_effect(job.view || !job.port, "--port", "without --view");
   if (job.view) server_ = open_server(job.host, job.port);
 }
 
-void RunPage::attach(const Run& run, TrainHooks& hooks, const Serving& serving) {
+void RunPage::load(Run& run) {
+  if (!server_) return run.load({});
+  const auto lobby = [&]() -> Lobby& {
+    if (lobby_) return *lobby_;
+    lobby_.emplace(title_of(run.folder()));
+    server_->start([this, token = server_->token()](const Request& request) {
+      return lobby_->answer(request, token);
+    });
+    serving_(server_->url());
+    return *lobby_;
+  };
+  try {
+    run.load({[&](double fraction, std::string_view text) { lobby().show(fraction, text); },
+              [&](sfm::Glimpse glimpse) { lobby().show(std::move(glimpse)); }});
+  } catch (const std::exception& error) {
+    if (lobby_) lobby_->fail(error.what());
+    throw;
+  }
+}
+
+void RunPage::attach(const Run& run, TrainHooks& hooks) {
   const Dataset& dataset = run.dataset();
   if (!server_ || dataset.train.empty()) return;
   const bool has_folder = !run.folder().empty();
@@ -116,7 +136,7 @@ void RunPage::attach(const Run& run, TrainHooks& hooks, const Serving& serving) 
   } else {
     watch.saved("this run has no folder to save in");
   }
-  serving(page_->url());
+  if (!lobby_) serving_(page_->url());
 }
 
 void RunPage::linger(const Run& run, const RunResult& result, Observer& observer) {

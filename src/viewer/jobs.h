@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/run.h"
+#include "viewer/lobby.h"
 #include "viewer/viewer.h"
 
 namespace splat::viewer {
@@ -17,14 +18,18 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
 class RunPage {
  public:
   // Takes the port, so that a mistake is known before any work is done.
-  explicit RunPage(const v1::TrainJob& job);
+  RunPage(const v1::TrainJob& job, Serving serving);
 
-  // Between the run's load() and its train().
-  void attach(const Run& run, TrainHooks& hooks, const Serving& serving);
+  // Loads the run. If poses have to be found, the page opens and shows that.
+  void load(Run& run);
+  // Between that and the run's train().
+  void attach(const Run& run, TrainHooks& hooks);
   // Goes on showing a finished run, until the observer stops it.
   void linger(const Run& run, const RunResult& result, Observer& observer);
 
  private:
+  Serving serving_;
+  std::optional<Lobby> lobby_;  // It outlasts the server.
   std::unique_ptr<Server> server_;
   std::optional<Viewer> page_;
 };

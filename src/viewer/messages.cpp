@@ -1,7 +1,10 @@
 #include "viewer/messages.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
+#include "base/ranges.h"
 #include "formats/html/html.h"
 
 namespace splat::viewer {
@@ -14,7 +17,42 @@ Json json_of(const LogRow& row) {
           {"seconds", row.seconds}, {"loss", row.loss},     {"psnr", row.psnr}};
 }
 
+Json place_json(Vec3f place) {
+  const auto brief = [](double value) { return std::round(1e4 * value) / 1e4; };
+  return {brief(place.x), brief(place.y), brief(place.z)};
+}
+
+std::string css_colour(Vec3f colour) {
+  const Rgba8 bytes = to_rgba8(colour);
+  return fmt::format("#{:02x}{:02x}{:02x}", bytes.r, bytes.g, bytes.b);
+}
+
+Json json_of(const Sketch& sketch) {
+  constexpr size_t kMostPoints = 12000;  // The page draws each by a call of its own.
+  Json cameras = Json::array();
+  for (const Frustum& camera : sketch.cameras) {
+    cameras.push_back({{"apex", place_json(camera.apex)},
+                       {"corners", mapped(camera.corners, place_json)},
+                       {"colour", css_colour(camera.colour)}});
+  }
+  Json points = Json::array();
+  for (size_t i = 0; i < sketch.points.size(); i += sketch.points.size() / kMostPoints + 1) {
+    const auto& [position, colour] = sketch.points[i];
+    points.push_back({{"place", place_json(position)}, {"colour", css_colour(colour)}});
+  }
+  return {{"cameras", std::move(cameras)}, {"points", std::move(points)}};
+}
+
 }  // namespace
+
+std::string search_json(const Search& search, const std::optional<Sketch>& sketch) {
+  return page_text({{"title", search.title},
+                    {"fraction", search.fraction},
+                    {"text", search.text},
+                    {"glimpses", search.glimpses},
+                    {"sketch", sketch ? json_of(*sketch) : Json()},
+                    {"failure", search.failure}});
+}
 
 std::string scene_json(const WriteOptions& staging, const std::string& device,
                        const std::vector<PhotoEntry>& photos) {

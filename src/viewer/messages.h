@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/models/model.h"
+#include "run/sketch.h"
 #include "viewer/watch.h"
 
 namespace splat::viewer {
@@ -25,6 +26,16 @@ struct Facts {
   std::vector<std::string> warnings;
 };
 
+// How far the finding of poses has come.
+struct Search {
+  std::string title;
+  double fraction = 0;
+  std::string text;
+  int glimpses = 0;
+  std::string failure;
+};
+
+std::string search_json(const Search& search, const std::optional<Sketch>& sketch);
 std::string scene_json(const WriteOptions& staging, const std::string& device,
                        const std::vector<PhotoEntry>& photos);
 std::string status_json(const Status& status);

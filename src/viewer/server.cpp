@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 #include <future>
+#include <shared_mutex>
 
 #include "base/errors.h"
 #include "base/text_reader.h"
@@ -84,12 +85,14 @@ struct Server::State {
   int port = 0;
   Pass pass;
   std::function<Reply(const Request&)> answer;
+  std::shared_mutex answering;  // Guards `answer`.
   std::future<void> listening;
 
-  void handle(const httplib::Request& given, httplib::Response& response) const {
+  void handle(const httplib::Request& given, httplib::Response& response) {
     try {
       const Request request = admitted(plain_request(given), pass);
       check_is_simple(request);
+      const std::shared_lock lock(answering);
       Reply reply = answer(request);
       response.status = 200;
       if (!reply.facts.empty()) response.set_header("Splat-Facts", reply.facts);
@@ -148,7 +151,11 @@ const std::string& Server::token() const { return state_->pass.token; }
 void Server::start(std::function<Reply(const Request&)> answer) {
   using Outcome = httplib::Server::HandlerResponse;
   State& state = *state_;
-  state.answer = std::move(answer);
+  {
+    const std::scoped_lock lock(state.answering);
+    state.answer = std::move(answer);
+  }
+  if (state.listening.valid()) return;
   state.http.set_pre_routing_handler(
       [&](const httplib::Request& request, httplib::Response& response) {
         state.handle(request, response);

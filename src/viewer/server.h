@@ -31,6 +31,7 @@ class Server {
   [[nodiscard]] const std::string& token() const;
 
   // `answer` is called from several threads at once. What it throws is sent as the reply.
+  // A second call replaces it, once the answers that are under way have been given.
   void start(std::function<Reply(const Request&)> answer);
 
  private:

@@ -6,15 +6,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "formats/embedded.h"
 #include "run/orbit.h"
-#include "viewer/embedded.h"
 #include "viewer/messages.h"
+#include "viewer/page_files.h"
 
 namespace splat::viewer {
 namespace {
-
-constexpr const char* kJson = "application/json";
 
 auto splits_of(const Dataset& dataset) {
   return std::array{std::pair{"train", &dataset.train}, std::pair{"val", &dataset.val},
@@ -31,25 +28,6 @@ std::vector<PhotoEntry> entries_of(const Dataset& dataset) {
       entries.push_back({view.name, split, pose_at(view.camera, layout, scenery)});
   }
   return entries;
-}
-
-// Only what was built in: no path reaches the disk.
-Reply page_file(std::string_view path, const std::string& token) {
-  const std::string_view name =
-      path == "/" ? "index.html" : path.substr(path.starts_with('/') ? 1 : 0);
-  const auto& files =
-      embedded_files().contains(name) ? embedded_files() : formats::embedded_files();
-  const auto file = files.find(name);
-  if (file == files.end()) throw Refusal(404, "There is no such page.");
-  const char* type = name.ends_with(".js")    ? "text/javascript"
-                     : name.ends_with(".css") ? "text/css"
-                     : name.ends_with(".svg") ? "image/svg+xml"
-                                              : "text/html";
-  // The page's base makes all that it asks for start with the token.
-  std::string text = name == "index.html"
-                         ? fmt::format(fmt::runtime(file->second), fmt::arg("token", token))
-                         : std::string(file->second);
-  return {std::move(text), fmt::format("{}; charset=utf-8", type)};
 }
 
 }  // namespace
@@ -75,6 +53,7 @@ Reply Viewer::answer(const Request& request) {
   if (path == "/photo") return pictures_.photo(view_of(request));
   if (path == "/download") return download(request);
   if (path == "/scene") return {description_, kJson};
+  if (path == "/poses") return {"null", kJson};  // The lobby has closed.
   if (path == "/status") {
     const int from = whole_number(request, "from", 0, std::numeric_limits<int>::max());
     return {status_json(watch_.status(from)), kJson};

@@ -94,7 +94,7 @@ export class Panel {
     element("#actions").hidden = state === "finished";
     element("#pause").textContent = this.paused ? "Resume" : "Pause";
     element("#step").textContent = grouped(latest.step);
-    find("progress", HTMLProgressElement).value = latest.progress;
+    find("#training progress", HTMLProgressElement).value = latest.progress;
     // The first steps say little about the rest.
     const left =
       state === "training" && latest.progress >= 0.01

@@ -1,4 +1,4 @@
-// What viewer/viewer.cpp answers.
+// What viewer/viewer.cpp and viewer/lobby.cpp answer.
 
 /** @typedef {import("./pose.js").Pose} Pose */
 /** @typedef {{name: string, split: string, pose: Pose}} PhotoEntry */
@@ -13,6 +13,16 @@
 /**
  * @typedef {{state: "viewing" | "training" | "paused" | "finished", latest: Row,
  *   log: Row[], held_out_psnr?: number}} Status
+ */
+/**
+ * It has a sketch unless the page has seen as many glimpses.
+ * @typedef {{title: string, fraction: number, text: string, glimpses: number,
+ *   sketch: Sketch | null, failure: string}} Search
+ */
+/**
+ * As in run/sketch.h.
+ * @typedef {{cameras: {apex: number[], corners: number[][], colour: string}[],
+ *   points: {place: number[], colour: string}[]}} Sketch
  */
 /**
  * About a picture or a download.

@@ -2,6 +2,8 @@
 import { Controls } from "./controls.js";
 import { choices, element, find, pixelsOf } from "./dom.js";
 import { Feed } from "./feed.js";
+import { showState, showTitle } from "./header.js";
+import { followPoses } from "./lobby.js";
 import { notify } from "./notice.js";
 import { Panel } from "./panel.js";
 import { Photos } from "./photos.js";
@@ -76,8 +78,7 @@ class Page {
     });
     addToolbar(this.controls);
     new ResizeObserver(move).observe(canvas);
-    element("h1").textContent = scene.title;
-    document.title = `${scene.title} · splat`;
+    showTitle(scene.title);
     this.choose("scene", "colour");
   }
 
@@ -116,12 +117,10 @@ class Page {
         const status = JSON.parse(await askText("status", { from: this.panel.log.length }));
         this.feed.roundTrip = quickest = Math.min(quickest, performance.now() - began);
         if (tag.dataset.state !== status.state) this.feed.refresh();
-        tag.dataset.state = status.state;
-        tag.textContent = STATES[status.state];
+        showState(status.state, STATES[status.state]);
         this.panel.show(status);
       } catch (error) {
-        tag.dataset.state = "";
-        tag.textContent = "Disconnected";
+        showState("", "Disconnected");
         notify(error);
       }
       this.feed.training = tag.dataset.state === "training";
@@ -131,6 +130,8 @@ class Page {
   }
 }
 
-askText("scene")
-  .then((scene) => new Page(JSON.parse(scene)).follow())
-  .catch(notify);
+async function start() {
+  if (await followPoses()) await new Page(JSON.parse(await askText("scene"))).follow();
+}
+
+start().catch(notify);
