@@ -61,7 +61,7 @@ class Mapper {
     stage_ = stage;
     done_ = 0;
   }
-  void show(const Model& model, double done, const char* what) {
+  void show(const Model& model, double done) {
     between(done, done)(0);
     if (watchers_.glimpse) watchers_.glimpse(glimpse_of(model, evidence_));
   }
@@ -76,7 +76,7 @@ class Mapper {
     merge_twin_keypoints(evidence_);
     is_still_ = drop_still_matches(evidence_, start_);
     calibrate(evidence_, shoot_.lenses, start_, random_.at(0), between(0, 0.2));
-    show(start_, 0, "calibrated");
+    show(start_, 0);
     links_ = link_pairs(evidence_, start_, random_.at(1), between(0.2, 1));
     watchers_.finished(stage_, fmt::format("Verified {} of {} pairs",
                                            strongest_first(links_).size(), links_.size()));
@@ -144,10 +144,10 @@ class Mapper {
     model.tracks = build_tracks(evidence_, model, links);
     find_positions(model, between(0.1, 0.3));
     triangulate_all(model, 24);
-    show(model, 0.35, "positioned");
+    show(model, 0.35);
     adjust_some(model, 120, {.lens_terms = 2, .scale = 3, .steps = 15, .tolerance = 1e-2});
     triangulate_all(model, 8);
-    show(model, 0.5, "first");
+    show(model, 0.5);
     if (!model.has_zoom && allow_for_zoom(model)) triangulate_all(model, 8);
     adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
     return model;
@@ -160,7 +160,7 @@ class Mapper {
     grow(model);
     if (!model.has_zoom && allow_for_zoom(model)) triangulate_all(model, 8);
     adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
-    show(model, 0.5, "incremental");
+    show(model, 0.5);
     return model;
   }
 
@@ -186,12 +186,12 @@ class Mapper {
       if (d > 0) admitted = relink_pairs(evidence_, model, links_);
       model.tracks = build_tracks(evidence_, model, admitted);
       drop_loose_parts(model);
-      show(model, 0.9, "audited");
+      show(model, 0.9);
       if (round == kRepairs || grow(model) == 0) {
         std::vector<uint32_t> tears = find_tears({links_, admitted}, evidence_, model);
         return {std::move(model), std::move(tears)};
       }
-      show(model, 0.9, "grown");
+      show(model, 0.9);
       adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
     }
   }
@@ -202,11 +202,11 @@ class Mapper {
     adjust_some(model, 400, {.lens_terms = int(6), .scale = 0.7, .steps = 20, .tolerance = 1e-3});
     triangulate_all(model, kOutlierLimit);
     split_tracks(model, kOutlierLimit);
-    show(model, 0.4, "third");
+    show(model, 0.4);
     adjust_some(model, 4000,
                 {.lens_terms = int(6), .scale = 0.5, .steps = int(10), .tolerance = 1e-3});
     drop_loose_parts(model);
-    show(model, 1, "final");
+    show(model, 1);
   }
 
   const Shoot& shoot_;
