@@ -1,4 +1,4 @@
-"""train on a video, and on photos with no poses."""
+"""train on a video, and on photos with no poses, mostly through a stand-in for COLMAP."""
 
 import json
 import shutil
@@ -10,7 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from capture_tools import QUICK, make_photos, make_video, names, pan, texture
+from capture_tools import (
+    QUICK,
+    make_photos,
+    make_video,
+    misplacement,
+    names,
+    pan,
+    room,
+    texture,
+    walk,
+)
 from PIL import Image, ImageFilter
 
 
@@ -19,30 +29,15 @@ def photos(tmp_path):
     return make_photos(tmp_path / "photos", [f"{i:02}.jpg" for i in range(12)])
 
 
-def test_a_real_import_recovers_the_cameras(splat, ffmpeg, tmp_path):
+def test_the_real_colmap_recovers_the_cameras(splat, ffmpeg, tmp_path):
     if not shutil.which("colmap"):
         pytest.skip("colmap is not on the PATH")
-    # The inside of a box's corner, seen from an arc.
-    wall = np.asarray(texture(1024, 1024, 8).convert("L").convert("RGB"))
-    x, y = np.meshgrid((np.arange(256) - 127.5) / 280, (np.arange(192) - 95.5) / 280)
-    eyes = np.array([[np.cos(a), np.sin(a), 0.7] for a in np.linspace(0.4, 1.2, 10)]) * 3
-    frames = []
-    for eye in eyes:
-        forward = -eye / np.linalg.norm(eye)
-        right = np.cross(forward, [0, 0, 1]) / np.linalg.norm(forward[:2])
-        rays = forward + x[..., None] * right + y[..., None] * np.cross(forward, right)
-        hits = eye + rays * np.where(rays < 0, -eye / rays, np.inf).min(-1, keepdims=True)
-        u, v = (hits @ [[1, 0], [0, 1], [-0.8, -0.8]] * 170 + 512).astype(int).transpose(2, 0, 1)
-        frames.append(Image.fromarray(wall[u % 1024, v % 1024]))
-    video = make_video(ffmpeg, tmp_path / "corner.mp4", frames, rate=2)
-
-    assert "Placed 10 of 10" in splat("train", video, *QUICK, cwd=tmp_path).stderr
+    video = make_video(ffmpeg, tmp_path / "corner.mp4", room(walk(6)), rate=2)
+    assert "Placed 6 of 6" in splat("train", video, *QUICK, "--sfm", "colmap", cwd=tmp_path).stderr
     assert (tmp_path / "runs" / "corner" / "splats.ply").exists()
     views = splat.json("info", video)["views"]
-    assert views[0]["fx"] == views[0]["fy"] == pytest.approx(280, rel=0.03), "at one height, too"
-    found = np.array([view["position"] for view in views])
-    ours, true = (np.linalg.norm(p[:, None] - p, axis=-1) for p in (found, eyes))
-    assert ours / ours.max() == pytest.approx(true / true.max(), abs=0.02)
+    assert views[0]["fx"] == views[0]["fy"] == pytest.approx(192, rel=0.05)
+    assert misplacement(views, walk(6)) < 0.02
 
 
 def test_poses_are_kept_for_every_command(splat, tools, photos, tmp_path):
@@ -135,7 +130,9 @@ def test_a_capture_that_fails_gets_advice(splat, tools, photos, tmp_path):
     assert not (tmp_path / "photos.poses").exists()
     assert not (tmp_path / "runs").exists()
     messages = tools.train(photos, mode="parts")
-    assert "3 of the 12 photos could not be placed.\nA separate part: 00.jpg to 02.jpg\n" in messages
+    assert (
+        "3 of the 12 photos could not be placed.\nA separate part: 00.jpg to 02.jpg\n" in messages
+    )
     assert names(splat, photos)[0] == "03.jpg"
 
 
@@ -187,12 +184,12 @@ def wait_until(condition):
 
 
 def test_an_interruption_stops_colmap_and_keeps_the_work(splat, tools, photos, tmp_path):
-    command = splat.command("train", photos, "-o", "run", *QUICK)
+    command = splat.command("train", photos, "-o", "run", *QUICK, "--sfm", "colmap")
     with subprocess.Popen(command, stderr=subprocess.PIPE, **tools.options("hang")) as process:
         wait_until((tmp_path / "calls.pids").exists)
         second = splat.command("train", photos, *QUICK)
         with subprocess.Popen(second, stderr=subprocess.PIPE, **tools.options()) as waiting:
-            assert b"Waiting for another splat train" in waiting.stderr.readline()
+            assert b"Waiting for another splat" in waiting.stderr.readline()
             waiting.terminate()
         process.send_signal(signal.SIGINT)
         assert b"the same command carries on" in process.communicate(timeout=60)[1]

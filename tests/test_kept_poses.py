@@ -120,7 +120,7 @@ def test_a_failure_while_poses_are_replaced_loses_nothing(splat, tools, photos, 
     tools.train(photos)
     add_photo(photos)
     words = [strace, "-o", "trace", "-P", tools.folder / name, "-e", f"inject=/^rename:{fault}"]
-    command = [*words, *splat.command("train", photos, *QUICK)]
+    command = [*words, *splat.command("train", photos, *QUICK, "--sfm", "colmap")]
     assert subprocess.run(command, capture_output=True, **tools.options()).returncode
     assert "5 of 5 photos were placed" in tools.train(photos)
     poses = tools.folder / "photos.poses"

@@ -45,7 +45,7 @@ void require_means(const Source& source, const ImportOptions& options) {
                      kFewestPictures, source.photos.size());
   }
   std::vector<std::string> programs;
-  if (options.solver != Solver::splat) programs.emplace_back("colmap");
+  if (options.solver == Solver::colmap) programs.emplace_back("colmap");
   if (!source.videos.empty()) programs.insert(programs.end(), {"ffmpeg", "ffprobe"});
   const bool is_for_video = !source.is_video && !source.videos.empty();
   require_programs(programs, "finding the camera poses of " +
@@ -61,7 +61,7 @@ class Import {
         work_(work),
         hooks_(hooks),
         options_(options),
-        solver_(Solver::colmap),
+        solver_(options.solver.value_or(Solver::splat)),
         progress_(hooks, source, solver_) {}
 
   Kept run() && {
@@ -117,7 +117,9 @@ class Import {
 
   sfm::Reconstruction solve() {
     progress_.expect_pictures(pictures_.all.size(), card().has_value());
-    return solve_with_colmap(pictures_, work_.folder(), options_.seed, progress_);
+    return solver_ == Solver::colmap
+               ? solve_with_colmap(pictures_, work_.folder(), options_.seed, progress_)
+               : solve_with_splat(pictures_, work_.folder(), {card(), options_.seed}, progress_);
   }
 
   void judge(const sfm::Reconstruction& model) const {

@@ -24,8 +24,10 @@ void Key::add_file(const fs::path& path) {
   add(fmt::format("/{}/", size));
   std::string sample(std::min(size, kSampleBytes), '\0');
   for (uint64_t i = 0; i < kSamples; ++i) {
-    file.seekg(static_cast<std::streamoff>((size - sample.size()) * i / (kSamples - 1)));
-    file.read(sample.data(), std::ssize(sample));
+    if (i == 0 || size > sample.size()) {
+      file.seekg(static_cast<std::streamoff>((size - sample.size()) * i / (kSamples - 1)));
+      file.read(sample.data(), std::ssize(sample));
+    }
     add(sample);
   }
 }

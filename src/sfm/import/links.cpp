@@ -148,7 +148,7 @@ class Linker {
 
 }  // namespace
 
-bool needs_copy(const fs::path& photo) { return is_heif(photo) || mirrors(read_turn(photo)); }
+bool needs_copy(const fs::path& photo, Turn turn) { return mirrors(turn) || is_heif(photo); }
 
 std::string encode_copy(const fs::path& photo) {
   return encode_like(photo, turned(read_photo(photo), read_turn(photo)));

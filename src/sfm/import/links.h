@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/fs.h"
+#include "formats/images/orientation.h"
 #include "sfm/import/source.h"
 
 namespace splat::capture {
@@ -11,7 +12,8 @@ namespace splat::capture {
 inline constexpr const char* kSourceLink = ".source";
 
 // Whether no ordinary camera describes the file, as it is mirrored, or COLMAP cannot open it.
-bool needs_copy(const fs::path& photo);
+bool needs_copy(const fs::path& photo, Turn turn);
+inline bool needs_copy(const fs::path& photo) { return needs_copy(photo, read_turn(photo)); }
 
 // The photo as it is shown, in a format that COLMAP opens. It goes by a file's bytes, not its name.
 std::string encode_copy(const fs::path& photo);

@@ -70,7 +70,9 @@ sfm::LensHint hint_of(const Optics& optics) {
   if (optics.is_360) return {size, 0, Projection::kEquirectangular};
   // Makers disagree on whether their focal lengths include a digital zoom.
   if (optics.digital_zoom > 1.05) return {size};
-  const double diagonal = std::hypot(size.width, size.height);
+  // The equivalent is the whole sensor's, and a picture wider than 3:2 was cut from one of 4:3.
+  const auto [shorter, longer] = std::minmax(size.width, size.height);
+  const double diagonal = std::hypot(longer, longer > 1.6 * shorter ? 0.75 * longer : shorter);
   const double focal = optics.focal_35mm > 0 ? optics.focal_35mm / kFilmDiagonal * diagonal
                                              : optics.focal * optics.pixels_per_mm;
   const bool is_plausible = focal > diagonal / 10 && focal < 50 * diagonal;

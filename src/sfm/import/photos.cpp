@@ -39,14 +39,15 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
     const fs::path path = source.photo_folder / names[i];
     photos[i] = {names[i], path};
     ImageSize size = read_photo_size(path);
-    const Turn turn = read_turn(path);
-    if (needs_copy(path)) {
+    const ExifPointer exif = read_exif(path);
+    const bool may_turn = exif && exif_number(*exif, EXIF_IFD_0, EXIF_TAG_ORIENTATION) > 1;
+    const Turn turn = may_turn ? read_turn(path) : Turn::kNone;
+    if (needs_copy(path, turn)) {
       photos[i].copy = folder / kCopiesFolder / picture_name(i);
       if (swaps_sides(turn)) std::swap(size.width, size.height);
     } else {
       photos[i].shown = turn;
     }
-    const ExifPointer exif = read_exif(path);
     optics[i] = optics_of(exif.get(), size);
     optics[i].is_360 = size.width == 2 * size.height && says_360(MappedFile(path).bytes());
     if (exif) fixes[i] = fix_of(*exif);

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/parallel.h"
 #include "base/text_reader.h"
 #include "data/file_finder.h"
 #include "data/find_capture.h"
@@ -27,13 +28,18 @@ struct Gathered {
   std::set<fs::path> unreadable;
 };
 
-void gather_videos(const std::vector<fs::path>& entries, Renders renders, Gathered& found) {
-  for (const fs::path& path : entries) {
-    if (has_video_extension(path) && fs::is_regular_file(path) && !is_live_photo(path, entries) &&
-        (renders == Renders::kTaken || !is_filmed_by_splat(path))) {
-      found.videos.push_back(path);
-    }
+enum class Kind : char { kOther, kPhoto, kVideo, kUnreadable };
+
+Kind kind_of(const fs::path& path, Renders renders) {
+  const bool takes_all = renders == Renders::kTaken;
+  if (has_video_extension(path)) {
+    return is_file(path) && (takes_all || !is_filmed_by_splat(path)) ? Kind::kVideo : Kind::kOther;
   }
+  const bool is_readable = has_photo_extension(path);
+  if (!is_readable && !has_unreadable_extension(path)) return Kind::kOther;
+  if (!fs::is_regular_file(path) || is_named_as_mask(path)) return Kind::kOther;
+  if (!is_readable) return Kind::kUnreadable;
+  return takes_all || !is_drawn_by_splat(path) ? Kind::kPhoto : Kind::kOther;
 }
 
 // A folder's own photos and videos and, if it has no photos, those of its sub-folders.
@@ -41,16 +47,14 @@ void gather(const fs::path& folder, int depth, Renders renders, Gathered& found)
   std::vector<fs::path> entries = list_folder(folder);
   std::erase_if(entries, is_hidden);
   if (holds_run(folder)) std::erase(entries, folder / "preview.png");
-  gather_videos(entries, renders, found);
   const size_t before = found.photos.size();
-  for (const fs::path& path : entries) {
-    const bool is_readable = has_photo_extension(path);
-    if (!is_readable && !has_unreadable_extension(path)) continue;
-    if (!fs::is_regular_file(path) || is_named_as_mask(path)) continue;
-    if (!is_readable) {
-      found.unreadable.insert(path);
-    } else if (renders == Renders::kTaken || !is_drawn_by_splat(path)) {
-      found.photos.push_back(path);
+  std::vector<Kind> kinds(entries.size());
+  parallel_each(entries.size(), [&](size_t i) { kinds[i] = kind_of(entries[i], renders); });
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (kinds[i] == Kind::kPhoto) found.photos.push_back(entries[i]);
+    if (kinds[i] == Kind::kUnreadable) found.unreadable.insert(entries[i]);
+    if (kinds[i] == Kind::kVideo && !is_live_photo(entries[i], entries)) {
+      found.videos.push_back(entries[i]);
     }
   }
   if (found.photos.size() > before || depth == 0) return;

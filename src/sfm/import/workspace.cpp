@@ -177,9 +177,9 @@ void make_move(const Move& move, const fs::path& place) {
   };
   if (is_input(move.from) || is_input(move.to)) return;
   if (is_present(from) && !is_present(to)) {
-    make_folder(to.parent_path());
     std::error_code error;
-    fs::rename(from, to, error);
+    fs::create_directories(to.parent_path(), error);  // They are synced with the moves.
+    if (!error) fs::rename(from, to, error);
     if (error) throw FileError(to, "cannot write: " + error.message());
   }
   // An empty `images` would be in the way of the link.
@@ -198,11 +198,14 @@ void make_moves(const Source& source, const fs::path& place) {
       if (move.to.filename() == kRecordFile) {
         const fs::path record = (move.from.is_absolute() ? folder : place) / inner_path(move.from);
         if (is_present(record)) link_photos(source, {dataset, read_record(record)}, place);
-        for (const fs::path& each : std::exchange(changed, {})) {
-          if (fs::exists(each)) sync_path(each);
-        }
+        const std::vector<fs::path> folders(changed.begin(), changed.end());
+        changed.clear();
+        parallel_each(folders.size(), [&](size_t i) {
+          if (fs::exists(folders[i])) sync_path(folders[i]);
+        });
       }
       make_move(move, place);
+      if (!is_present(place / move.to)) continue;
       for (fs::path part = move.to; !part.empty();) {
         part = part.parent_path();
         changed.insert(place / part);
