@@ -27,6 +27,17 @@ __device__ __forceinline__ DescriptorQuarter load_quarter(DescriptorList list, u
   return {cuda::load_read_only(words), cuda::load_read_only(words + 4)};
 }
 
+// The same from a list that is not empty. Masking gives each word a register of its own: were they
+// left in the fours that a load fills, each product would first have to move them.
+__device__ __forceinline__ DescriptorQuarter load_query(DescriptorList list, uint32_t index) {
+  const DescriptorQuarter loaded = load_quarter(list, lesser(index, list.count - 1));
+  const uint32_t mask = index < list.count ? ~0U : 0;
+  const auto masked = [&](uint4 v) {
+    return uint4{v.x & mask, v.y & mask, v.z & mask, v.w & mask};
+  };
+  return {masked(loaded.low), masked(loaded.high)};
+}
+
 // A key is a dot product above the index of its descriptor, so one maximum finds both.
 struct BestKeys {
   uint32_t best, second;
@@ -57,7 +68,7 @@ __device__ __forceinline__ void find_nearest(DescriptorList queries, DescriptorL
 #pragma unroll
   for (uint32_t r = 0; r < kRows; ++r) {
     const auto owner = static_cast<int>(4 * quad + r % 4);
-    rows[r] = load_quarter(queries, __shfl_sync(cuda::kAllLanes, indices[r / 4], owner));
+    rows[r] = load_query(queries, __shfl_sync(cuda::kAllLanes, indices[r / 4], owner));
   }
 
   BestKeys keys[kRows] = {};
