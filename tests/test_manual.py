@@ -11,7 +11,7 @@ import sys
 import tomllib
 
 import pytest
-from capture_tools import make_photos, make_video, pan
+from capture_tools import make_photos, make_video, room, save_all, walk
 from manual import PAGES, ROOT, blocks, commands, examples, prose
 from PIL import Image
 from test_pose_formats import write, write_photos, xml
@@ -33,6 +33,7 @@ NOT_RUN = {
 
 # What is changed to make a command brief. The data is so small that most need nothing.
 SHORTER = {
+    r"train (\w+\.mp4|photos/)": r"\g<0> --steps 5",
     r"-o \S+\.mp4": r"\g<0> --frames 2",
     r"--seconds 2\b(?!\.)": "--seconds 0.1",
     r"--sweep|--against": r"--threads 1 \g<0>",  # They run for a fixed time.
@@ -54,9 +55,10 @@ def stage(splat, colmap, ffmpeg, tmp_path_factory):
         shutil.copytree(colmap, folder / "data" / name)
     for name in ("lego", "garden"):
         splat("train", f"data/{name}", "-o", f"runs/{name}", "--eval", cwd=folder)
+    pictures = room(walk(8))
     for name in ("clip.mp4", "flask.mp4"):
-        make_video(ffmpeg, folder / name, pan(range(0, 60, 5)), rate=2)
-    make_photos(folder / "photos", ["a.jpg", "b.jpg", "c.jpg"])
+        make_video(ffmpeg, folder / name, pictures, rate=2)
+    save_all(folder / "photos", pictures)
     write(folder / "scan" / "cameras.xml", xml())
     write_photos(folder / "scan" / "images")
     for name in ("findings", "from-another-machine"):

@@ -1,11 +1,11 @@
-"""`splat poses`, `--sfm`, and the page that shows the search. The mock COLMAP does the solving."""
+"""`splat poses`, `--sfm`, and the page that shows the search."""
 
 import contextlib
 import os
 import re
 
 import pytest
-from capture_tools import QUICK, make_photos
+from capture_tools import QUICK, make_photos, room, save_all, walk
 from PIL import Image
 from test_viewer import drag, drawn, redrawing, serving, settled, until
 
@@ -27,6 +27,16 @@ def test_a_dataset_is_written_with_its_picture(splat, tools, photos, tmp_path):
     assert len(splat.json("info", tmp_path / "out")["views"]) == 5
     assert not (tmp_path / "photos.poses").exists()
     assert Image.open(tmp_path / result["picture"]).convert("L").getextrema()[1] > 100
+
+
+def test_vulkan_leaves_the_work_to_the_cpu_and_says_so(splat, tmp_path):
+    photos = save_all(tmp_path / "photos", room(walk(6)))
+    result = splat.json("poses", photos, "--device", "vulkan", "--seed", 2, env={"PATH": ""})
+    assert (result["sfm"], result["device"], result["registered"]) == ("splat", "cpu", 6)
+    assert 0 < result["reprojection_error"] < 1
+    said = splat("poses", photos, "-o", tmp_path / "out", "--device", "vulkan").stderr
+    assert "Using the CPU" in said and "not through Vulkan" in said
+    assert splat.json("poses", photos, "--seed", 2)["reused"]
 
 
 def test_the_picture_is_never_taken_for_a_photo(splat, tools, photos):

@@ -15,7 +15,7 @@ import warnings
 
 import numpy as np
 import pytest
-from capture_tools import make_photos, make_video, pan
+from capture_tools import make_photos, make_video, pan, room, save_all, walk
 from manual import ROOT, examples, is_for_torch
 
 if importlib.util.find_spec("splat") is None:
@@ -110,12 +110,23 @@ def test_a_capture_is_posed_and_trained_on(tools, kind, request, monkeypatch, ca
         monkeypatch.setenv(name, str(value))
     monkeypatch.chdir(tmp_path)
     with caplog.at_level(logging.INFO, "splat"), warnings.catch_warnings(action="ignore"):
-        trained = splat.train(data, steps=2, device="cpu", max_splats=200)
+        trained = splat.train(data, sfm="colmap", steps=2, device="cpu", max_splats=200)
     assert trained.folder == tmp_path / "runs/walk" and "The poses are kept in" in caplog.text
     assert "Using the poses kept" in tools.train(data, "-o", "again")
     assert (tmp_path / "again/splats.ply").read_bytes() == (
         trained.folder / "splats.ply"
     ).read_bytes()
+
+
+def test_python_finds_the_programs_poses(program, tmp_path):
+    photos = save_all(tmp_path / "photos", room(walk(6)))
+    theirs = program.json("poses", photos, "-o", tmp_path / "a", "--device", "cpu", "--seed", 3)
+    ours = splat.poses(photos, tmp_path / "b", device="cpu", seed=3, threads=1)
+    assert ours.keys() == theirs.keys() and ours["registered"] == 6
+    for name in ("sparse/0/images.bin", "poses.png"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    with pytest.raises(splat.UsageError, match="steps would have no effect"):
+        splat.poses(photos, steps=5)
 
 
 def test_a_run_of_arrays_survives_its_callback_and_resumes(sample, tmp_path):

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "base/ranges.h"
-#include "base/threads.h"
 #include "config/effect.h"
 #include "raster/devices.h"
 #include "run/allowed.h"
@@ -81,30 +80,29 @@ Report poses_report(const capture::Kept& kept, bool is_new, const Observer& obse
 
 Report run_poses(const PosesJob& job, const SettingSources& sources, Observer& observer) {
   require_given(!job.data.empty(), "INPUT");
-  const Settings settings = load_settings(sources, Purpose::replay);
+  Settings settings = load_settings(sources, Purpose::replay);
   const std::optional<capture::Solver> solver = solver_named(job.sfm);
   const bool is_colmap = solver == capture::Solver::colmap;
   check_device_suits(sources, settings, is_colmap);
-  // The driver starts while files are read and video is decoded.
-  const std::shared_future card =
-      in_background([&] { return is_colmap ? std::nullopt : card_for_poses(settings); });
-  const auto chosen_card = [&] {
-    if (settings.device == DeviceChoice::vulkan) {
-      observer.notice("Using the CPU: poses are found on CUDA or the CPU, not through Vulkan.");
-    } else if (settings.device == DeviceChoice::automatic && !card.get()) {
-      observer.notice("Using the CPU: " + describe(EngineKind::cuda).unavailable);
-    }
-    return card.get();
+  if (is_colmap) settings.device = DeviceChoice::cpu;
+  // The driver starts while files are read and decoded.
+  const PoseRequest request{job.output, solver, start_card(settings),
+                            static_cast<uint64_t>(settings.seed)};
+  const auto explain_cpu = [&] {
+    if (settings.device == DeviceChoice::cpu) return;
+    observer.notice("Using the CPU: " +
+                    (settings.device == DeviceChoice::vulkan
+                         ? "poses are found on CUDA or the CPU, not through Vulkan."
+                         : describe(EngineKind::cuda).unavailable));
   };
 
   const capture::Source source = capture::open_source(job.data);
   if (const auto kept = job.output.empty() ? capture::find_kept(source, solver) : std::nullopt)
     check_kept_suit(sources, settings, *kept);
   std::optional<sfm::Glimpse> model;
-  const capture::Kept kept = find_poses(
-      source, job.output, {solver, chosen_card, static_cast<uint64_t>(settings.seed)}, observer,
-      {.progress = [&](double, std::string_view) { throw_if_failed(card); },
-       .glimpse = [&](sfm::Glimpse latest) { model = std::move(latest); }});
+  const auto keep = [&](sfm::Glimpse latest) { model = std::move(latest); };
+  const capture::Kept kept =
+      find_poses(source, request, observer, {.glimpse = keep, .on_cpu = explain_cpu});
   if (const fs::path picture = kept.folder / capture::kOverviewFile; !is_there(picture))
     write_render(picture, overview_of(model ? sketch_of(*model) : sketch_of_kept(kept.folder)));
   return poses_report(kept, model.has_value(), observer);

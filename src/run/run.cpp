@@ -86,13 +86,16 @@ fs::path Run::posed_data(const std::shared_future<void>& starting, PoseWatch wat
   require_effect(!solver_ || source || !is_there(job_.data), "--sfm", ": the dataset has poses");
   if (!source) return job_.data;
   if (solver_ == capture::Solver::colmap) starting.get();  // That takes minutes anyway.
+  bool has_searched = false;
   watch.progress = [&, theirs = watch.progress](double fraction, std::string_view text) {
-    throw_if_failed(starting);
+    has_searched = true;
+    if (is_ready(starting)) starting.get();  // A device that has failed ends the search.
     if (theirs) theirs(fraction, text);
   };
   // The run's seed is not passed on, so that all runs on this input can share the poses.
-  const capture::Kept kept = find_poses(
-      *source, {}, {solver_, [&] { return card_for_poses(settings_); }}, observer_, watch);
+  const capture::Kept kept =
+      find_poses(*source, {.solver = solver_, .card = start_card(settings_)}, observer_, watch);
+  if (has_searched) watch.progress(1, "preparing to train");
   start_.import_key = kept.record.id();
   return kept.folder;
 }

@@ -30,6 +30,7 @@ export async function followPoses() {
   } catch (error) {
     showState("", "Stopped");
     element("#search-text").textContent = messageOf(error);
+    element("#search-text").className = "failure";
     return false;
   }
   document.body.classList.remove("lobby");
