@@ -22,6 +22,7 @@ export async function followPoses() {
     for (; search; search = await askSearch(search.glimpses)) {
       if (search.sketch) view.show(search.sketch);
       element("#camera-count").textContent = grouped(view.sketch.cameras.length);
+      element("#sketch p").hidden = view.sketch.cameras.length > 0 || search.failure !== "";
       if (search.failure) throw new Error(search.failure);
       element("#search-text").textContent = search.text;
       find("#search progress", HTMLProgressElement).value = search.fraction;
