@@ -109,6 +109,12 @@ def test_no_feature_is_taken_from_what_is_hidden(poses, pictures, photos, tmp_pa
     assert [name for name, x in leftmost.items() if x > 98] == ["01.jpg", "02.png", "03.jpg"]
 
 
+def test_masks_that_are_turned_off_hide_nothing(splat, photos, tmp_path):
+    save_all(photos / "masks", [Image.new("L", (256, 192), 0)] * 6, "{:02}.png")
+    assert "Too little detail" in splat("train", photos, *QUICK, cwd=tmp_path, status=1).stderr
+    splat("train", photos, *QUICK, "--masks", "none", cwd=tmp_path)
+
+
 def test_videos_and_photos_make_one_scene(splat, poses, ffmpeg, run, tmp_path):
     eyes = walk(11)
     pictures = room(eyes)
@@ -159,7 +165,7 @@ def test_a_named_folder_is_written_again_without_loss(splat, poses, pictures, ph
     (out / "notes.txt").write_text("mine")
     for _ in range(2):
         poses(photos, "-o", out)
-        listed = "images import.json masks notes.txt poses.png sparse".split()
+        listed = ["images", "import.json", "masks", "notes.txt", "poses.png", "sparse"]
         assert sorted(path.name for path in out.iterdir()) == listed
     assert not (tmp_path / "photos.poses").exists()
     assert "1 of 6 photos have masks" in splat("train", out, *QUICK, cwd=tmp_path).stderr

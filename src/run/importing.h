@@ -39,6 +39,7 @@ struct PoseRequest {
   std::optional<capture::Solver> solver;
   StartingCard card;
   uint64_t seed = 0;
+  bool uses_masks = true;
 };
 
 capture::Kept find_poses(const capture::Source& source, const PoseRequest& request,

@@ -105,7 +105,10 @@ class Import {
 
   void prepare() {
     if (!source_.photos.empty()) add_photos(pictures_, source_, work_.folder(), progress_);
-    if (holds_photos(work_.place(), source_)) add_masks(pictures_, work_.place());
+    if (options_.uses_masks && solver_ == Solver::splat && !source_.photos.empty()) {
+      add_masks(pictures_, source_.path);
+      if (holds_photos(work_.place(), source_)) add_masks(pictures_, work_.place());
+    }
     if (!source_.videos.empty()) {
       add_frames(pictures_, source_, work_.folder(), [&] { return card(); }, progress_);
     }

@@ -28,6 +28,7 @@ struct ImportOptions {
   // most once and as late as can be, so it may wait for a device that is starting.
   std::function<std::optional<int>()> card;
   uint64_t seed = 0;
+  bool uses_masks = true;
 };
 
 // Gives the kept poses, after finding them if there are none. Work that was interrupted carries on.

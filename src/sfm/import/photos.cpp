@@ -66,7 +66,6 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
     pictures.add(photos[i], lens_of[i], {sequence, /*is_video=*/false, places[i]});
   }
   pictures.frames += photos.size();
-  add_masks(pictures, source.path);
   progress.finish("photos", fmt::format("Read {} photos", photos.size()));
 }
 

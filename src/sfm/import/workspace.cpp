@@ -12,13 +12,13 @@
 #include "base/byte_reader.h"
 #include "base/files.h"
 #include "base/parallel.h"
-#include "data/find_capture.h"
-#include "data/masks.h"
-#include "data/readers/colmap_model.h"
+#include "base/ranges.h"
+#include "data/file_finder.h"
 #include "sfm/import/colmap/colmap.h"
 #include "sfm/import/kept_folder.h"
 #include "sfm/import/links.h"
 #include "sfm/import/model_writer.h"
+#include "sfm/import/room.h"
 #include "sfm/import/stages_file.h"
 
 namespace splat::capture {
@@ -91,61 +91,6 @@ std::vector<Move> arrivals(const Pictures& pictures, const fs::path& folder, Sol
   }
   for (const char* name : kModelFiles) add(folder / name, fs::path("sparse/0") / name);
   return moves;
-}
-
-// The files that splat put in the place's folder `images`.
-std::vector<fs::path> pictures_in(const fs::path& place, const Source& source) {
-  std::set<fs::path> pictures(source.photos.begin(), source.photos.end());
-  Record record;
-  if (fs::exists(place / kRecordFile)) record = read_record(place / kRecordFile);
-  pictures.insert(record.lost.begin(), record.lost.end());
-  try {
-    for (const auto& image : colmap::read_images(place / "sparse/0/images.bin")) {
-      pictures.insert(image.name);
-    }
-  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch)
-    // A damaged model is set aside like any other.
-  }
-  std::vector<fs::path> names = files_below(place / "images");
-  std::erase_if(names, [&](const fs::path& name) {
-    const bool is_of_video =
-        name.has_parent_path() ? has_video_extension(name.parent_path()) : source.is_video;
-    const bool is_frame = is_of_video && picture_number(name).value_or(SIZE_MAX) < record.frames;
-    return !is_frame && !pictures.contains(name) && !is_linked_file(place / "images" / name);
-  });
-  return names;
-}
-
-// What splat wrote in the place, but for its record, and whatever else is in the way.
-std::set<fs::path> departures(const Source& source, const fs::path& place,
-                              const std::vector<Move>& arriving) {
-  const fs::path model = "sparse/0";
-  std::set<fs::path> leaving{kLogFile, kSourceLink, kOverviewFile};
-  for (const fs::path name : kModelFiles) {
-    leaving.insert(model / name);
-    // The user has made text of the model.
-    if (!is_present(place / model / "images.bin")) {
-      leaving.insert((model / name.stem()).concat(".txt"));
-    }
-  }
-  if (!holds_photos(place, source)) {
-    if (is_real_folder(place / "images")) {
-      for (const fs::path& name : pictures_in(place, source)) leaving.insert("images" / name);
-    } else {
-      leaving.insert("images");
-    }
-    // They may lead to another input's masks.
-    for (const char* name : kMaskFolders) {
-      if (is_named(place) && is_present(place / kRecordFile) && fs::is_symlink(place / name)) {
-        leaving.insert(name);
-      }
-    }
-  }
-  for (const Move& move : arriving) {
-    if (!leaving.contains(*move.to.begin())) leaving.insert(move.to);
-  }
-  std::erase_if(leaving, [&](const fs::path& name) { return !is_present(place / name); });
-  return leaving;
 }
 
 // Whether the place holds these very poses and pictures already.
@@ -234,34 +179,6 @@ void require_ours(const fs::path& folder, std::initializer_list<fs::path> marks)
   throw Error(folder.string() + " is in the way, and splat did not make it; move it");
 }
 
-// A named place may hold anything that the dataset does not replace, or get mixed up with.
-void require_room(const fs::path& place, const Source& source) {
-  if (!is_present(place)) return;
-  const auto refuse = [&](const std::string& cause) {
-    throw FileError(place, cause + "; write the poses to another folder");
-  };
-  if (!fs::is_directory(place)) refuse("is not a folder");
-  const bool has_photos = holds_photos(place, source);
-  const fs::path within = source.path.lexically_relative(place);
-  if (!has_photos && (within == "." || *within.begin() == "images")) refuse("holds the input");
-  const auto is_copied = [&](const std::string& name) {
-    return needs_copy(source.photo_folder / name);
-  };
-  if (has_photos && (!source.videos.empty() || std::ranges::any_of(source.photos, is_copied))) {
-    refuse("its images hold videos, or HEIC, AVIF or mirrored photos, which a dataset cannot use");
-  }
-  if (is_present(place / kRecordFile)) {
-    read_record(place / kRecordFile);  // It may be another program's.
-    return;
-  }
-  if (holds_poses(place)) refuse("holds poses that splat did not write");
-  for (const char* name : {"images", kLogFile, kOverviewFile, kSourceLink}) {
-    if (is_present(place / name) && !(has_photos && std::string_view(name) == "images")) {
-      refuse(fmt::format("holds {}, which splat did not write", name));
-    }
-  }
-}
-
 }  // namespace
 
 Workspace::Workspace(const Source& source, fs::path place)
@@ -312,7 +229,8 @@ void Workspace::commit(const Source& source, const Pictures& pictures,
     list += from.string() + '\0' + to.string() + '\0';
   };
   add(kRecordFile, earlier / kMovingRecord);
-  for (const fs::path& name : departures(source, place_, arriving)) add(name, earlier / name);
+  for (const fs::path& name : departures(source, place_, mapped(arriving, &Move::to)))
+    add(name, earlier / name);
   add(earlier / kMovingRecord, earlier / kRecordFile);
   for (const Move& move : arriving) add(move.from, move.to);
   add(fs::path("/") / kRecordFile, kRecordFile);
