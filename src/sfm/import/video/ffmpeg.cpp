@@ -116,7 +116,7 @@ Stream probe(const FramesJob& job, const Stop& stop) {
   Words words{"ffprobe", "-v", "error", "-select_streams", "V:0", "-of", "json=compact=1"};
   append(words, {"-show_entries",
                  "stream=codec_name,pix_fmt,width,height,time_base,avg_frame_rate:"
-                 "stream_side_data=rotation:format=format_name,duration:packet=pts,flags"});
+                 "stream_side_data=rotation:format=format_name,duration,size:packet=pts,flags"});
   append_input(words, job);
   std::string text;
   run({.words = words, .output = [&](std::string_view bytes) { text += bytes; }, .stop = stop});
@@ -133,7 +133,8 @@ Stream probe(const FramesJob& job, const Stop& stop) {
                 .layout = text_of(video, "pix_fmt"),
                 .size = {side("width"), side("height")},
                 .seconds = parse_number<double>(text_of(format, "duration")).value_or(0),
-                .frames = packets.size()};
+                .frames = packets.size(),
+                .bytes = parse_number<size_t>(text_of(format, "size")).value_or(0)};
   // Each field may be a packet.
   const double timed = std::ceil(stream.seconds * ratio_in(text_of(video, "avg_frame_rate")));
   if (timed < static_cast<double>(stream.frames) && timed > 0) {

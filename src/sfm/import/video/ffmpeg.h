@@ -18,6 +18,7 @@ struct Stream {
   ImageSize size;
   double seconds = 0;        // 0 if the file does not say.
   size_t frames = 0;         // About.
+  size_t bytes = 0;          // Of the file.
   bool is_sideways = false;  // ffmpeg gives its frames a quarter turn before any filter.
   // Of each frame, in order. Both are empty unless ffmpeg can seek to a frame and tell it by this.
   std::vector<int64_t> timestamps;

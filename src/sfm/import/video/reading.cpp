@@ -35,28 +35,37 @@ bool suits_nvdec(const Stream& stream) {
                       stream.layout == "yuv420p10le");
 }
 
+// Roughly, on one core. The bits of a phone's video take longer than its pixels.
+double decoding_seconds(const Stream& stream) {
+  return 3e-9 * stream.size.width * stream.size.height * static_cast<double>(stream.frames) +
+         1.25e-7 * static_cast<double>(stream.bytes);
+}
+
 Crew crew_for(const FramesJob& job, const Stream& stream, size_t pieces) {
   constexpr double kBytesPerPixel = 100;  // That a process holds.
-  constexpr double kStretchPixels = 2e9;
+  constexpr double kStretchSeconds = 5;
   constexpr int kMostThreads = 16;  // That ffmpeg's decoders can use.
-  // With less for each core, they are done before CUDA has started in the other processes.
-  constexpr double kPixelsWorthCard = 1e9;
-  constexpr int kMostOnCard = 4;
+  // Starting CUDA in several processes takes most of this, so less is left to the cores.
+  constexpr double kSecondsWorthCard = 2.5;
+  constexpr int kMostOnCard = 7;
+  constexpr int kCoresLikeCard = 3;  // As fast as one process on it.
   const int threads = thread_count();
-  const double area = 1.0 * stream.size.width * stream.size.height;
-  const double pixels = area * static_cast<double>(stream.frames);
-  const double room =
-      static_cast<double>(platform::free_memory_bytes()) / 2 / kBytesPerPixel / area;
+  const double seconds = decoding_seconds(stream);
+  const double room = static_cast<double>(platform::free_memory_bytes()) / 2 / kBytesPerPixel /
+                      stream.size.width / stream.size.height;
   const int most = static_cast<int>(std::clamp(room, 1.0, static_cast<double>(pieces)));
   Crew crew;
-  if (job.cuda_card && suits_nvdec(stream) && pixels / threads > kPixelsWorthCard) {
+  const int on_card = std::min(kMostOnCard, most - threads / kCoresLikeCard);
+  if (job.cuda_card && on_card > 0 && suits_nvdec(stream) &&
+      seconds / threads > kSecondsWorthCard) {
     crew.card = job.cuda_card();
   }
-  if (crew.card) crew.on_card = std::min(kMostOnCard, most);
-  crew.on_cores = std::min(threads, most - crew.on_card);
-  crew.threads_each = std::min(divide_up(threads, std::max(crew.on_cores, 1)), kMostThreads);
+  if (crew.card) crew.on_card = on_card;
+  crew.on_cores = std::min(std::max(threads - divide_up(crew.on_card, 2), 1), most - crew.on_card);
+  // Twice their share, so that cores which fall idle help with the longer stretches.
+  crew.threads_each = std::min({2 * threads / std::max(crew.on_cores, 1), threads, kMostThreads});
   const int processes = crew.on_cores + crew.on_card;
-  const auto rounds = static_cast<size_t>(pixels / kStretchPixels / processes) + 1;
+  const auto rounds = static_cast<size_t>(seconds / kStretchSeconds / processes) + 1;
   crew.stretches = processes == 1 ? 1 : std::min(pieces, processes * rounds);
   return crew;
 }
@@ -149,7 +158,7 @@ class Pass {
   bool read_on_card(size_t stretch, std::string& refusal) {
     Decoding decoding = decoding_;
     decoding.cuda_card = crew_.card;
-    decoding.threads = 1;
+    decoding.threads = 3;  // To keep the card busy while a frame is copied.
     try {
       read_one(stretch, decoding);
       on_card_ += stretches_[stretch].back().end - stretches_[stretch].front().start.number;

@@ -13,32 +13,43 @@
 namespace splat::capture {
 namespace {
 
-// Develops and writes one frame at a time on another thread, so that ffmpeg is not kept waiting.
+// Develops and writes a few frames at a time on other threads, so that ffmpeg is not kept waiting.
 class FrameWriter {
  public:
-  explicit FrameWriter(const fs::path& folder) : folder_(folder) {}
+  FrameWriter(const fs::path& folder, int threads) : folder_(folder), slots_(threads) {}
 
-  void start(size_t number, RawFrame& frame) {
-    wait();
-    std::swap(frame_, frame);
-    writing_ = std::async(std::launch::async, [this, number] {
-      const FrameFormat& format = frame_.format;
+  void start(size_t number, RawFrame& next) {
+    Slot& slot = slots_[started_++ % slots_.size()];
+    slot.wait();
+    std::swap(slot.frame, next);
+    slot.writing = std::async(std::launch::async, [this, number, &frame = slot.frame] {
+      const FrameFormat& format = frame.format;
       const ImageSize size = shown_size(format);
-      Photo photo = develop(frame_);
+      Photo photo = develop(frame);
       if (size != format.size) photo = resized(photo, size);
       write_frame(folder_ / picture_name(number), photo,
                   size != format.size || format.layout->down == 0);
     });
   }
 
+  // The oldest first, so that a failure names the first frame that met it.
   void wait() {
-    if (writing_.valid()) writing_.get();
+    for (size_t i = 0; i < slots_.size(); ++i) slots_[(started_ + i) % slots_.size()].wait();
   }
 
  private:
+  struct Slot {
+    RawFrame frame;
+    std::future<void> writing;
+
+    void wait() {
+      if (writing.valid()) writing.get();
+    }
+  };
+
   const fs::path& folder_;
-  RawFrame frame_;
-  std::future<void> writing_;
+  std::vector<Slot> slots_;
+  size_t started_ = 0;
 };
 
 // By its timestamp, or else by counting. `least` is one more than the frame before it had.
@@ -83,7 +94,7 @@ StretchResult read_stretch(const FramesJob& job, const Stream& stream, std::span
   const bool is_part = decoding.from || decoding.until;
   for (Piece& piece : pieces) piece.list = {};
 
-  FrameWriter writer(job.folder);
+  FrameWriter writer(job.folder, decoding.threads);
   Shortlister lister(pieces[0].rate, [&](size_t n, RawFrame& frame) { writer.start(n, frame); });
   StretchResult result{.end = first};
   const PixelLayout* layout = nullptr;
