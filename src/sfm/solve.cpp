@@ -7,14 +7,27 @@
 
 namespace splat::sfm {
 
+namespace {
+
+// Few pictures give few points. Twice the features take four times as long to match, which only a
+// card does not notice.
+FeatureOptions features_for(const Shoot& shoot, const SolveOptions& options) {
+  constexpr size_t kFewPictures = 64;
+  FeatureOptions features;
+  if (options.card && shoot.lens_of.size() <= kFewPictures) features.count *= 2;
+  return features;
+}
+
+}  // namespace
+
 Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOptions& options,
                      Finished& finished, const Watchers& watchers) {
   const auto tick_of = [&](std::string_view stage) -> Tick {
     return [&watchers, stage](double done) { watchers.progress(stage, done); };
   };
   if (!finished.features) {
-    finished.features =
-        find_features(shoot.lens_of.size(), read, {}, options.card, tick_of("features"));
+    finished.features = find_features(shoot.lens_of.size(), read, features_for(shoot, options),
+                                      options.card, tick_of("features"));
     size_t count = 0;
     for (const Features& each : *finished.features) count += each.keypoints.size();
     watchers.finished("features", fmt::format("Found {} features", count));
@@ -26,7 +39,7 @@ Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOpt
         choose_pairs(features, shoot.whereabouts, *matcher, tick_of("pairs"));
     watchers.finished("pairs", fmt::format("Chose {} pairs", pairs.size()));
     finished.matches = matcher->match(pairs, tick_of("matching"));
-    watchers.finished("matching", "Matched them");
+    watchers.finished("matching", fmt::format("Matched {} pairs", pairs.size()));
   }
   return map_pictures(shoot, features, *finished.matches, options.seed, watchers);
 }

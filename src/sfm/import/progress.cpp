@@ -27,12 +27,12 @@ struct StageCost {
 constexpr std::array<StageCost, 8> kStageCosts{{
     {"photos", "reading photos"},
     {"frames", "taking frames"},
-    {"features", "finding features", 0.12, 0.03, 2},
-    {"pairs", "choosing pairs", 0.03, 0.003},
-    {"matching", "matching", 0.1, 0.005, 3},
-    {"two_views", "checking matches", 0.04, 0.04},
-    {"placing", "placing cameras", 0.04, 0.04, 0.5},
-    {"adjusting", "adjusting", 0.08, 0.08},
+    {"features", "finding features", 0.07, 0.01, 2},
+    {"pairs", "choosing pairs", 0.015, 0.003},
+    {"matching", "matching", 0.15, 0.002, 3},
+    {"two_views", "checking matches", 0.012, 0.012},
+    {"placing", "placing cameras", 0.012, 0.025, 0.5},
+    {"adjusting", "adjusting", 0.01, 0.02},
 }};
 
 StageTime clocks_now() {

@@ -55,7 +55,9 @@ class Bundle {
     optics_ = model_.optics;
     poses_ = model_.poses;
     for (size_t i = 0; i < optics_.size(); ++i) {
-      if (optic_blocks_[i] != kHeld) optics_[i].terms += steps[optic_blocks_[i]];
+      if (optic_blocks_[i] == kHeld) continue;
+      const double* step = steps[optic_blocks_[i]].data();
+      for (const Term term : how_.lens_terms) optics_[i].terms[term] += *step++;
     }
     for (size_t i = 0; i < poses_.size(); ++i) {
       if (pose_blocks_[i] != kHeld) poses_[i] = poses_[i]->moved(steps[pose_blocks_[i]]);
@@ -103,11 +105,11 @@ class Bundle {
     uint32_t blocks = 0;
     for (size_t i = 0; i < counts.size(); ++i) {
       const Optic& optic = model_.optics[i];
-      if (how_.lens_terms == 0 || counts[i] == 0 ||
+      if (how_.lens_terms.empty() || counts[i] == 0 ||
           optic.projection == Projection::kEquirectangular)
         continue;
       optic_blocks_[i] = blocks++;
-      stiffness_[i].head(how_.lens_terms) = stiffness_of(optic, counts[i]).head(how_.lens_terms);
+      stiffness_[i] = stiffness_of(optic, counts[i]);
     }
     for (size_t i = 0; i < seen_by_.size(); ++i) {
       if (!seen_by_[i].empty() && (how_.moving.empty() || how_.moving[i]))
@@ -173,8 +175,10 @@ class Bundle {
     Linear linear{root * *miss, pose.rotation.transpose() * by_camera};
     linear.by_pose.topRows<3>() = cross_matrix(in_camera) * by_camera;
     linear.by_pose.bottomRows<3>() = -linear.by_point;
-    linear.by_optic = root * by.by_terms.transpose();
-    for (int term = how_.lens_terms; term < 6; ++term) linear.by_optic.row(term).setZero();
+    linear.by_optic.setZero();
+    int row = 0;
+    for (const Term term : how_.lens_terms)
+      linear.by_optic.row(row++) = root * by.by_terms.col(term);
     return linear;
   }
 
@@ -246,22 +250,51 @@ class Bundle {
       const uint32_t row = optic_blocks_[i];
       if (row == kHeld) return;
       const Optic& optic = model_.optics[i];
-      sums[i].hessian.diagonal() += stiffness_[i];
-      sums[i].gradient += stiffness_[i].cwiseProduct(optic.terms - optic.expected);
+      int place = 0;
+      for (const Term term : how_.lens_terms) {
+        sums[i].hessian(place, place) += stiffness_[i][term];
+        sums[i].gradient[place++] +=
+            stiffness_[i][term] * (optic.terms[term] - optic.expected[term]);
+      }
       schur_.begin_row(row).blocks(row).back() = sums[i].hessian;
       schur_.finish_row(row, sums[i].gradient, damping);
     });
   }
 
-  // One far point that overshoots should not spoil the whole step.
+  // One step for the point alone, seen from the tried cameras.
+  [[nodiscard]] Vector3d refitted(const Track& track, const Vector3d& point) const {
+    Matrix3d hessian = Matrix3d::Zero();
+    Vector3d gradient = Vector3d::Zero();
+    for (const Observation& seen : track.observations) {
+      if (!seen.is_used) continue;
+      const Pose& pose = *poses_[seen.picture];
+      Optic::Derivatives by;
+      const auto miss = optics_[model_.optic_of[seen.picture]].miss(pose.to_camera(point),
+                                                                    seen.pixel.cast<double>(), &by);
+      if (!miss) continue;
+      const double unit = square(seen.weight / how_.scale);
+      const Matrix<2, 3> slope = by.by_point * pose.rotation;
+      const Matrix<3, 2> weighted =
+          unit * cauchy_weight(unit * miss->squaredNorm()) * slope.transpose();
+      hessian.noalias() += weighted * slope;
+      gradient.noalias() += weighted * *miss;
+    }
+    hessian.diagonal().array() += 1e-7 * hessian.trace();
+    return point - hessian.inverse() * gradient;
+  }
+
+  // A long step bends a point's path. Were it left off its rays, the whole step would be refused.
   void try_point(size_t i) {
     points_[i] = track(i).point + schur_.point_step(i);
     tried_costs_[i] = track_cost(optics_, poses_, track(i), points_[i]);
-    if (tried_costs_[i] < 1.2 * costs_[i] + 0.1) return;
-    const double staying = track_cost(optics_, poses_, track(i), track(i).point);
-    if (tried_costs_[i] < staying) return;
-    points_[i] = track(i).point;
-    tried_costs_[i] = staying;
+    const auto consider = [&](const Vector3d& point) {
+      const double cost = track_cost(optics_, poses_, track(i), point);
+      if (cost < tried_costs_[i]) std::tie(points_[i], tried_costs_[i]) = std::tie(point, cost);
+    };
+    if (tried_costs_[i] > 1.2 * costs_[i] + 0.1) consider(track(i).point);
+    for (int step = 0; step < 2 && tried_costs_[i] > 1.02 * costs_[i] + 0.01; ++step) {
+      consider(refitted(track(i), points_[i]));
+    }
   }
 
   Model& model_;

@@ -6,8 +6,8 @@
 namespace splat::sfm {
 
 struct Adjustment {
-  int lens_terms = 0;  // How many of each lens's terms may change, from the first.
-  double scale = 1;    // Of the Cauchy loss, in grains.
+  std::vector<Term> lens_terms;  // Those of each lens that may change.
+  double scale = 1;              // Of the Cauchy loss, in grains.
   int steps = 20;
   double tolerance = 1e-3;
   std::vector<bool> moving;  // For each picture. If it is empty, all move.

@@ -77,9 +77,9 @@ std::array<size_t, kSize> draw_sample(size_t count, Random random) {
   return sample;
 }
 
-// After this many samples, one of them held only inliers with a chance of 99.9%.
+// After this many samples, one of them held only inliers with a chance of 99.5%.
 inline double trials_for(double inlier_share, int sample_size) {
-  return std::log(0.001) / std::log1p(-std::clamp(std::pow(inlier_share, sample_size), 1e-9, 0.99));
+  return std::log(0.005) / std::log1p(-std::clamp(std::pow(inlier_share, sample_size), 1e-9, 0.99));
 }
 
 // Levenberg-Marquardt. `problem.try_step(damping)` gives the cost that a step would lead to, and
@@ -89,7 +89,8 @@ double minimise(Problem& problem, double cost, int steps, double tolerance) {
   double damping = 1e-5;
   for (int step = 0; step < steps && damping < 1e3; ++step) {
     const double tried = problem.try_step(damping);
-    const bool has_settled = std::abs(cost - tried) <= tolerance * cost;
+    // A step that fails by much may have been too long, however little the cost rose.
+    const bool has_settled = std::abs(cost - tried) <= (tried < cost ? 1 : 0.01) * tolerance * cost;
     if (tried < cost) {
       problem.accept();
       cost = tried;

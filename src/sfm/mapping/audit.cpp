@@ -91,16 +91,13 @@ size_t drop_loose(Model& model) {
 std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
                                  const Model& model) {
   constexpr uint32_t kReach = 3;
-  constexpr size_t kClear = 50;
+  constexpr size_t kClear = 30;
   // The inliers of the links that pass over the start of each picture.
   std::vector<size_t> held(model.poses.size());
   std::vector<size_t> broken(model.poses.size());
   for (size_t i = 0; i < hearing.claimed.size(); ++i) {
     const auto [a, b] = hearing.claimed[i].pair;
-    if (!model.poses[a] || !model.poses[b] || b - a > kReach ||
-        evidence.whereabouts[a].sequence != evidence.whereabouts[b].sequence) {
-      continue;
-    }
+    if (!model.poses[a] || !model.poses[b] || !evidence.are_within({a, b}, kReach)) continue;
     std::vector<size_t>& sums = hearing.admitted[i].inliers.empty() ? broken : held;
     for (uint32_t over = a + 1; over <= b; ++over) sums[over] += hearing.claimed[i].inliers.size();
   }
@@ -121,6 +118,22 @@ void drop_torn(std::span<const uint32_t> tears, Model& model) {
   for (size_t i = 0; i < model.poses.size(); ++i) {
     if (stretch_of(i) != largest) model.poses[i].reset();
   }
+}
+
+double share_explained(const Model& model) {
+  double explained = 0;
+  double all = 0;
+  for (const Track& track : model.tracks) {
+    const auto is_posed = [&](const Observation& seen) {
+      return model.poses[seen.picture].has_value();
+    };
+    const auto posed = static_cast<double>(std::ranges::count_if(track.observations, is_posed));
+    if (track.used == 0 || posed < 3) continue;
+    // Any two of them agree.
+    explained += track.used - 2;
+    all += posed - 2;
+  }
+  return explained / std::max(all, 1.0);
 }
 
 bool lacks_parallax(const Model& model) {

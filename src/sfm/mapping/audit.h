@@ -25,6 +25,9 @@ std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidenc
 // Keeps the largest stretch between tears.
 void drop_torn(std::span<const uint32_t> tears, Model& model);
 
+// The share of the posed observations, in tracks of three or more, that their points explain.
+double share_explained(const Model& model);
+
 // Whether the cameras moved too little for depth, as when they only turned.
 bool lacks_parallax(const Model& model);
 

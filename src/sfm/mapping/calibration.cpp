@@ -11,8 +11,8 @@
 namespace splat::sfm {
 namespace {
 
-constexpr size_t kTrialPairs = 24;
-constexpr size_t kTrialMatches = 100;
+constexpr size_t kTrialPairs = 100;
+constexpr size_t kTrialMatches = 60;
 constexpr double kFocalRatio = 1.3;  // Between the first candidates.
 
 struct Candidate {
@@ -21,22 +21,35 @@ struct Candidate {
   double cost = 0;
 };
 
-// Pairs with many matches that move far say most, and no picture should speak for all.
+// A pair says most if it has many matches, all over the picture, that move far.
+double promise_of(const Evidence& evidence, const PairMatches& all) {
+  constexpr size_t kPlenty = 300;
+  const std::vector<Match> sample = spread_sample(all.matches, 24);
+  const auto extent = [&](const auto& measure) {
+    return quantile_of(sample, 0.85, measure) - quantile_of(sample, 0.15, measure);
+  };
+  const auto in_a = [&](Match match) { return evidence.pixel(all.pair.a, match.a); };
+  const double shift = median_of(sample, [&](Match match) {
+    return (in_a(match) - evidence.pixel(all.pair.b, match.b)).norm();
+  });
+  return static_cast<double>(std::min(all.matches.size(), kPlenty)) * shift *
+         extent([&](Match match) { return in_a(match).x(); }) *
+         extent([&](Match match) { return in_a(match).y(); });
+}
+
+// No picture should speak for all.
 std::vector<PairMatches> trial_pairs(const Evidence& evidence, const Model& model, uint32_t lens) {
   std::vector<std::pair<double, const PairMatches*>> ranked;
   for (const PairMatches& each : evidence.matches) {
     const int sides = (model.optic_of[each.pair.a] == lens) + (model.optic_of[each.pair.b] == lens);
-    if (sides == 0 || each.matches.size() < 2 * kFewestInliers) continue;
-    const double shift = median_of(spread_sample(each.matches, 15), [&](Match match) {
-      return (evidence.pixel(each.pair.a, match.a) - evidence.pixel(each.pair.b, match.b)).norm();
-    });
-    const auto count = static_cast<double>(std::min(each.matches.size(), 3 * kTrialMatches));
-    ranked.emplace_back(-sides * shift * count * count, &each);
+    if (sides > 0 && each.matches.size() >= 2 * kFewestInliers) ranked.emplace_back(sides, &each);
   }
+  parallel_each(ranked.size(), 64,
+                [&](size_t i) { ranked[i].first *= -promise_of(evidence, *ranked[i].second); });
   std::ranges::sort(ranked);
   std::vector<int> uses(model.poses.size());
   std::vector<PairMatches> chosen;
-  const int most = model.poses.size() > 2 * kTrialPairs ? 1 : 4;
+  const int most = model.poses.size() > kTrialPairs / 2 ? 1 : 2;
   for (const auto& [rank, each] : ranked) {
     const auto [a, b] = each->pair;
     if (chosen.size() == kTrialPairs || std::min(uses[a], uses[b]) >= most) continue;
@@ -44,6 +57,21 @@ std::vector<PairMatches> trial_pairs(const Evidence& evidence, const Model& mode
     ++uses[b];
     chosen.push_back({each->pair, spread_sample(each->matches, kTrialMatches)});
   }
+  // Without most false matches, each candidate needs few samples. The limit allows for any lens.
+  parallel_each(chosen.size(), [&](size_t i) {
+    constexpr double kLoose = 0.015;
+    const Pair pair = chosen[i].pair;
+    const auto rays_of = [&](Match match) {
+      return RayPair{model.optic(pair.a).ray(evidence.pixel(pair.a, match.a)),
+                     model.optic(pair.b).ray(evidence.pixel(pair.b, match.b))};
+    };
+    std::vector<Match> kept = chosen[i].matches;
+    const auto found = find_relative_pose(mapped(kept, rays_of), kLoose, Random{i});
+    if (!found) return;
+    const Epipolar judge(found->b_from_a, 2 * kLoose);
+    std::erase_if(kept, [&](Match match) { return !judge.admits(rays_of(match)); });
+    if (2 * kept.size() > chosen[i].matches.size()) chosen[i].matches = kept;
+  });
   return chosen;
 }
 
@@ -73,7 +101,7 @@ class LensSearch {
       add((is_fisheye ? 0.2 : 0.3) * guess.side() * std::pow(kFocalRatio, i));
     }
     Candidate best = judged(std::move(candidates));
-    for (const double step : {0.5, 0.5, 0.25, 0.25, 0.125, 0.125}) {
+    for (const double step : {0.5, 0.5, 0.25, 0.25, 0.125}) {
       candidates.assign(5, best);
       // Such a step of k1 moves the picture's edge by 4% of its distance from the centre.
       const double k1 = step * 0.16 * square(best.optic.focal() / guess.side());
@@ -87,7 +115,8 @@ class LensSearch {
   }
 
  private:
-  // In pixels, or lenses that squeeze the picture's edges would seem to fit better.
+  // The logarithm of a robust mean error. It is in pixels, or lenses that squeeze the picture's
+  // edges would seem to fit better.
   double misfit(const Optic& tried, size_t index, std::optional<Pose>& pose) const {
     const Pair pair = pairs_[index].pair;
     const std::vector<Match>& matches = pairs_[index].matches;
@@ -99,8 +128,8 @@ class LensSearch {
     });
     const double limit = a.grain_angle() + b.grain_angle();
     const auto found = pose ? refine_relative_pose(rays, *pose, limit)
-                            : find_relative_pose(rays, limit, random_.at(index));
-    if (!found) return 1;
+                            : find_relative_pose(rays, limit, random_.at(index), 12);
+    if (!found) return 0;
     pose = found->b_from_a;
     const Matrix3d essential = essential_of(*pose);
     const auto reach = [](const Optic& optic, const Vector2d& pixel, const Vector3d& ray,
@@ -117,7 +146,14 @@ class LensSearch {
               reach(a, evidence_.pixel(pair.a, matches[i].a), rays[i].a,
                     essential.transpose() * rays[i].b));
     }
-    return sum / static_cast<double>(rays.size());
+    // If the camera only turned, an epipolar line would take up much of a wrong lens's error.
+    const Matrix3d turn =
+        refine_rotation(std::span(rays).first(std::min<size_t>(rays.size(), 20)), pose->rotation);
+    double turned = 0;
+    for (const RayPair& both : rays) {
+      turned += 1 - cauchy_weight((turn * both.a - both.b).squaredNorm() / square(2 * limit));
+    }
+    return std::log(std::min(sum, turned) / static_cast<double>(rays.size()) + 0.02);
   }
 
   // Where the motion leaves the focal length open, the guess decides.
@@ -132,7 +168,7 @@ class LensSearch {
     for (size_t i = 0; i < candidates.size(); ++i) {
       const double sum = std::reduce(&misfits[i * count], &misfits[i * count] + count);
       const double off = square(std::log(candidates[i].optic.focal() / guess.focal()));
-      candidates[i].cost = std::log(sum / static_cast<double>(count) + 0.01) +
+      candidates[i].cost = sum / static_cast<double>(count) +
                            (guess.is_focal_known ? std::min(10 * off, 0.3) : 0.03 * off);
     }
     return std::move(*std::ranges::min_element(candidates, {}, &Candidate::cost));

@@ -44,7 +44,7 @@ void merge_twin_keypoints(Evidence& evidence) {
   });
 }
 
-bool drop_still_matches(Evidence& evidence, const Model& model) {
+void drop_still_matches(Evidence& evidence, const Model& model) {
   constexpr double kStill = 1.5;  // Grains.
   constexpr int kMany = 10;
   const auto is_still = [&](Pair pair, Match match) {
@@ -59,7 +59,8 @@ bool drop_still_matches(Evidence& evidence, const Model& model) {
   });
   const auto matched = std::ranges::count_if(
       evidence.matches, [](const PairMatches& each) { return each.matches.size() >= kMany; });
-  if (3 * std::ranges::count(has_still, 1) <= matched) return false;
+  if (3 * std::ranges::count(has_still, 1) <= matched) return;
+  evidence.has_still = true;
 
   // The tripod may have been moved between passes, so what stood still in one goes from all pairs.
   std::vector<std::vector<int>> votes;
@@ -77,7 +78,6 @@ bool drop_still_matches(Evidence& evidence, const Model& model) {
       return votes[pair.a][match.a] > 0 || votes[pair.b][match.b] > 0;
     });
   });
-  return true;
 }
 
 }  // namespace splat::sfm

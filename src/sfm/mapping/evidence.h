@@ -9,7 +9,7 @@ namespace splat::sfm {
 void merge_twin_keypoints(Evidence& evidence);
 
 // If the same things stay in the same place through many pairs, as a turntable's background or a
-// watermark does, drops their matches. Gives whether it did.
-bool drop_still_matches(Evidence& evidence, const Model& model);
+// watermark does, drops their matches.
+void drop_still_matches(Evidence& evidence, const Model& model);
 
 }  // namespace splat::sfm

@@ -12,7 +12,7 @@ namespace {
 constexpr double kGrowthBetweenAdjustments = 1.25;
 
 bool is_convincing(const Resection& found, size_t landmarks) {
-  return found.inliers >= 15 && found.inliers >= 6 + landmarks / 4;
+  return found.inliers >= kFewestInliers && found.inliers >= 6 + landmarks / 4;
 }
 
 class Growth {
@@ -54,7 +54,7 @@ class Growth {
       if (model_.poses[i]) return;
       const size_t count = std::ranges::count_if(
           places_[i], [&](Place place) { return model_.tracks[place.track].used > 0; });
-      if (count >= 15 && 4 * count > 5 * failed_at_[i]) ranked[i] = {count, i};
+      if (count >= kFewestInliers && 4 * count > 5 * failed_at_[i]) ranked[i] = {count, i};
     });
     std::ranges::sort(ranked, std::greater());
     std::vector<uint32_t> batch;
@@ -99,12 +99,15 @@ class Growth {
     }
     constexpr size_t kEnoughForLens = 5;
     adjust(model_, choose_tracks(model_, 200),
-           {.lens_terms = registered_ < kEnoughForLens ? 0 : 2, .steps = 10, .tolerance = 3e-3});
+           {.lens_terms =
+                registered_ < kEnoughForLens ? std::vector<Term>{} : std::vector{kFocal, kK1},
+            .steps = 10,
+            .tolerance = 3e-3});
     triangulate_all(model_, kOutlierLimit);
     adjusted_at_ = registered_;
   }
 
-  // Moves the pictures that most of their observations are among these tracks'.
+  // Moves only the pictures that show little besides these tracks.
   void adjust_around(std::span<const uint32_t> touched, size_t added) {
     const size_t stride = 1 + touched.size() / (400 * added);
     std::vector<uint32_t> tracks;
@@ -146,7 +149,7 @@ bool seed_model(std::span<const Link> links, Model& model) {
   const auto merit = [&](const Link& link) {
     const double sideways = link.relative.b_from_a.centre.head<2>().norm();
     return static_cast<double>(link.inliers.size()) *
-           square(std::min(link.parallax, 10 * kDegree)) * (0.2 + sideways) *
+           square(std::min(link.parallax, 15 * kNoParallax)) * (0.2 + sideways) *
            std::sqrt(std::min(strengths[link.pair.a], strengths[link.pair.b]));
   };
   const auto best = std::ranges::max_element(links, {}, merit);

@@ -12,7 +12,7 @@ namespace {
 // In grains. The first allows for a lens that is only roughly known.
 constexpr double kLinkLimit = 2;
 constexpr double kRelinkLimit = 1.5;
-constexpr size_t kJudgedMatches = 200;
+constexpr size_t kJudgedMatches = 160;
 
 class KeypointRays {
  public:
@@ -46,15 +46,21 @@ Link link_pair(const PairMatches& all, const KeypointRays& rays, double limit, R
   if (all.matches.size() < kFewestInliers) return link;
   const auto judged = mapped(spread_sample(all.matches, kJudgedMatches),
                              [&](Match match) { return rays.of(all.pair, match); });
-  const std::optional<RelativePose> found = find_relative_pose(judged, limit, random);
+  // Any five fit, and a few more do by chance.
+  const size_t needed = std::max(kFewestInliers, 8 + all.matches.size() / 5);
+  const double trials =
+      trials_for(static_cast<double>(needed) / static_cast<double>(all.matches.size()), 5);
+  const auto found = find_relative_pose(judged, limit, random,
+                                        static_cast<int>(std::clamp(trials / 2, 12.0, 150.0)));
   if (!found) return link;
   std::vector<Match> inliers = rays.admitted(all, {found->b_from_a, limit});
-  // Any five fit, and a few more do by chance.
-  if (inliers.size() < std::max(kFewestInliers, 8 + all.matches.size() / 5)) return link;
-  link.parallax = quantile_of(spread_sample(inliers, 64), 0.75, [&](Match match) {
-    const RayPair both = rays.of(all.pair, match);
-    return (found->b_from_a.rotation * both.a - both.b).norm();
-  });
+  if (inliers.size() < needed) return link;
+  const auto fitted =
+      mapped(spread_sample(inliers, 48), [&](Match match) { return rays.of(all.pair, match); });
+  const Matrix3d turn = refine_rotation(fitted, found->b_from_a.rotation);
+  link.parallax = kLinkLimit / limit * quantile_of(fitted, 0.75, [&](const RayPair& both) {
+                    return (turn * both.a - both.b).norm();
+                  });
   link.inliers = std::move(inliers);
   link.relative = *found;
   return link;
@@ -93,6 +99,17 @@ std::vector<Link> relink_pairs(const Evidence& evidence, const Model& model,
     if (link.inliers.size() < needed) link.inliers.clear();
   });
   return judged;
+}
+
+void thin_out(std::span<Link> links) {
+  constexpr uint16_t kCoarse = 1000;
+  constexpr ptrdiff_t kEnough = 60;
+  const auto is_fine = [](Match match) { return std::min(match.a, match.b) >= kCoarse; };
+  parallel_each(links.size(), 64, [&](size_t i) {
+    std::vector<Match>& inliers = links[i].inliers;
+    if (std::ssize(inliers) - std::ranges::count_if(inliers, is_fine) >= kEnough)
+      std::erase_if(inliers, is_fine);
+  });
 }
 
 std::vector<Match> spread_sample(std::span<const Match> matches, size_t most) {

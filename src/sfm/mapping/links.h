@@ -7,12 +7,15 @@
 namespace splat::sfm {
 
 inline constexpr size_t kFewestInliers = 15;
+// A link with less parallax says nothing of depth.
+inline constexpr double kNoParallax = 3;
 
 struct Link {
   Pair pair{};
   std::vector<Match> inliers;
   RelativePose relative;
-  double parallax = 0;  // The angle that a quarter of the inliers exceed, once b is turned back.
+  // How far a quarter of the inliers are from where a mere turn would put them, in grains.
+  double parallax = 0;
 };
 
 // One for each of the evidence's pairs, by the model's lenses. Those that fail have no inliers.
@@ -23,6 +26,9 @@ std::vector<Link> link_pairs(const Evidence& evidence, const Model& model, Rando
 // has no inliers if the model contradicts it.
 std::vector<Link> relink_pairs(const Evidence& evidence, const Model& model,
                                std::span<const Link> links);
+
+// Leaves strong links only the inliers of coarse keypoints, which are enough for a first model.
+void thin_out(std::span<Link> links);
 
 // At most `most` of the matches, from all over the list, in an order that has no trend.
 std::vector<Match> spread_sample(std::span<const Match> matches, size_t most);

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/components.h"
 #include "base/ranges.h"
 #include "sfm/mapping/adjustment.h"
 #include "sfm/mapping/audit.h"
 #include "sfm/mapping/calibration.h"
-#include "sfm/mapping/components.h"
 #include "sfm/mapping/evidence.h"
 #include "sfm/mapping/growth.h"
 #include "sfm/mapping/positions.h"
@@ -19,14 +19,23 @@
 namespace splat::sfm {
 namespace {
 
+// Sound models explain more than the first share of their observations; one under the second is
+// not used.
+constexpr double kWellExplained = 0.92;
+constexpr double kLeastExplained = 0.7;
+
 struct Attempt {
   Model model;
+  std::vector<Link> links;  // That it was made from.
   std::vector<uint32_t> tears;
+  double explained = 0;
 
-  [[nodiscard]] size_t merit() const {
+  [[nodiscard]] bool is_bent() const { return explained < kWellExplained; }
+  [[nodiscard]] double merit() const {
     Model whole{.poses = model.poses};
     drop_torn(tears, whole);
-    return whole.registered();
+    return static_cast<double>(whole.registered()) *
+           square(std::min(explained / kWellExplained, 1.0));
   }
 };
 
@@ -66,15 +75,14 @@ class Mapper {
     if (watchers_.glimpse) watchers_.glimpse(glimpse_of(model, evidence_));
   }
   void adjust_some(Model& model, size_t each, Adjustment how) {
-    if (model.has_zoom) how.lens_terms = std::min(how.lens_terms, 2);
-    const auto tracks = choose_tracks(model, each);
-    adjust(model, tracks, how, [&] { watchers_.progress(stage_, done_); });
+    if (model.has_zoom) how.lens_terms = {kFocal, kK1};
+    adjust(model, choose_tracks(model, each), how, [&] { watchers_.progress(stage_, done_); });
   }
 
   void link() {
     begin("two_views");
     merge_twin_keypoints(evidence_);
-    is_still_ = drop_still_matches(evidence_, start_);
+    drop_still_matches(evidence_, start_);
     calibrate(evidence_, shoot_.lenses, start_, random_.at(0), between(0, 0.2));
     show(start_, 0);
     links_ = link_pairs(evidence_, start_, random_.at(1), between(0.2, 1));
@@ -91,31 +99,60 @@ class Mapper {
     return parts.size(parts.largest());
   }
 
-  // Each way is tried only if those before it left a tear, or many pictures out.
-  Model place() {
-    begin("placing");
+  // Each further way is tried only while the best model is torn or bent, or leaves many out.
+  Attempt best_attempt() {
     Attempt best = audited(map_globally(links_));
+    const bool was_bent = best.is_bent();
+    const auto is_wrong = [&] { return !best.tears.empty() || best.is_bent(); };
     const auto is_poor = [&] {
-      return !best.tears.empty() || 100 * best.merit() < 97 * largest_linked_part();
+      return is_wrong() || best.merit() < 0.97 * static_cast<double>(largest_linked_part());
     };
     const auto consider = [&](Model model) {
       Attempt attempt = audited(std::move(model));
       if (attempt.merit() > best.merit()) best = std::move(attempt);
     };
-    if (is_poor() && has_new_lenses(best.model)) {
-      start_ = {best.model.optics, best.model.optic_of, start_.poses, {}, best.model.has_zoom};
+    const auto start_from = [&](const Model& lenses) {
+      start_ = {lenses.optics, lenses.optic_of, start_.poses, {}, lenses.has_zoom};
       links_ = link_pairs(evidence_, start_, random_.at(1), between(0, 0));
       consider(map_globally(links_));
-    }
+    };
+    if (is_poor() && has_new_lenses(best.model)) start_from(best.model);
     if (!best.tears.empty()) consider(map_globally(links_in_sequence()));
     if (is_poor()) consider(map_incrementally());
-    Model& model = best.model;
-    drop_torn(best.tears, model);
-    if (!best.tears.empty()) drop_loose_parts(model);
-    if (model.registered() < 3 || lacks_parallax(model)) model = start_;
+    // In an orbit, the pairs say next to nothing of the focal length.
+    const Model first = start_;
+    for (const double factor : {1.5, 1 / 1.5, 2.5}) {
+      if (!was_bent || !is_poor() || std::ranges::any_of(first.optics, is_settled)) break;
+      Model zoomed = first;
+      for (Optic& optic : zoomed.optics)
+        optic = {optic.projection, optic.size, factor * optic.focal()};
+      start_from(zoomed);
+    }
+    return best;
+  }
+
+  static bool is_settled(const Optic& optic) {
+    return optic.is_focal_known || optic.projection != Projection::kPerspective;
+  }
+
+  Model place() {
+    begin("placing");
+    Model model = start_;
+    const auto has_depth = [](const Link& link) { return link.parallax > kNoParallax; };
+    if (10 * static_cast<size_t>(std::ranges::count_if(links_, has_depth)) >
+        strongest_first(links_).size()) {
+      Attempt best = best_attempt();
+      links_ = std::move(best.links);
+      drop_torn(best.tears, best.model);
+      if (!best.tears.empty()) drop_loose_parts(best.model);
+      if (best.model.registered() >= 3 && best.explained >= kLeastExplained &&
+          !lacks_parallax(best.model)) {
+        model = std::move(best.model);
+      }
+    }
     watchers_.finished(stage_,
                        fmt::format("Placed {} of {}", model.registered(), model.poses.size()));
-    return std::move(model);
+    return model;
   }
 
   [[nodiscard]] bool has_new_lenses(const Model& model) const {
@@ -131,25 +168,25 @@ class Mapper {
     constexpr uint32_t kNear = 6;
     std::vector<Link> near = links_;
     std::erase_if(near, [&](const Link& link) {
-      const auto [a, b] = link.pair;
-      return b - a > kNear &&
-             evidence_.whereabouts[a].sequence == evidence_.whereabouts[b].sequence;
+      return evidence_.share_sequence(link.pair) && !evidence_.are_within(link.pair, kNear);
     });
     return near;
   }
 
   Model map_globally(std::vector<Link> links) {
     Model model = start_;
-    average_rotations(links, model);
+    average_rotations(evidence_, links, model);
+    thin_out(links);
     model.tracks = build_tracks(evidence_, model, links);
     find_positions(model, between(0.1, 0.3));
     triangulate_all(model, 24);
     show(model, 0.35);
-    adjust_some(model, 120, {.lens_terms = 2, .scale = 3, .steps = 15, .tolerance = 1e-2});
+    adjust_some(model, 120,
+                {.lens_terms = {kFocal, kK1}, .scale = 3, .steps = 15, .tolerance = 1e-2});
     triangulate_all(model, 8);
     show(model, 0.5);
-    if (!model.has_zoom && allow_for_zoom(model)) triangulate_all(model, 8);
-    adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
+    if (allow_for_zoom(model)) triangulate_all(model, 8);
+    adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
     return model;
   }
 
@@ -158,8 +195,8 @@ class Mapper {
     model.tracks = build_tracks(evidence_, model, links_);
     if (!seed_model(links_, model)) return model;
     grow(model);
-    if (!model.has_zoom && allow_for_zoom(model)) triangulate_all(model, 8);
-    adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
+    if (allow_for_zoom(model)) triangulate_all(model, 8);
+    adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
     show(model, 0.5);
     return model;
   }
@@ -185,26 +222,35 @@ class Mapper {
       size_t d = drop_contradicted({links_, admitted}, model);
       if (d > 0) admitted = relink_pairs(evidence_, model, links_);
       model.tracks = build_tracks(evidence_, model, admitted);
+      triangulate_all(model, 3 * kOutlierLimit);
+      const double explained = share_explained(model);
       drop_loose_parts(model);
       show(model, 0.9);
       if (round == kRepairs || grow(model) == 0) {
         std::vector<uint32_t> tears = find_tears({links_, admitted}, evidence_, model);
-        return {std::move(model), std::move(tears)};
+        return {std::move(model), links_, std::move(tears), explained};
       }
       show(model, 0.9);
-      adjust_some(model, 160, {.lens_terms = 3, .steps = 15, .tolerance = 5e-3});
+      if (allow_for_zoom(model)) triangulate_all(model, 8);
+      adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
     }
   }
 
   void finish(Model& model) {
     begin("adjusting");
     if (model.registered() == 0) return;
-    adjust_some(model, 400, {.lens_terms = int(6), .scale = 0.7, .steps = 20, .tolerance = 1e-3});
+    std::vector terms{kFocal, kK1, kK2, kLast, kCentreX, kCentreY};
+    adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 20, .tolerance = 1e-3});
     triangulate_all(model, kOutlierLimit);
     split_tracks(model, kOutlierLimit);
     show(model, 0.4);
-    adjust_some(model, 4000,
-                {.lens_terms = int(6), .scale = 0.5, .steps = int(10), .tolerance = 1e-3});
+    // Pictures that need no undistortion are not blurred by it.
+    if (std::ranges::all_of(model.optics, &Optic::is_straight)) {
+      for (Optic& optic : model.optics) optic.terms.segment<2>(kK1).setZero();
+      terms = {kFocal, kLast, kCentreX, kCentreY};
+    }
+    adjust_some(model, affordable_observations(model),
+                {.lens_terms = terms, .scale = 0.5, .steps = 4, .tolerance = 3e-3});
     drop_loose_parts(model);
     show(model, 1);
   }
@@ -215,7 +261,6 @@ class Mapper {
   const Watchers& watchers_;
   Model start_;  // The lenses by which the links were found, and no poses.
   std::vector<Link> links_;
-  bool is_still_ = false;
   std::string_view stage_;
   double done_ = 0;
 };

@@ -105,7 +105,7 @@ struct HiddenRow {
   [[nodiscard]] Vector3d at(double z) const { return {x(z), y(z), one(z)}; }
 };
 
-// Of two vectors in a plane: the longest cross product is the best conditioned.
+// Of three vectors in a plane. The longest cross product is the best conditioned.
 Vector3d normal_to(const Vector3d& a, const Vector3d& b, const Vector3d& c) {
   return std::max<Vector3d>(
       {a.cross(b), b.cross(c), c.cross(a)},

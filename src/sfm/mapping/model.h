@@ -12,7 +12,14 @@ struct Evidence {
   std::span<const Features> features;
   std::span<const Whereabouts> whereabouts;
   std::vector<PairMatches> matches;
+  bool has_still = false;  // Whether matches that did not move were dropped.
 
+  [[nodiscard]] bool share_sequence(Pair pair) const {
+    return whereabouts[pair.a].sequence == whereabouts[pair.b].sequence;
+  }
+  [[nodiscard]] bool are_within(Pair pair, uint32_t steps) const {
+    return pair.b - pair.a <= steps && share_sequence(pair);
+  }
   [[nodiscard]] Vector2d pixel(uint32_t picture, uint16_t keypoint) const {
     const Keypoint& at = features[picture].keypoints[keypoint];
     return {at.x, at.y};

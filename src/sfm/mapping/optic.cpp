@@ -57,7 +57,7 @@ Vector3d Optic::ray(const Vector2d& pixel) const {
     if (growth < 0.05) break;  // The polynomial turns back before it reaches this pixel.
     const double change = (radius * stretch - seen) / growth;
     radius -= change;
-    if (std::abs(change) < 1e-7) break;
+    if (std::abs(change) < 1e-4) break;  // What is left is about its square.
   }
   if (projection == Projection::kPerspective) {
     return Vector3d(x * radius / seen, y * radius / seen, 1).normalized();
@@ -107,6 +107,19 @@ std::optional<Vector2d> Optic::miss(const Vector3d& point, const Vector2d& pixel
                               : Vector2d(0, focal() * stretch * plane.y());
   }
   return stretch * scaled + terms.segment<2>(kCentreX) - pixel;
+}
+
+bool Optic::is_straight() const {
+  constexpr double kNegligible = 0.25;  // Pixels.
+  const double corner = std::hypot(size.width, size.height) / 2;
+  const auto stretch = [&](double share) {
+    return stretch_at(*this, square(share * corner / focal())).first;
+  };
+  const auto is_kept = [&](double share) {
+    return std::abs(stretch(share) - stretch(0.8)) * share * corner < kNegligible;
+  };
+  return projection == Projection::kPerspective &&
+         std::ranges::all_of(std::array{0.3, 0.5, 1.0}, is_kept);
 }
 
 Lens Optic::lens() const {

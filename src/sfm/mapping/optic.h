@@ -36,6 +36,9 @@ struct Optic {
   [[nodiscard]] std::optional<Vector2d> miss(const Vector3d& point, const Vector2d& pixel,
                                              Derivatives* derivatives = nullptr) const;
 
+  // Whether it is a perspective lens whose distortion a change of focal length would all but match.
+  [[nodiscard]] bool is_straight() const;
+
   [[nodiscard]] Lens lens() const;
 };
 

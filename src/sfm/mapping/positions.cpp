@@ -69,7 +69,7 @@ class Positioning {
     minimise(*this, cost_of(now_), steps, tolerance);
   }
 
-  // The cost is convex along the step, so where the whole is too long a part will do.
+  // Rays change sides of the limit along a step, so where the whole is too long a part may do.
   double try_step(double damping) {
     const double before = linearise(law_ == convex_pull ? 1e-7 : damping);
     const std::vector<Vector3d>& steps = schur_.solve();

@@ -7,8 +7,7 @@ namespace {
 
 constexpr size_t kFewestRays = 8;
 // A flat scene has two solutions, so a first sample of inliers is not enough.
-constexpr int kFewestTrials = 10;
-constexpr int kMostTrials = 250;
+constexpr int kFewestTrials = 8;
 
 // Whether the sum of Epipolar::share_of_limit() could be under `best`. Most hypotheses end here.
 bool may_beat(std::span<const RayPair> rays, const Matrix3d& essential, double limit, double best) {
@@ -134,12 +133,28 @@ RelativePose refine_relative_pose(std::span<const RayPair> rays, const Pose& sta
   return fit.result();
 }
 
+// The least sum of distances, by reweighting.
+Matrix3d refine_rotation(std::span<const RayPair> rays, Matrix3d rotation) {
+  for (int step = 0; step < 6; ++step) {
+    Matrix3d hessian = 1e-9 * Matrix3d::Identity();
+    Vector3d right = Vector3d::Zero();
+    for (const auto& [a, b] : rays) {
+      const Vector3d turned = rotation * a;
+      const double weight = 1 / ((turned - b).norm() + 1e-4);
+      hessian += weight * (Matrix3d::Identity() - turned * turned.transpose());
+      right += weight * turned.cross(b);
+    }
+    rotation = rotation_by(hessian.inverse() * right) * rotation;
+  }
+  return rotation;
+}
+
 std::optional<RelativePose> find_relative_pose(std::span<const RayPair> rays, double limit,
-                                               Random random) {
+                                               Random random, int most_trials) {
   if (rays.size() < kFewestRays) return std::nullopt;
   const auto count = static_cast<double>(rays.size());
   Scored best{.cost = count};
-  double trials = kMostTrials;
+  double trials = most_trials;
   for (int trial = 0; trial < trials; ++trial) {
     std::array<Vector3d, 5> a;
     std::array<Vector3d, 5> b;
@@ -157,7 +172,7 @@ std::optional<RelativePose> find_relative_pose(std::span<const RayPair> rays, do
       }
     }
     trials = std::clamp<double>(trials_for(static_cast<double>(best.inliers) / count, 5),
-                                kFewestTrials, kMostTrials);
+                                kFewestTrials, most_trials);
   }
   if (best.inliers < kFewestRays) return std::nullopt;
   RelativePose refined = refine_relative_pose(rays, best.pose, limit);

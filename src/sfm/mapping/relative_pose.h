@@ -37,8 +37,11 @@ struct RelativePose {
 
 RelativePose refine_relative_pose(std::span<const RayPair> rays, const Pose& start, double limit);
 
+// The rotation from a to b that fits best if the camera did not move.
+Matrix3d refine_rotation(std::span<const RayPair> rays, Matrix3d rotation);
+
 // RANSAC. Empty if there are too few rays, or they are degenerate.
 std::optional<RelativePose> find_relative_pose(std::span<const RayPair> rays, double limit,
-                                               Random random);
+                                               Random random, int most_trials = 200);
 
 }  // namespace splat::sfm

@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "base/components.h"
 #include "base/parallel.h"
 #include "math/median.h"
-#include "sfm/mapping/components.h"
 
 namespace splat::sfm {
 namespace {
@@ -110,8 +110,8 @@ std::vector<LostPicture> explain_losses(const Model& model, const Evidence& evid
     if (evidence.features[i].keypoints.size() < kFewFeatures) {
       picture.loss = Loss::blank;
     } else if (parallaxes[i].empty()) {
-      picture.loss = Loss::unmatched;
-    } else if (quantile_of(parallaxes[i], 0.75) < 1.5 * kDegree) {
+      picture.loss = evidence.has_still && !has_model ? Loss::no_parallax : Loss::unmatched;
+    } else if (quantile_of(parallaxes[i], 0.75) < 2 * kNoParallax) {
       picture.loss = Loss::no_parallax;
     } else if (part != roots.end() && has_model) {
       picture = {i, Loss::apart, static_cast<uint32_t>(part - roots.begin() + 1)};
@@ -142,6 +142,15 @@ Reconstruction report_model(const Model& model, const Evidence& evidence,
     sightings += static_cast<double>(point.track.size());
   }
   result.reprojection_error /= std::max(sightings, 1.0);
+  // Sharp photos fit to about half a grain.
+  constexpr double kRough = 0.85;
+  if (result.reprojection_error >
+      kRough * median_of(model.optic_of, [&](uint32_t i) { return model.optics[i].grain(); })) {
+    result.warnings.push_back(fmt::format(
+        "the poses fit the pictures only to {:.1f} pixels, as with a rolling shutter or video "
+        "stabilisation. Move more slowly and turn stabilisation off; --refine-poses may help",
+        result.reprojection_error));
+  }
   return result;
 }
 

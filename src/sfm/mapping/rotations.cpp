@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "base/components.h"
 #include "base/parallel.h"
 #include "sfm/mapping/block_system.h"
-#include "sfm/mapping/components.h"
 
 namespace splat::sfm {
 namespace {
@@ -19,9 +19,11 @@ void add_turn(Turns& turns, const Link& link) {
   turns[link.pair.b][link.pair.a] = link.relative.b_from_a.rotation.transpose();
 }
 
-// A link's inliers, times the square of the share of its triangles that close.
-std::vector<double> trust_in(std::span<const Link> links, size_t pictures) {
-  Turns turns(pictures);
+// A link's inliers, times the square of the share of its triangles that close. Neighbours in
+// time count for far more: a wall's twin may match better than the next picture round its corner.
+std::vector<double> trust_in(const Evidence& evidence, std::span<const Link> links) {
+  constexpr double kInSequence = 100;
+  Turns turns(evidence.features.size());
   for (const Link& link : links) {
     if (!link.inliers.empty()) add_turn(turns, link);
   }
@@ -37,14 +39,15 @@ std::vector<double> trust_in(std::span<const Link> links, size_t pictures) {
       closed += around.cwiseProduct(c_from_a).sum() > 1 + 2 * std::cos(kAgreement) ? 1 : 0;
       ++all;
     }
-    trust[i] = static_cast<double>(links[i].inliers.size()) * square(closed / all);
+    trust[i] = static_cast<double>(links[i].inliers.size()) * square(closed / all) *
+               (evidence.are_within(links[i].pair, 3) ? kInSequence : 1);
   });
   return trust;
 }
 
-void start_from_tree(std::span<const Link> links, Model& model) {
+void start_from_tree(const Evidence& evidence, std::span<const Link> links, Model& model) {
   const size_t count = model.poses.size();
-  const std::vector<double> trust = trust_in(links, count);
+  const std::vector<double> trust = trust_in(evidence, links);
   std::vector<uint32_t> order = strongest_first(links);
   std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return trust[i]; });
   Components parts(count);
@@ -105,8 +108,8 @@ void average_once(std::span<const Link* const> links, double scale, BlockSystem<
 
 }  // namespace
 
-void average_rotations(std::vector<Link>& links, Model& model) {
-  start_from_tree(links, model);
+void average_rotations(const Evidence& evidence, std::vector<Link>& links, Model& model) {
+  start_from_tree(evidence, links, model);
   std::vector<const Link*> inside;
   BlockPattern pattern(model.poses.size());
   for (const Link& link : links) {

@@ -59,7 +59,7 @@ class Joiner {
 
 // A coarse blob's place is less sure than a fine one's.
 float weight_of(const Keypoint& keypoint, const Optic& optic) {
-  const double kCoarse = 3;
+  constexpr double kCoarse = 3;
   return static_cast<float>(1 / std::hypot(optic.grain(), keypoint.scale / kCoarse));
 }
 
@@ -104,7 +104,21 @@ std::vector<uint32_t> tracks_with_points(const Model& model) {
   return all;
 }
 
+size_t affordable_observations(const Model& model) {
+  constexpr size_t kPairsOfObservations = 40000;
+  size_t observations = 0;
+  size_t pairs = 1;
+  for (const Track& track : model.tracks) {
+    observations += track.used;
+    pairs += size_t{track.used} * track.used;
+  }
+  return pairs < kPairsOfObservations * model.registered()
+             ? kMostFeatures
+             : kPairsOfObservations * observations / pairs;
+}
+
 std::vector<uint32_t> choose_tracks(const Model& model, size_t each) {
+  if (each >= kMostFeatures) return tracks_with_points(model);
   constexpr int kCells = 4;  // Along each side.
   // Longer ones cost more, and say little more.
   constexpr size_t kLongEnough = 12;

@@ -15,4 +15,8 @@ std::vector<uint32_t> tracks_with_points(const Model& model);
 // Tracks with a point, long ones first, until each picture has about `each` all over its area.
 std::vector<uint32_t> choose_tracks(const Model& model, size_t each);
 
+// How many of each picture's observations the last adjustment takes. The cost of one grows with the
+// length of its track, so it is fewer where the pictures lie close together.
+size_t affordable_observations(const Model& model);
+
 }  // namespace splat::sfm

@@ -27,7 +27,8 @@ double hint_of_zoom(const Model& model, const std::vector<std::vector<Place>>& p
 
 bool allow_for_zoom(Model& model) {
   constexpr double kHint = 0.03;
-  constexpr double kGain = 0.2;
+  constexpr double kGain = 0.15;
+  if (model.has_zoom) return false;
   Model shared{model.optics, model.optic_of, model.poses};
   for (const uint32_t track : choose_tracks(model, 120))
     shared.tracks.push_back(model.tracks[track]);
@@ -35,7 +36,7 @@ bool allow_for_zoom(Model& model) {
   if (!(hint > kHint)) return false;
 
   const std::vector<uint32_t> tracks = tracks_with_points(shared);
-  const double before = adjust(shared, tracks, {.lens_terms = 3, .steps = 5});
+  const double before = adjust(shared, tracks, {.lens_terms = {kFocal, kK1, kK2}, .steps = 5});
   Model own = shared;
   own.optics.clear();
   own.has_zoom = true;
@@ -45,8 +46,9 @@ bool allow_for_zoom(Model& model) {
     optic.is_focal_known = false;
     own.optic_of[i] = i;
   }
-  adjust(own, tracks, {.lens_terms = 1, .scale = 4, .steps = 10, .tolerance = 1e-2});
-  const double after = adjust(own, tracks, {.lens_terms = 1, .steps = 10, .tolerance = 1e-2});
+  adjust(own, tracks, {.lens_terms = {kFocal}, .scale = 4, .steps = 10, .tolerance = 1e-2});
+  const double after =
+      adjust(own, tracks, {.lens_terms = {kFocal}, .steps = 10, .tolerance = 1e-2});
   if (!(after < (1 - kGain) * before)) return false;
   own.tracks = std::move(model.tracks);
   model = std::move(own);
