@@ -213,10 +213,12 @@ void run(const Job& job) {
     poll(waiting.data(), waiting.size(), errors.is_open() ? kPollMilliseconds : 1);
     if (input.is_open()) sent += input.send_some(std::string_view(piece).substr(sent));
     const std::string_view bytes = output.receive();
-    for (auto text = errors.receive(); !text.empty(); text = errors.receive()) {
+    // What the program said before it wrote these bytes must come before them.
+    std::string_view text;
+    do {
+      text = errors.receive();
       messages.add(text);
-      if (bytes.empty()) break;
-    }
+    } while (!text.empty() && !bytes.empty());
     if (!bytes.empty()) job.output(bytes);
   }
   messages.add("\n");

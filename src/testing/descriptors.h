@@ -22,8 +22,9 @@ inline sfm::Descriptor descriptor_of(uint64_t landmark, uint64_t view, float noi
   }
   const float scale = sfm::kDescriptorNorm / std::sqrt(squares);
   sfm::Descriptor descriptor;
-  std::ranges::transform(values, descriptor.begin(),
-                         [&](float value) { return static_cast<uint8_t>(value * scale + 0.5F); });
+  std::ranges::transform(values, descriptor.begin(), [&](float value) {
+    return static_cast<uint8_t>(std::lround(value * scale));
+  });
   return descriptor;
 }
 

@@ -24,6 +24,8 @@ namespace {
 constexpr double kWellExplained = 0.92;
 constexpr double kLeastExplained = 0.7;
 
+constexpr double kRoughLimit = 8;  // In grains, for a model that is not yet well adjusted.
+
 struct Attempt {
   Model model;
   std::vector<Link> links;  // That it was made from.
@@ -74,6 +76,7 @@ class Mapper {
     between(done, done)(0);
     if (watchers_.glimpse) watchers_.glimpse(glimpse_of(model, evidence_));
   }
+  // On about `each` observations of each picture.
   void adjust_some(Model& model, size_t each, Adjustment how) {
     if (model.has_zoom) how.lens_terms = {kFocal, kK1};
     adjust(model, choose_tracks(model, each), how, [&] { watchers_.progress(stage_, done_); });
@@ -179,14 +182,13 @@ class Mapper {
     thin_out(links);
     model.tracks = build_tracks(evidence_, model, links);
     find_positions(model, between(0.1, 0.3));
-    triangulate_all(model, 24);
+    triangulate_all(model, 3 * kRoughLimit);
     show(model, 0.35);
     adjust_some(model, 120,
                 {.lens_terms = {kFocal, kK1}, .scale = 3, .steps = 15, .tolerance = 1e-2});
-    triangulate_all(model, 8);
+    triangulate_all(model, kRoughLimit);
     show(model, 0.5);
-    if (allow_for_zoom(model)) triangulate_all(model, 8);
-    adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
+    settle_lenses(model);
     return model;
   }
 
@@ -195,10 +197,14 @@ class Mapper {
     model.tracks = build_tracks(evidence_, model, links_);
     if (!seed_model(links_, model)) return model;
     grow(model);
-    if (allow_for_zoom(model)) triangulate_all(model, 8);
-    adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
+    settle_lenses(model);
     show(model, 0.5);
     return model;
+  }
+
+  void settle_lenses(Model& model) {
+    if (allow_for_zoom(model)) triangulate_all(model, kRoughLimit);
+    adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
   }
 
   size_t grow(Model& model) {
@@ -219,10 +225,11 @@ class Mapper {
     constexpr int kRepairs = 2;
     for (int round = 0;; ++round) {
       std::vector<Link> admitted = relink_pairs(evidence_, model, links_);
-      size_t d = drop_contradicted({links_, admitted}, model);
-      if (d > 0) admitted = relink_pairs(evidence_, model, links_);
+      if (drop_contradicted({links_, admitted}, model) > 0) {
+        admitted = relink_pairs(evidence_, model, links_);
+      }
       model.tracks = build_tracks(evidence_, model, admitted);
-      triangulate_all(model, 3 * kOutlierLimit);
+      triangulate_all(model, kRoughLimit);
       const double explained = share_explained(model);
       drop_loose_parts(model);
       show(model, 0.9);
@@ -231,8 +238,7 @@ class Mapper {
         return {std::move(model), links_, std::move(tears), explained};
       }
       show(model, 0.9);
-      if (allow_for_zoom(model)) triangulate_all(model, 8);
-      adjust_some(model, 160, {.lens_terms = {kFocal, kK1, kK2}, .steps = 15, .tolerance = 5e-3});
+      settle_lenses(model);
     }
   }
 

@@ -142,7 +142,7 @@ TEST(Mapping, FollowsAZoom) {
   Scene scene = orbit(24);
   scene.add_cloud(300, Vector3d::Zero(), {1.5, 1, 1.5});
   for (size_t i = 0; i < 24; ++i)
-    scene.cameras[i].lens = pinhole(800 * std::pow(1.35, std::sin(0.4 * double(i))));
+    scene.cameras[i].lens = pinhole(800 * std::pow(1.35, std::sin(0.4 * static_cast<double>(i))));
   expect_found(scene, {0, 0.3, 0.02, 0.02});
 }
 

@@ -50,7 +50,8 @@ Roots<kTerms> small_roots(const Polynomial<kTerms>& polynomial, double tolerance
   Roots<kTerms> roots;
   if constexpr (kTerms > 1) {
     Polynomial<kTerms - 1> slope;
-    for (size_t i = 1; i < kTerms; ++i) slope.terms[i - 1] = double(i) * polynomial.terms[i];
+    for (size_t i = 1; i < kTerms; ++i)
+      slope.terms[i - 1] = static_cast<double>(i) * polynomial.terms[i];
     Roots<kTerms - 1> ends = small_roots(slope, 1e-4);
     ends.values[ends.count++] = 1;
     double start = -1;

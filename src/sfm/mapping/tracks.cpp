@@ -1,6 +1,7 @@
 #include "sfm/mapping/tracks.h"
 
 #include "base/parallel.h"
+#include "base/ranges.h"
 
 namespace splat::sfm {
 namespace {
@@ -13,8 +14,16 @@ class Joiner {
  public:
   static constexpr uint32_t kStep = kMostFeatures;
 
-  explicit Joiner(std::span<const Features> features) {
-    for (const Features& each : features) labels_.emplace_back(each.keypoints.size());
+  // For each picture and keypoint, its place in `sets`.
+  explicit Joiner(std::span<std::vector<uint32_t>> labels) : labels_(labels) {}
+
+  // Takes over the sets of a joiner that worked on these pictures alone.
+  void absorb(Joiner& other, std::span<std::vector<uint32_t>> labels) {
+    const auto offset = static_cast<uint32_t>(sets.size());
+    for (std::vector<uint32_t>& picture : labels) {
+      for (uint32_t& label : picture) label += label == 0 ? 0 : offset;
+    }
+    std::ranges::move(other.sets, std::back_inserter(sets));
   }
 
   void join(Pair pair, Match match) {
@@ -54,8 +63,39 @@ class Joiner {
     return true;
   }
 
-  std::vector<std::vector<uint32_t>> labels_;
+  std::span<std::vector<uint32_t>> labels_;
 };
+
+// The stronger half of the links go first, side by side where they lie within one range of
+// pictures.
+std::vector<std::vector<uint32_t>> join_links(std::span<const Features> features,
+                                              std::span<const Link> links) {
+  const size_t range = std::max<size_t>(features.size() / 16, 32);
+  auto labels = mapped(
+      features, [](const Features& each) { return std::vector<uint32_t>(each.keypoints.size()); });
+  std::vector<std::vector<const Link*>> within(divide_up(features.size(), range));
+  std::vector<const Link*> rest;
+  const std::vector<uint32_t> order = strongest_first(links);
+  for (size_t i = 0; i < order.size(); ++i) {
+    const auto [a, b] = links[order[i]].pair;
+    (2 * i < order.size() && a / range == b / range ? within[a / range] : rest)
+        .push_back(&links[order[i]]);
+  }
+  const auto join = [](Joiner& joiner, std::span<const Link* const> some) {
+    for (const Link* link : some) {
+      for (const Match match : link->inliers) joiner.join(link->pair, match);
+    }
+  };
+  Joiner whole(labels);
+  std::vector parts(within.size(), whole);
+  parallel_each(parts.size(), [&](size_t i) { join(parts[i], within[i]); });
+  for (size_t i = 0; i < parts.size(); ++i) {
+    whole.absorb(parts[i],
+                 std::span(labels).subspan(i * range, std::min(range, labels.size() - i * range)));
+  }
+  join(whole, rest);
+  return std::move(whole.sets);
+}
 
 // A coarse blob's place is less sure than a fine one's.
 float weight_of(const Keypoint& keypoint, const Optic& optic) {
@@ -67,20 +107,17 @@ float weight_of(const Keypoint& keypoint, const Optic& optic) {
 
 std::vector<Track> build_tracks(const Evidence& evidence, const Model& model,
                                 std::span<const Link> links) {
-  Joiner joiner(evidence.features);
-  for (const uint32_t i : strongest_first(links)) {
-    for (const Match match : links[i].inliers) joiner.join(links[i].pair, match);
-  }
+  std::vector<std::vector<uint32_t>> sets = join_links(evidence.features, links);
   // Neighbours in memory then share their pictures.
   std::vector<std::pair<uint32_t, uint32_t>> order;
-  for (uint32_t i = 0; i < joiner.sets.size(); ++i) {
-    const std::vector<uint32_t>& set = joiner.sets[i];
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    const std::vector<uint32_t>& set = sets[i];
     if (!set.empty()) order.emplace_back(set[set.size() / 2], i);
   }
   std::ranges::sort(order);
   std::vector<Track> tracks(order.size());
   parallel_each(tracks.size(), 256, [&](size_t i) {
-    const std::vector<uint32_t> set = std::move(joiner.sets[order[i].second]);
+    const std::vector<uint32_t> set = std::move(sets[order[i].second]);
     tracks[i].observations.reserve(set.size());
     for (const uint32_t node : set) {
       const uint32_t picture = node / Joiner::kStep;

@@ -72,7 +72,7 @@ class CardLane final : public Lane {
                  buffers.chosen, weights_.get(), buffers.features);
     queue.download(found.data(), buffers.features, room);
     const auto is_filled = [](const Feature& feature) { return feature.keypoint.scale > 0; };
-    return {found.begin(), std::partition_point(found.begin(), found.end(), is_filled)};
+    return {found.begin(), std::ranges::partition_point(found, is_filled)};
   }
 
  private:

@@ -56,9 +56,10 @@ void index_frames(const std::vector<JsonReader>& packets, double tick, Stream& s
   }
   // ffmpeg goes back to a keyframe from about the time it is given, so that is halfway to the next.
   size_t next = frames.size() - 1;
-  for (auto key = stream.keyframes.rbegin(); key != stream.keyframes.rend(); ++key) {
-    key->seek = tick * static_cast<double>(frames[key->number].first + frames[next].first) / 2;
-    next = key->number;
+  for (size_t i = stream.keyframes.size(); i-- > 0;) {
+    Keyframe& key = stream.keyframes[i];
+    key.seek = tick * static_cast<double>(frames[key.number].first + frames[next].first) / 2;
+    next = key.number;
   }
 }
 

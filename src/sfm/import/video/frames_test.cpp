@@ -47,7 +47,8 @@ TEST(VideoFrame, IsDevelopedByBt709) {
     const int x = i % kRawWidth;
     const auto chroma = [&](int plane) {
       const int* row = &planes[kRawLuma + plane * kRawChroma + i / kRawWidth / 2 * kRawColumns];
-      return ((row[x / 2] + row[(x + 1) / 2]) / 2.0 - 128) / 224;
+      const int sum = row[x / 2] + row[(x + 1) / 2];
+      return (sum / 2.0 - 128) / 224;
     };
     const auto level = [&](double u, double v) {
       return 255 * std::clamp((planes[i] - 16) / 219.0 + u * chroma(0) + v * chroma(1), 0.0, 1.0);

@@ -1,7 +1,9 @@
 #include "sfm/import/video/judge.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 
 namespace splat::capture {
 namespace {
@@ -62,7 +64,8 @@ Thumbnail thumbnail_of(GreyView grey) {
     sums.assign(grey.width, 0);
     const auto [top, bottom] = part(grey.height, y);
     for (ptrdiff_t row = top; row < bottom; ++row) {
-      std::transform(sums.begin(), sums.end(), grey.row(row), sums.begin(), std::plus());
+      std::ranges::transform(sums, std::span(grey.row(row), sums.size()), sums.begin(),
+                             std::plus());
     }
     for (int x = 0; x < kThumbnailSide; ++x) {
       const auto [left, right] = part(grey.width, x);

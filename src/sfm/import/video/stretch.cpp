@@ -130,7 +130,7 @@ StretchResult read_stretch(const FramesJob& job, const Stream& stream, std::span
 }
 
 void write_frame(const fs::path& path, const Photo& photo, bool has_full_chroma) {
-  constexpr int kQuality = 97;
+  constexpr int kQuality = 95;
   write_file(path, encode_jpeg(photo, {.quality = kQuality, .full_chroma = has_full_chroma}));
 }
 

@@ -67,7 +67,7 @@ HWY_INLINE Dots dots_of(const Sums* sums) { return *sums; }
 #endif
 
 constexpr size_t kSteps = sizeof(Descriptor) / kDepth;
-constexpr size_t kSumsPerDots = sizeof(Word) / sizeof(uint16_t);
+constexpr size_t kSumsPerDots = sizeof(Word) / 2;
 // A tile's sums stay in registers, and a band of rows in the first cache.
 constexpr size_t kTileRows = 4;
 constexpr size_t kTileDots = 2;

@@ -26,6 +26,12 @@ struct MatchBuffers {
   MatchRun* runs;
 };
 
+__device__ __forceinline__ bool accept_neighbour(Match& item, uint32_t neighbour, bool back) {
+  if (back) return neighbour == item.a;
+  item.b = neighbour;
+  return neighbour != kNoNeighbour;
+}
+
 // Going forward, lists the features of `a` that have a neighbour. Going back, keeps those of the
 // list that are their neighbour's neighbour. Gives the list's new length.
 __device__ __forceinline__ uint32_t winnow(const PairJob& job, bool back, Match* list,
@@ -44,9 +50,7 @@ __device__ __forceinline__ uint32_t winnow(const PairJob& job, bool back, Match*
 
     uint32_t passed = 0;
     for (uint32_t i = 0; i < kQueriesPerLane; ++i) {
-      if (own + i < length && (back ? indices[i] == items[i].a : indices[i] != kNoNeighbour))
-        passed |= 1U << i;
-      if (!back) items[i].b = indices[i];
+      if (accept_neighbour(items[i], indices[i], back) && own + i < length) passed |= 1U << i;
     }
     const auto places = cuda::block_prefix<uint32_t>(__popc(passed));
     uint32_t place = kept + places.before;
