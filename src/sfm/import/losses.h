@@ -12,6 +12,7 @@ const char* noun_for(const Source& source);
 std::string describe_losses(const Pictures& pictures, const std::vector<sfm::LostPicture>& lost);
 
 inline constexpr const char* kParallaxAdvice =
-    "Walk around the subject instead of turning on the spot.";
+    "Walk around the subject instead of turning on the spot. For a turntable, use a tripod or "
+    "masks.";
 
 }  // namespace splat::capture

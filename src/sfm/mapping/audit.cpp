@@ -1,5 +1,8 @@
 #include "sfm/mapping/audit.h"
 
+#include <map>
+
+#include "base/components.h"
 #include "math/median.h"
 
 namespace splat::sfm {
@@ -40,6 +43,38 @@ uint32_t closest_companion(uint32_t picture, const Model& model, std::span<const
     }
   }
   return std::ranges::max_element(shared) - shared.begin();
+}
+
+constexpr uint32_t kReach = 3;
+
+// For each picture, the inliers of the links between neighbours that pass over its start.
+struct Seams {
+  std::vector<size_t> held, broken;
+
+  Seams(const Hearing& hearing, const Evidence& evidence, const Model& model)
+      : held(model.poses.size()), broken(held) {
+    for (size_t i = 0; i < hearing.claimed.size(); ++i) {
+      const auto [a, b] = hearing.claimed[i].pair;
+      if (!model.poses[a] || !model.poses[b] || !evidence.are_within({a, b}, kReach)) continue;
+      std::vector<size_t>& sums = hearing.admitted[i].inliers.empty() ? broken : held;
+      for (uint32_t over = a + 1; over <= b; ++over)
+        sums[over] += hearing.claimed[i].inliers.size();
+    }
+  }
+};
+
+// How many points lead from one stretch of pictures to another.
+std::map<Pair, uint32_t> points_between(std::span<const uint32_t> stretch_of, const Model& model) {
+  std::map<Pair, uint32_t> shared;
+  for (const Track& track : model.tracks) {
+    std::optional<uint32_t> last;
+    for (const Observation& seen : track.observations) {
+      if (!seen.is_used) continue;
+      if (last && last != stretch_of[seen.picture]) ++shared[{*last, stretch_of[seen.picture]}];
+      last = stretch_of[seen.picture];
+    }
+  }
+  return shared;
 }
 
 size_t keep_only(const std::vector<bool>& is_kept, Model& model) {
@@ -88,35 +123,53 @@ size_t drop_loose(Model& model) {
   return keep_only(best, model);
 }
 
+size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Model& model) {
+  constexpr uint32_t kFirm = 40;
+  const size_t count = model.poses.size();
+  const Seams seams(hearing, evidence, model);
+  Components parts(count);
+  std::vector<uint32_t> stretch_of(count);  // Its first picture.
+  for (uint32_t i = 0; i < count; ++i) {
+    stretch_of[i] = seams.held[i] == 0 ? i : stretch_of[i - 1];
+    if (model.poses[i]) parts.join(stretch_of[i], i);
+  }
+  Components stretches = parts;
+  for (const auto& [pair, points] : points_between(stretch_of, model)) {
+    // Photos that are in no order make stretches of one, of which this says nothing.
+    const bool is_short = std::min(stretches.size(pair.a), stretches.size(pair.b)) < kReach;
+    if (is_short || points >= kFirm) parts.join(pair.a, pair.b);
+  }
+  const uint32_t largest = parts.largest();
+  std::vector<bool> is_kept(count);
+  for (uint32_t i = 0; i < count; ++i) is_kept[i] = parts.root(i) == largest;
+  return keep_only(is_kept, model);
+}
+
 std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
                                  const Model& model) {
-  constexpr uint32_t kReach = 3;
   constexpr size_t kClear = 30;
-  // The inliers of the links that pass over the start of each picture.
-  std::vector<size_t> held(model.poses.size());
-  std::vector<size_t> broken(model.poses.size());
-  for (size_t i = 0; i < hearing.claimed.size(); ++i) {
-    const auto [a, b] = hearing.claimed[i].pair;
-    if (!model.poses[a] || !model.poses[b] || !evidence.are_within({a, b}, kReach)) continue;
-    std::vector<size_t>& sums = hearing.admitted[i].inliers.empty() ? broken : held;
-    for (uint32_t over = a + 1; over <= b; ++over) sums[over] += hearing.claimed[i].inliers.size();
-  }
+  const Seams seams(hearing, evidence, model);
   std::vector<uint32_t> tears;
-  for (uint32_t i = 0; i < held.size(); ++i) {
-    if (model.poses[i] && broken[i] > kClear + 4 * held[i]) tears.push_back(i);
+  for (uint32_t i = 0; i < model.poses.size(); ++i) {
+    if (model.poses[i] && seams.broken[i] > kClear + 4 * seams.held[i]) tears.push_back(i);
   }
   return tears;
 }
 
-void drop_torn(std::span<const uint32_t> tears, Model& model) {
+void drop_torn(std::span<const uint32_t> tears, const Evidence& evidence, Model& model) {
   const auto stretch_of = [&](size_t i) {
     return std::ranges::upper_bound(tears, i) - tears.begin();
   };
-  std::vector<size_t> sizes(tears.size() + 1);
-  for (size_t i = 0; i < model.poses.size(); ++i) sizes[stretch_of(i)] += model.poses[i] ? 1 : 0;
-  const auto largest = std::ranges::max_element(sizes) - sizes.begin();
+  // For each sequence, the sizes of its stretches.
+  std::map<uint32_t, std::map<ptrdiff_t, size_t>> sizes;
   for (size_t i = 0; i < model.poses.size(); ++i) {
-    if (stretch_of(i) != largest) model.poses[i].reset();
+    sizes[evidence.whereabouts[i].sequence][stretch_of(i)] += model.poses[i] ? 1 : 0;
+  }
+  for (size_t i = 0; i < model.poses.size(); ++i) {
+    const auto largest =
+        std::ranges::max_element(sizes[evidence.whereabouts[i].sequence], {},
+                                 [](const auto& stretch) { return stretch.second; });
+    if (stretch_of(i) != largest->first) model.poses[i].reset();
   }
 }
 

@@ -17,13 +17,17 @@ size_t drop_contradicted(const Hearing& hearing, Model& model);
 // Keeps the largest part in which points fix every picture's place and all share one scale.
 size_t drop_loose(Model& model);
 
+// Where no neighbours match, a few look-alikes may be all that joins two stretches of pictures.
+// Keeps the largest part that many points hold together.
+size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Model& model);
+
 // Each picture that clearly continues the one before it, but that the model puts somewhere else.
 // A model that has folded one wall onto its twin must have torn somewhere.
 std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
                                  const Model& model);
 
-// Keeps the largest stretch between tears.
-void drop_torn(std::span<const uint32_t> tears, Model& model);
+// Keeps the largest stretch between tears, of each sequence.
+void drop_torn(std::span<const uint32_t> tears, const Evidence& evidence, Model& model);
 
 // The share of the posed observations, in tracks of three or more, that their points explain.
 double share_explained(const Model& model);

@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "base/ranges.h"
-#include "math/median.h"
 
 namespace splat::sfm {
 namespace {
@@ -57,10 +56,7 @@ Link link_pair(const PairMatches& all, const KeypointRays& rays, double limit, R
   if (inliers.size() < needed) return link;
   const auto fitted =
       mapped(spread_sample(inliers, 48), [&](Match match) { return rays.of(all.pair, match); });
-  const Matrix3d turn = refine_rotation(fitted, found->b_from_a.rotation);
-  link.parallax = kLinkLimit / limit * quantile_of(fitted, 0.75, [&](const RayPair& both) {
-                    return (turn * both.a - both.b).norm();
-                  });
+  link.parallax = parallax_of(fitted, found->b_from_a.rotation) * kLinkLimit / limit;
   link.inliers = std::move(inliers);
   link.relative = *found;
   return link;

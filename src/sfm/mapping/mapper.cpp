@@ -14,6 +14,7 @@
 #include "sfm/mapping/rotations.h"
 #include "sfm/mapping/tracks.h"
 #include "sfm/mapping/triangulation.h"
+#include "sfm/mapping/turning.h"
 #include "sfm/mapping/zoom.h"
 
 namespace splat::sfm {
@@ -31,14 +32,9 @@ struct Attempt {
   std::vector<Link> links;  // That it was made from.
   std::vector<uint32_t> tears;
   double explained = 0;
+  double merit = 0;  // About the pictures that could be kept.
 
   [[nodiscard]] bool is_bent() const { return explained < kWellExplained; }
-  [[nodiscard]] double merit() const {
-    Model whole{.poses = model.poses};
-    drop_torn(tears, whole);
-    return static_cast<double>(whole.registered()) *
-           square(std::min(explained / kWellExplained, 1.0));
-  }
 };
 
 class Mapper {
@@ -108,11 +104,11 @@ class Mapper {
     const bool was_bent = best.is_bent();
     const auto is_wrong = [&] { return !best.tears.empty() || best.is_bent(); };
     const auto is_poor = [&] {
-      return is_wrong() || best.merit() < 0.97 * static_cast<double>(largest_linked_part());
+      return is_wrong() || best.merit < 0.97 * static_cast<double>(largest_linked_part());
     };
     const auto consider = [&](Model model) {
       Attempt attempt = audited(std::move(model));
-      if (attempt.merit() > best.merit()) best = std::move(attempt);
+      if (attempt.merit > best.merit) best = std::move(attempt);
     };
     const auto start_from = [&](const Model& lenses) {
       start_ = {lenses.optics, lenses.optic_of, start_.poses, {}, lenses.has_zoom};
@@ -141,12 +137,11 @@ class Mapper {
   Model place() {
     begin("placing");
     Model model = start_;
-    const auto has_depth = [](const Link& link) { return link.parallax > kNoParallax; };
-    if (10 * static_cast<size_t>(std::ranges::count_if(links_, has_depth)) >
-        strongest_first(links_).size()) {
+    evidence_.is_one_place = has_only_turned(evidence_, start_, links_);
+    if (!evidence_.is_one_place) {
       Attempt best = best_attempt();
       links_ = std::move(best.links);
-      drop_torn(best.tears, best.model);
+      drop_torn(best.tears, evidence_, best.model);
       if (!best.tears.empty()) drop_loose_parts(best.model);
       if (best.model.registered() >= 3 && best.explained >= kLeastExplained &&
           !lacks_parallax(best.model)) {
@@ -235,7 +230,12 @@ class Mapper {
       show(model, 0.9);
       if (round == kRepairs || grow(model) == 0) {
         std::vector<uint32_t> tears = find_tears({links_, admitted}, evidence_, model);
-        return {std::move(model), links_, std::move(tears), explained};
+        if (drop_thinly_joined({links_, admitted}, evidence_, model) > 0) drop_loose_parts(model);
+        Model whole{.poses = model.poses};
+        drop_torn(tears, evidence_, whole);
+        const double merit = static_cast<double>(whole.registered()) *
+                             square(std::min(explained / kWellExplained, 1.0));
+        return {std::move(model), links_, std::move(tears), explained, merit};
       }
       show(model, 0.9);
       settle_lenses(model);

@@ -222,14 +222,32 @@ TEST(Mapping, DoesNotJoinPartsOfUnknownScale) {
   EXPECT_LT(errors.position, 0.03);
 }
 
+// Two arcs round an object, which match only where a few marks on opposite sides are alike.
+TEST(Mapping, DoesNotTrustAThinSeam) {
+  Scene scene{.false_share = 0};
+  for (const double side : {1, -1}) {
+    for (size_t i = 0; i < 200; ++i) {
+      const Vector3d at = anywhere(Random{7}.at(i < 30 ? i : scene.marks.size()));
+      scene.add({side * at.x(), at.y(), side * (1.5 + 0.5 * at.z())}, {0, 0, side});
+      if (i < 30) scene.marks.back().look = i;
+    }
+    for (int i = 0; i < (side > 0 ? 9 : 6); ++i) {
+      const Vector3d from = 5 * side * heading(0.15 * (i - 4)) + 0.5 * anywhere(Random{6}.at(i));
+      scene.cameras.push_back({looking(from, 0.4 * anywhere(Random{8}.at(i)) - from)});
+    }
+  }
+  // The arcs are far apart in time, with blank pictures between them.
+  scene.cameras.insert(scene.cameras.begin() + 9, 3, {looking({0, 50, 0}, Vector3d::UnitX())});
+  expect_found(scene, {9, 0.5, 0.03, 0.03});
+}
+
 TEST(Mapping, RefusesPureRotation) {
-  for (const double focal : {500, 1300}) {
+  for (const double focal : {500, 1300, 2100, 2900}) {
     Scene scene;
-    scene.add_cloud(3000, Vector3d::Zero(), {8, 3, 8});
+    scene.add_cloud(static_cast<size_t>(3 * focal), Vector3d::Zero(), {8, 1500 / focal, 8});
     for (int i = 0; i < 16; ++i) {
       scene.cameras.push_back(
-          {looking(Vector3d::Zero(), heading(0.2 * i) + 0.05 * anywhere(Random{6}.at(i))),
-           pinhole(focal)});
+          {looking(Vector3d::Zero(), heading(200 / focal * i)), pinhole(focal)});
     }
     expect_refused(scene, Loss::no_parallax);
   }

@@ -12,7 +12,8 @@ struct Evidence {
   std::span<const Features> features;
   std::span<const Whereabouts> whereabouts;
   std::vector<PairMatches> matches;
-  bool has_still = false;  // Whether matches that did not move were dropped.
+  bool has_still = false;     // Whether matches that did not move were dropped.
+  bool is_one_place = false;  // Whether the camera only turned.
 
   [[nodiscard]] bool share_sequence(Pair pair) const {
     return whereabouts[pair.a].sequence == whereabouts[pair.b].sequence;

@@ -1,5 +1,6 @@
 #include "sfm/mapping/relative_pose.h"
 
+#include "math/median.h"
 #include "sfm/mapping/minimal.h"
 
 namespace splat::sfm {
@@ -147,6 +148,12 @@ Matrix3d refine_rotation(std::span<const RayPair> rays, Matrix3d rotation) {
     rotation = rotation_by(hessian.inverse() * right) * rotation;
   }
   return rotation;
+}
+
+double parallax_of(std::span<const RayPair> rays, const Matrix3d& start) {
+  const Matrix3d turn = refine_rotation(rays, start);
+  return quantile_of(rays, 0.75,
+                     [&](const RayPair& both) { return (turn * both.a - both.b).norm(); });
 }
 
 std::optional<RelativePose> find_relative_pose(std::span<const RayPair> rays, double limit,

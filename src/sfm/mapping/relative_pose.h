@@ -40,6 +40,9 @@ RelativePose refine_relative_pose(std::span<const RayPair> rays, const Pose& sta
 // The rotation from a to b that fits best if the camera did not move.
 Matrix3d refine_rotation(std::span<const RayPair> rays, Matrix3d rotation);
 
+// The angle by which a quarter of the rays miss that rotation.
+double parallax_of(std::span<const RayPair> rays, const Matrix3d& start);
+
 // RANSAC. Empty if there are too few rays, or they are degenerate.
 std::optional<RelativePose> find_relative_pose(std::span<const RayPair> rays, double limit,
                                                Random random, int most_trials = 200);

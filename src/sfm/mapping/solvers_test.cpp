@@ -49,8 +49,18 @@ TEST(Solvers, FivePointFindsWhatPoseLibFinds) {
       const auto distance = [&](const Matrix3d& e) {
         return std::min((e - expected).norm(), (e + expected).norm());
       };
-      EXPECT_LT(std::ranges::min(mapped(found, distance)), 1e-6);
-      for (const Pose& pose : poses_of(expected)) EXPECT_LT(distance(essential_of(pose)), 1e-6);
+      // Near a double root, both solvers' matrices are up to 4e-5 from being essential.
+      EXPECT_LT(std::ranges::min(mapped(found, distance)), 1e-3);
+    }
+    for (const Matrix3d& essential : found) {
+      for (const Pose& pose : poses_of(essential)) {
+        const Matrix3d again = essential_of(pose);
+        EXPECT_LT(std::min((again - essential).norm(), (again + essential).norm()), 1e-4);
+      }
+      for (size_t i = 0; i < 5; ++i) {
+        EXPECT_NEAR(vector_at(problem["b"][i]).dot(essential * vector_at(problem["a"][i])), 0,
+                    1e-12);
+      }
     }
   }
 }
@@ -190,7 +200,7 @@ TEST(Growth, RegistersEveryPictureFromOnePair) {
   for (size_t i = 15; i < 24; ++i) moved.poses[i] = model.poses[i]->from({rotation_by({1, 1, 0})});
   const std::vector<uint32_t> tears = find_tears({links, hear()}, evidence, moved);
   EXPECT_THAT(tears, testing::ElementsAre(15));
-  drop_torn(tears, moved);
+  drop_torn(tears, evidence, moved);
   EXPECT_EQ(moved.registered(), 15);
 }
 

@@ -1,0 +1,76 @@
+#include "sfm/mapping/turning.h"
+
+#include "base/parallel.h"
+#include "base/ranges.h"
+#include "math/median.h"
+
+namespace splat::sfm {
+namespace {
+
+// A change of every lens: the logarithm of a factor on the focal length, and the share by which the
+// first radial term then moves the middle of the picture's shorter edge.
+Optic changed(Optic optic, const Vector2d& change) {
+  if (optic.projection == Projection::kEquirectangular) return optic;
+  if (!optic.is_focal_known) optic.terms[kFocal] *= std::exp(change[0]);
+  optic.terms[kK1] = change[1] * square(2 * optic.focal() / optic.side());
+  return optic;
+}
+
+double parallax_under(const Vector2d& change, const Evidence& evidence, const Model& model,
+                      std::span<const Link> links) {
+  return median_of(links, [&](const Link& link) {
+    const Optic a = changed(model.optic(link.pair.a), change);
+    const Optic b = changed(model.optic(link.pair.b), change);
+    const auto rays = mapped(link.inliers, [&](Match match) {
+      return RayPair{a.ray(evidence.pixel(link.pair.a, match.a)),
+                     b.ray(evidence.pixel(link.pair.b, match.b))};
+    });
+    return parallax_of(rays, link.relative.b_from_a.rotation) / b.grain_angle();
+  });
+}
+
+// Spread over the tenth of all inliers that lie in the links with most parallax. False links have
+// much parallax, but few inliers.
+std::vector<Link> widest_links(std::span<const Link> links) {
+  constexpr size_t kCount = 11;
+  std::vector<uint32_t> order = strongest_first(links);
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return links[i].parallax; });
+  size_t all = 0;
+  for (const Link& link : links) all += link.inliers.size();
+  std::vector<Link> widest;
+  size_t passed = 0;
+  for (const uint32_t i : order) {
+    passed += links[i].inliers.size();
+    while (widest.size() < kCount && 10 * kCount * passed > widest.size() * all) {
+      widest.push_back(links[i]);
+      widest.back().inliers = spread_sample(links[i].inliers, 32);
+    }
+  }
+  return widest;
+}
+
+}  // namespace
+
+bool has_only_turned(const Evidence& evidence, const Model& model, std::span<const Link> links) {
+  const std::vector<Link> widest = widest_links(links);
+  if (median_of(widest, &Link::parallax) < kNoParallax) return true;
+  std::vector<Vector2d> changes;
+  for (int i = -6; i <= 6; ++i) changes.emplace_back(0.2 * i, 0);
+  for (int round = 0; round < 10; ++round) {
+    std::vector<double> parallaxes(changes.size());
+    parallel_each(changes.size(), [&](size_t i) {
+      parallaxes[i] = parallax_under(changes[i], evidence, model, widest);
+    });
+    const auto least = std::ranges::min_element(parallaxes);
+    if (*least < 0.6 * kNoParallax) return true;
+    const Vector2d best = changes[least - parallaxes.begin()];
+    const double step = 0.1 * std::pow(0.75, round);
+    changes.clear();
+    for (const double x : {-step, 0.0, step}) {
+      for (const double y : {-step, 0.0, step}) changes.emplace_back(best + Vector2d(x, 0.2 * y));
+    }
+  }
+  return false;
+}
+
+}  // namespace splat::sfm
