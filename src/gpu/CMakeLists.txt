@@ -2,7 +2,7 @@ splat_module(gpu RECURSE DEPENDS splat_config)
 
 if(SPLAT_HAS_CUDA)
   # Every module's kernels. Variants register themselves, so they are linked as objects:
-  # an archive would drop them.
+  # an archive would drop them. So a program that links this module needs splat_raster too.
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cu)
   splat_batch_cuda(kernels)
   add_library(splat_cuda OBJECT ${kernels})

@@ -1,5 +1,5 @@
 find_package(hwy CONFIG REQUIRED)
-splat_module(features RECURSE DEPENDS splat_data splat_gpu TEST_DEPENDS hwy::hwy)
+splat_module(features RECURSE DEPENDS splat_data splat_gpu TEST_DEPENDS splat_raster hwy::hwy)
 target_link_libraries(splat_features PRIVATE hwy::hwy)
 # The kernels need vectors of a known size, and the vectoriser must be free to flatten branches.
 set_source_files_properties(cpu/kernels.cpp PROPERTIES
