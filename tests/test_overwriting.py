@@ -76,7 +76,7 @@ def test_runs_started_together_get_folders_of_their_own(splat, colmap, tmp_path)
 def test_runs_started_together_find_the_poses_once(splat, tmp_path):
     tools = Tools(splat, tmp_path)
     photos = make_photos(tmp_path / "photos", [f"{i}.jpg" for i in range(4)])
-    command = splat.command("train", photos, *QUICK)
+    command = splat.command("train", photos, *QUICK, "--sfm", "colmap")
     started = [subprocess.Popen(command, **tools.options()) for _ in range(3)]
     assert [process.wait() for process in started] == [0] * 3
     assert len(tools.calls("mapper")) == 1

@@ -12,8 +12,13 @@ set_source_files_properties(vulkan/verdicts.cpp PROPERTIES
 if(SPLAT_TESTS)
   # The suite in one process, which compiles a shader once. More arguments are its environment.
   function(splat_vulkan_suite lanes)
+    set(filter ${vulkan_tests})
+    if(lanes EQUAL 16)
+      # Its shaders take longest to compile, so the variants are left to the narrower ones.
+      string(APPEND filter -Table/*)
+    endif()
     add_test(NAME VulkanEngine.Subgroups.${lanes} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-      COMMAND raster_test --gtest_filter=${vulkan_tests})
+      COMMAND raster_test --gtest_filter=${filter})
     set_tests_properties(VulkanEngine.Subgroups.${lanes} PROPERTIES
       ENVIRONMENT "SPLAT_VULKAN_VALIDATE=1;SPLAT_TEST_SUBGROUP=${lanes};${ARGN}"
       COST 100 FAIL_REGULAR_EXPRESSION "Vulkan validation:"
