@@ -39,6 +39,12 @@ ConvertJob convert_job(const Keywords& take) {
   return job;
 }
 
+SampleJob sample_job(const Keywords& take) {
+  SampleJob job;
+  take("folder", job.folder)("scene", job.scene)("nuisance", job.nuisances)("width", job.width);
+  return job;
+}
+
 Path info_job(const Keywords& take) {
   Path path;
   take("path", path);
@@ -76,6 +82,7 @@ void bind_jobs(nb::module_& module) {
   bind_job(module, "evaluate_files", eval_job, evaluate);
   bind_job(module, "render", render_job, render);
   bind_job(module, "convert", convert_job, convert);
+  bind_job(module, "write_sample", sample_job, write_sample);
   bind_job(module, "info", info_job, info);
   bind_job(module, "bench_files", bench_job, bench);
   bind_job(module, "gate", gate_job, gate);
@@ -93,9 +100,6 @@ void bind_jobs(nb::module_& module) {
   module.def("findings", [](const Path& folder, const std::optional<Path>& output,
                             const std::vector<Path>& merge) {
     return without_gil([&] { return findings({folder, output.value_or(""), merge}).json; });
-  });
-  module.def("write_sample", [](const Path& folder) {
-    return without_gil([&] { return write_sample(folder).json; });
   });
 }
 

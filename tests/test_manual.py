@@ -34,6 +34,8 @@ NOT_RUN = {
 # What is changed to make a command brief. The data is so small that most need nothing.
 SHORTER = {
     r"train (\w+\.mp4|photos/)": r"\g<0> --steps 5",
+    r"--scene outdoor": r"\g<0> --width 32",
+    r"train yard": r"\g<0> --steps 5",
     r"-o \S+\.mp4": r"\g<0> --frames 2",
     r"--seconds 2\b(?!\.)": "--seconds 0.1",
     r"--sweep|--against": r"--threads 1 \g<0>",  # They run for a fixed time.

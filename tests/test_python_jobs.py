@@ -56,6 +56,16 @@ def test_every_command_and_option_has_its_function_and_keyword(program):
             assert keywords.get(option, option.replace("-", "_")) in taken, (command, option)
 
 
+def test_python_writes_the_programs_sample(program, tmp_path):
+    program("sample", tmp_path / "a", "--scene=outdoor", "--nuisance=exposure", "--width=32")
+    written = splat.write_sample(tmp_path / "b", scene="outdoor", nuisance="exposure", width=32)
+    assert "truth.json" in written["files"]
+    for name in written["files"]:
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    with pytest.raises(splat.UsageError, match="passers-by"):
+        splat.write_sample(tmp_path / "c", scene="outdoor", nuisance=["exposure", "rain"])
+
+
 def test_no_documented_name_is_gone():
     page = (ROOT / "docs" / "python.md").read_text().split("## PyTorch")[0]
     named = re.findall(r"^\| `[\w -]+` \| `(\w+)\(", page, re.M)

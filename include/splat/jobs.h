@@ -81,6 +81,13 @@ struct ConvertJob {
   std::string spz_axes{};
 };
 
+struct SampleJob {
+  std::filesystem::path folder{};  // New or empty.
+  std::string scene{};
+  std::vector<std::string> nuisances{};
+  std::optional<int> width{};
+};
+
 struct BenchJob {
   std::filesystem::path model{};
   std::filesystem::path data{};

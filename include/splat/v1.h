@@ -122,7 +122,7 @@ class Dataset {
   std::shared_ptr<const State> state_;
 };
 
-// Writes the built-in scene as a dataset, in a new or empty folder.
+// Writes the table of toys as a dataset, in a new or empty folder.
 Report write_sample(const std::filesystem::path& folder);
 
 struct ViewScore {
@@ -185,6 +185,7 @@ Report evaluate(const EvalJob& job, const Options& options = {});
 Report render(const RenderJob& job, const Options& options = {});
 void view(const ViewJob& job, const Options& options = {});  // Until `options.poll` throws.
 Report convert(const ConvertJob& job, const Options& options = {});
+Report write_sample(const SampleJob& job, const Options& options = {});
 Report info(const std::filesystem::path& path = {}, const Options& options = {});
 Report bench(const BenchJob& job, const Options& options = {});
 // These take the place of `job.model` and `job.data`.

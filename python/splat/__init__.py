@@ -1,7 +1,7 @@
 """Trains, renders and scores 3D Gaussian splat scenes. splat.torch has a differentiable render."""
 
-from ._commands import bench, convert, findings, gate, info, poses, render_to, view
-from ._dataset import Camera, Dataset, View, load_dataset, write_sample
+from ._commands import bench, convert, findings, gate, info, poses, render_to, view, write_sample
+from ._dataset import Camera, Dataset, View, load_dataset
 from ._errors import Error, FileError, SplatWarning, UsageError
 from ._model import Model, load_model
 from ._training import Progress, Refined, Trained, resume, train

@@ -111,6 +111,18 @@ def view(
         _call(_core.view, locals())
 
 
+def write_sample(
+    folder: Path,
+    *,
+    scene: Literal["toys", "outdoor"] | None = None,
+    nuisance: str | Sequence[str] = (),
+    width: int | None = None,
+    **settings: Setting,
+) -> Json:
+    """Writes a built-in scene as a dataset, in a new or empty folder. It takes `threads`."""
+    return parsed(_call(_core.write_sample, locals(), nuisance=listed(nuisance)))
+
+
 def info(path: Path | None = None, **settings: Setting) -> Json:
     """Describes a dataset, a model or a run; with no path, the devices."""
     return parsed(_call(_core.info, locals()))

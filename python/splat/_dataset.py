@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import (
     Floats,
-    Json,
     Options,
     Path,
     Setting,
     check_shape,
     instance,
     numbers,
-    parsed,
     utf8,
 )
 from ._errors import UsageError
@@ -156,8 +154,3 @@ def load_dataset(path: Path, *, config: Path | None = None, **data: Setting) -> 
     dataset = Dataset.__new__(Dataset)
     dataset._native = _core.load_dataset(os.fspath(path), Options(data, config))
     return dataset
-
-
-def write_sample(folder: Path) -> Json:
-    """Writes the built-in scene as a dataset, in a new or empty folder."""
-    return parsed(_core.write_sample(os.fspath(folder)))

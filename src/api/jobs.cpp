@@ -60,14 +60,15 @@ Report info(const fs::path& path, const Options& options) {
   return caller.run(threads_of(sources_of(options)), [&] { return run_info(path, caller); });
 }
 
-Report write_sample(const fs::path& folder) {
-  Caller caller({});
-  try {
-    return caller.run(0, [&] { return run_sample(folder, caller); });
-  } catch (const UsageError&) {
-    throw FileError(folder, "is not empty; choose a new folder");
-  }
+Report write_sample(const SampleJob& job, const Options& options) {
+  take_only(options, {"threads"});
+  if (!is_new_or_empty(job.folder))
+    throw FileError(job.folder, "is not empty; choose a new folder");
+  Caller caller(options);
+  return caller.run(threads_of(sources_of(options)), [&] { return run_sample(job, caller); });
 }
+
+Report write_sample(const fs::path& folder) { return write_sample(SampleJob{folder}); }
 
 Report bench(const BenchJob& job, const Options& options) {
   return carried_out(bench::run_bench, job, options);

@@ -161,10 +161,19 @@ Command info_command() {
 
 Command sample_command() {
   return {"sample",
-          "Write the built-in sample scene as a dataset.",
-          {required("DIR", "A new or empty folder."), named_flag("--threads")},
+          "Write a built-in sample scene as a dataset.",
+          {required("DIR", "A new or empty folder."),
+           choice("--scene", "Toys on a table, the default, or a walk round a house.", kSceneNames),
+           {.name = "--nuisance",
+            .help = "Spoil the outdoor scene's training photos in this way. May be repeated.",
+            .kind = Parameter::Kind::list,
+            .choices = kNuisanceNames},
+           {"--width", "Of the photos. The default is 200 for toys, and 512 outdoors.", "PIXELS"},
+           named_flag("--threads")},
           [](const Arguments& given) {
-            return deliver(given, run_sample(given.text("DIR"), console()));
+            const SampleJob job{given.text("DIR"), given.text("--scene"), given.list("--nuisance"),
+                                given.number(kSampleWidth)};
+            return deliver(given, run_sample(job, console()));
           }};
 }
 

@@ -16,6 +16,7 @@
 #include "base/text_reader.h"
 #include "data/decoding.h"
 #include "data/downscale.h"
+#include "data/file_finder.h"
 #include "data/limits.h"
 #include "data/splitting.h"
 #include "data/surround.h"

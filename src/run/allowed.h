@@ -27,12 +27,16 @@ inline constexpr Allowed<double> kFps{"--fps", 1, 240};
 inline constexpr Allowed<int> kKeptDegree{"--sh-degree", 0, kMaxShDegree};
 inline constexpr Allowed<double> kMinOpacity{"--min-opacity", 0, 1};
 inline constexpr Allowed<int> kFormatVersion{"--format-version", 1, 99};
+inline constexpr Allowed<int> kSampleWidth{"--width", 32, 2048};
 
 inline constexpr std::array<std::string_view, 3> kSplitNames{"val", "test", "train"};
 inline constexpr std::array<std::string_view, 6> kAxisNames{"x", "y", "z", "-x", "-y", "-z"};
 inline constexpr std::array<std::string_view, 3> kPictureFormats{"png", "jpg", "npy"};
 inline constexpr std::array<std::string_view, 2> kSpzAxesNames{"rdf", "rub"};
 inline constexpr std::array<std::string_view, 2> kSolverNames{"splat", "colmap"};
+inline constexpr std::array<std::string_view, 2> kSceneNames{"toys", "outdoor"};
+inline constexpr std::array<std::string_view, 5> kNuisanceNames{"exposure", "vignetting",
+                                                                "passers-by", "pose-noise", "all"};
 
 // The name that `value` is, in any case. An empty value stays so.
 std::string one_of(std::string_view option, const std::string& value,

@@ -11,6 +11,7 @@ using v1::ConvertJob;
 using v1::EvalJob;
 using v1::PosesJob;
 using v1::RenderJob;
+using v1::SampleJob;
 
 // Of the settings it takes `device`, `seed` and `threads`.
 Report run_poses(const PosesJob& job, const SettingSources& sources, Observer& observer);
@@ -20,7 +21,8 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
 // Of a dataset, a model or a run. With no path, of the devices.
 Report run_info(const fs::path& path, Observer& observer);
 // A failure leaves the folder empty, so that the same call can be tried again.
-Report run_sample(const fs::path& folder, Observer& observer);
+Report run_sample(const SampleJob& job, Observer& observer);
+bool is_new_or_empty(const fs::path& folder);
 
 // The text of --size and of --crop.
 std::array<int, 2> parse_picture_size(const std::string& text);

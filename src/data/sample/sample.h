@@ -1,4 +1,8 @@
+// Ray-traces the built-in scenes, and writes them as Blender datasets; see docs/commands.md. The
+// folder must be empty or absent.
 #pragma once
+
+#include <functional>
 
 #include "base/fs.h"
 
@@ -8,10 +12,26 @@ struct SampleOptions {
   int size = 200;  // Of each square photo, in pixels.
   int train_views = 48;
   int val_views = 8;
+  std::function<void()> before_photo = [] {};  // Called on any thread. It may throw.
 };
 
-// Ray-traces the built-in scene and writes it as a Blender dataset with a transparent background.
-// The folder must be empty or absent.
+// Toys on a table, with a transparent background.
 void write_sample(const fs::path& folder, const SampleOptions& options = {});
+
+struct Nuisances {
+  bool exposure = false;
+  bool vignetting = false;
+  bool passers_by = false;
+  bool pose_noise = false;
+};
+
+struct OutdoorOptions {
+  int width = 512;
+  Nuisances nuisances{};  // They touch only the training photos and their poses.
+  std::function<void()> before_photo = [] {};
+};
+
+// A walk round a house. `test` is held out of the walk, and `val` is far off it.
+void write_outdoor_sample(const fs::path& folder, const OutdoorOptions& options = {});
 
 }  // namespace splat

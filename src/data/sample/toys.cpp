@@ -1,20 +1,17 @@
-#include "data/sample/sample_scene.h"
+#include "data/sample/toys.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
 
+#include "base/ranges.h"
 #include "data/pixel_sum.h"
-#include "data/sample/sample_shapes.h"
+#include "data/sample/pixel_rays.h"
+#include "data/sample/textures.h"
 
-namespace splat {
+namespace splat::sample::toys {
 namespace {
-
-using sample::Ray;
-using sample::Solid;
-using sample::Span;
-using enum Solid::Kind;
 
 // Colours here are linear light.
 constexpr Vec3f kCream{0.85F, 0.78F, 0.62F};
@@ -30,13 +27,8 @@ constexpr Vec3f kToSun{0.36F, -0.48F, 0.80F};
 constexpr float kSunWidth = 0.16F;  // In radians.
 constexpr float kTableTop = -0.3F;
 
-Vec3f mix(Vec3f a, Vec3f b, float t) { return a + t * (b - a); }
-
 // Turns from `a` to `b` as `value` goes from -1 to 1.
-Vec3f blend(Vec3f a, Vec3f b, float value) {
-  const float t = clamped(0.5F + 0.5F * value, 0.0F, 1.0F);
-  return mix(a, b, t * t * (3 - 2 * t));
-}
+Vec3f blend(Vec3f a, Vec3f b, float value) { return mix(a, b, eased(0.5F + 0.5F * value)); }
 
 // Paints take a point relative to the solid's centre.
 Vec3f chequers(Vec3f p) {
@@ -62,55 +54,43 @@ struct Object {
 
 // The table comes first. It is below the rest, so it shades nothing.
 constexpr std::array<Object, 7> kObjects{{
-    {{kCylinder, {0, 0, kTableTop - 0.06F}, 1.2F, 0.06F}, chequers, 0},
-    {{kSphere, {-0.3F, 0.32F, kTableTop + 0.45F}, 0.45F, 0.45F}, plain<kRed>, 1},
-    {{kSphere, {0.12F, -0.6F, kTableTop + 0.27F}, 0.27F, 0.27F}, stripes, 0.3F},
-    {{kBox, {0.56F, 0.2F, kTableTop + 0.24F}, 0.24F, 0.24F}, spots, 0},
-    {{kSphere, {0.56F, 0.2F, kTableTop + 0.65F}, 0.17F, 0.17F}, plain<kAmber>, 0.7F},
-    {{kCylinder, {-0.62F, -0.45F, kTableTop + 0.08F}, 0.22F, 0.08F}, plain<kAmber>, 0},
-    {{kCylinder, {-0.62F, -0.45F, kTableTop + 0.26F}, 0.13F, 0.1F}, plain<kTeal>, 0},
+    {cylinder({0, 0, kTableTop - 0.06F}, 1.2F, 0.06F), chequers, 0},
+    {sphere({-0.3F, 0.32F, kTableTop + 0.45F}, 0.45F), plain<kRed>, 1},
+    {sphere({0.12F, -0.6F, kTableTop + 0.27F}, 0.27F), stripes, 0.3F},
+    {box({0.56F, 0.2F, kTableTop + 0.24F}, {0.24F, 0.24F, 0.24F}), spots, 0},
+    {sphere({0.56F, 0.2F, kTableTop + 0.65F}, 0.17F), plain<kAmber>, 0.7F},
+    {cylinder({-0.62F, -0.45F, kTableTop + 0.08F}, 0.22F, 0.08F), plain<kAmber>, 0},
+    {cylinder({-0.62F, -0.45F, kTableTop + 0.26F}, 0.13F, 0.1F), plain<kTeal>, 0},
 }};
 constexpr auto kToys = std::span(kObjects).subspan<1>();
 
-struct Hit {
-  const Object* object = nullptr;
-  Vec3f point{};
-  Vec3f normal{};
+struct ToyHit {
+  const Object* object;
+  Vec3f point;
+  Vec3f normal;
 };
 
-Hit first_hit(const Ray& ray) {
-  Hit hit;
-  float nearest = sample::kNever;
-  for (const Object& object : kObjects) {
-    const Span span = object.solid.span(ray);
-    if (!span.is_hit() || span.enter >= nearest) continue;
-    nearest = span.enter;
-    hit = {&object, ray.origin + nearest * ray.direction, span.normal};
-  }
-  return hit;
-}
-
-bool is_shadowed(const Hit& hit, Vec3f to_sun) {
+bool is_shadowed(const ToyHit& hit, Vec3f to_sun) {
   return std::ranges::any_of(kToys, [&](const Object& toy) {
     return &toy != hit.object && toy.solid.span({hit.point, to_sun}).is_hit();
   });
 }
 
 // The share of the sky that a point sees, with each toy taken for a sphere.
-float open_sky(const Hit& hit) {
+float open_sky(const ToyHit& hit) {
   float open = 0.75F + 0.25F * hit.normal.z;
   for (const Object& toy : kToys) {
     if (&toy == hit.object) continue;
     const Vec3f offset = toy.solid.centre - hit.point;
     const float squared = dot(offset, offset);
     const float facing = greater(0.0F, dot(hit.normal, offset)) / std::sqrt(squared);
-    open *= 1 - lesser(0.85F, facing * toy.solid.radius * toy.solid.radius / squared);
+    open *= 1 - lesser(0.85F, facing * toy.solid.half.x * toy.solid.half.x / squared);
   }
   return open;
 }
 
 // `jitter` picks a point on the sun, from -0.5 to 0.5 each way.
-Vec3f shade(const Hit& hit, Vec3f direction, Vec2<float> jitter) {
+Vec3f shade(const ToyHit& hit, Vec3f direction, Vec2<float> jitter) {
   const Vec3f to_sun = normalized(kToSun + kSunWidth * Vec3f{jitter.x, jitter.y, 0});
   const float facing = dot(hit.normal, to_sun);
   const float sun = facing > 0 && !is_shadowed(hit, to_sun) ? facing : 0;
@@ -134,44 +114,33 @@ Rgba8 to_pixel(Vec3f light) {
   return {encode(light.x), encode(light.y), encode(light.z), 255};
 }
 
-Rgba8 trace_pixel(const Pinhole<float>& camera, Vec3f eye, Vec2<float> centre) {
-  const auto ray_through = [&](float dx, float dy) {
-    const Vec3f local{(centre.x + dx - camera.cx) / camera.fx,
-                      (centre.y + dy - camera.cy) / camera.fy, 1};
-    return Ray{eye, normalized(local * camera.rotation)};
-  };
-  const Ray middle = ray_through(0, 0);
-  if (!sample::round_span(middle.origin, middle.direction, 1.3F + 8 / camera.fx).is_hit())
-    return {};
-
-  // Rays lie on a lattice a little wider than the pixel, as a lens blurs a little. Another lattice
-  // spreads them over the sun.
-  constexpr int kRays = 13;
-  constexpr float kFilterWidth = 1.5F;
-  const auto spread = [](int i) { return (static_cast<float>(i % kRays) + 0.5F) / kRays - 0.5F; };
+Rgba8 toy_pixel(std::span<const Solid> solids, const PixelRays& rays, int x, int y) {
+  const Ray middle = rays.through(x, y);
+  if (!round_span(middle.origin, middle.direction, 1.3F + 8 * rays.spacing()).is_hit()) return {};
+  constexpr float kFilterWidth = 1.5F;  // A lens blurs a little.
   PixelSum sum;
-  for (int i = 0; i < kRays; ++i) {
-    const Ray ray = ray_through(kFilterWidth * spread(i), kFilterWidth * spread(5 * i + 2));
-    const Hit hit = first_hit(ray);
-    if (hit.object == nullptr) continue;
-    sum.add(to_pixel(shade(hit, ray.direction, {spread(3 * i), spread(2 * i + 7)})), 1.0F / kRays);
+  for (int i = 0; i < kPixelRays; ++i) {
+    const Ray ray = rays.through(x, y, lattice_offset(i, kFilterWidth));
+    const Hit hit = first_hit(solids, ray);
+    if (!hit) continue;
+    // Another lattice spreads the rays over the sun.
+    const Vec3f light = shade({&kObjects[hit.solid], ray.at(hit.distance), hit.normal},
+                              ray.direction, {lattice_step(3 * i), lattice_step(2 * i + 7)});
+    sum.add(to_pixel(light), 1.0F / kPixelRays);
   }
   return sum.pixel();
 }
 
 }  // namespace
 
-Photo trace_sample_scene(const Camera& camera) {
-  const Pinhole<float> pinhole = camera.as<float>();
-  const Vec3f eye = pinhole.position();
+Photo trace(const Camera& camera) {
+  const std::vector<Solid> solids = mapped(kObjects, &Object::solid);
+  const PixelRays rays(camera);
   Photo photo(camera.width, camera.height);
   for (int y = 0; y < photo.height; ++y) {
-    for (int x = 0; x < photo.width; ++x) {
-      photo.at(x, y) =
-          trace_pixel(pinhole, eye, {static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F});
-    }
+    for (int x = 0; x < photo.width; ++x) photo.at(x, y) = toy_pixel(solids, rays, x, y);
   }
   return photo;
 }
 
-}  // namespace splat
+}  // namespace splat::sample::toys
