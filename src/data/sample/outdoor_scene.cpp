@@ -133,6 +133,16 @@ void add_tree(Things& things, Vec3f foot, float height, int clumps, Random rando
   add_foliage(things, crown, {width, width, 0.34F * height}, clumps, random.at(1));
 }
 
+// Structure from motion needs something to hold on to while it passes the white wall.
+void add_raised_beds(Things& things) {
+  for (const Vec2<float> at : {Vec2<float>{-4.6F, 7}, {-0.3F, 8.2F}, {4, 7.2F}}) {
+    things.push_back({box({at.x, at.y, 0.27F}, {1.3F, 0.5F, 0.27F}), kStone, paints::masonry});
+    things.push_back({box({at.x, at.y, 0.55F}, {1.35F, 0.55F, 0.02F}), kTimber, paints::gravel});
+    add_foliage(things, {at.x + 0.1F * at.x, at.y, 0.75F}, {0.35F, 0.35F, 0.3F}, 16,
+                Random{things.size()});
+  }
+}
+
 void add_plants(Things& things) {
   const Random random{1};
   // Each is x, y and size. The trees leave open the diagonals, from which the far views look.
@@ -175,6 +185,7 @@ std::vector<Thing> outdoor_things() {
   add_house(things);
   add_poles(things);
   add_plants(things);
+  add_raised_beds(things);
   return things;
 }
 
