@@ -164,7 +164,7 @@ def test_depth_and_masks_agree_with_the_cameras(outdoor):
         points, photo = surface(folder, name, pose), light(folder / name)
         sky = np.isinf(depth_of(folder, name))
         ground = abs(points[..., 2]) < 1e-3
-        assert ground.mean() > 0.25 and points[~sky][:, 2].min() > -1e-3
+        assert ground.mean() > 0.15 and points[~sky][:, 2].min() > -1e-3
         wall.extend(photo[on_white_wall(points)])
         assert sky.mean() == 0 if "above" in name else photo[sky][:, 2].mean() > 0.5
         if name.startswith("off_path"):

@@ -32,7 +32,7 @@ Sight sight_along(const Scene& scene, const Ray& ray) {
 Vec3f paint_seen(Paint paint, const Ray& ray, const Hit& hit, float spacing) {
   constexpr int kMostTaps = 4;
   const float facing = greater(-dot(ray.direction, hit.normal), 0.02F);
-  const int taps = lesser(kMostTaps, static_cast<int>(0.5F + 1 / facing));
+  const int taps = lesser(kMostTaps, static_cast<int>(std::lrint(1 / facing)));
   const float step = spacing * hit.distance / (facing * static_cast<float>(taps));
   const float blur = greater(step, spacing * hit.distance);
   const Vec3f along = step * (ray.direction + facing * hit.normal);
