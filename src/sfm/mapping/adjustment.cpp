@@ -16,7 +16,7 @@ constexpr double kBehind = 10;  // The loss of a point behind its camera.
 Vector<6> stiffness_of(const Optic& optic, double observations) {
   Vector<6> spread;
   const bool is_fisheye = optic.projection == Projection::kFisheye;
-  const double centre = 0.01 * optic.side();
+  const double centre = (optic.is_cropped ? 0.3 : 0.01) * optic.side();
   spread << (optic.is_focal_known ? 0.02 : 0.3) * optic.expected[kFocal], 0.3, 0.3, centre, centre,
       is_fisheye ? 0.1 : 0.002;
   return (1 + 1e-4 * observations) * spread.cwiseAbs2().cwiseInverse();

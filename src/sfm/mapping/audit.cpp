@@ -4,6 +4,7 @@
 
 #include "base/components.h"
 #include "math/median.h"
+#include "sfm/mapping/folds.h"
 
 namespace splat::sfm {
 namespace {
@@ -85,6 +86,13 @@ size_t keep_only(const std::vector<bool>& is_kept, Model& model) {
   return before - model.registered();
 }
 
+size_t keep_largest(Components& parts, Model& model) {
+  const uint32_t largest = parts.largest();
+  std::vector<bool> is_kept(model.poses.size());
+  for (uint32_t i = 0; i < is_kept.size(); ++i) is_kept[i] = parts.root(i) == largest;
+  return keep_only(is_kept, model);
+}
+
 }  // namespace
 
 size_t drop_contradicted(const Hearing& hearing, Model& model) {
@@ -139,10 +147,28 @@ size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Mode
     const bool is_short = std::min(stretches.size(pair.a), stretches.size(pair.b)) < kReach;
     if (is_short || points >= kFirm) parts.join(pair.a, pair.b);
   }
-  const uint32_t largest = parts.largest();
-  std::vector<bool> is_kept(count);
-  for (uint32_t i = 0; i < count; ++i) is_kept[i] = parts.root(i) == largest;
-  return keep_only(is_kept, model);
+  return keep_largest(parts, model);
+}
+
+std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence, Model& model) {
+  const std::vector<size_t> strongest = strongest_at(model.poses.size(), hearing.admitted);
+  const auto is_posed = [&](Pair pair) { return model.poses[pair.a] && model.poses[pair.b]; };
+  // Neighbours in time are trusted, as a blurred picture also shares few points.
+  Components runs(model.poses.size());
+  for (const Link& link : hearing.admitted) {
+    const auto [a, b] = link.pair;
+    if (is_posed(link.pair) && evidence.are_within(link.pair, kReach) &&
+        4 * link.inliers.size() > std::min(strongest[a], strongest[b]))
+      runs.join(a, b);
+  }
+  Components parts = unfolded_parts(model, std::move(runs), hearing.admitted);
+  std::vector<uint32_t> false_links = strongest_first(hearing.admitted);
+  std::erase_if(false_links, [&](uint32_t i) {
+    const Pair pair = hearing.admitted[i].pair;
+    return !is_posed(pair) || parts.root(pair.a) == parts.root(pair.b);
+  });
+  if (!false_links.empty()) keep_largest(parts, model);
+  return false_links;
 }
 
 std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,
@@ -163,12 +189,11 @@ void drop_torn(std::span<const uint32_t> tears, const Evidence& evidence, Model&
   // For each sequence, the sizes of its stretches.
   std::map<uint32_t, std::map<ptrdiff_t, size_t>> sizes;
   for (size_t i = 0; i < model.poses.size(); ++i) {
-    sizes[evidence.whereabouts[i].sequence][stretch_of(i)] += model.poses[i] ? 1 : 0;
+    sizes[evidence.sequence_of[i]][stretch_of(i)] += model.poses[i] ? 1 : 0;
   }
   for (size_t i = 0; i < model.poses.size(); ++i) {
-    const auto largest =
-        std::ranges::max_element(sizes[evidence.whereabouts[i].sequence], {},
-                                 [](const auto& stretch) { return stretch.second; });
+    const auto largest = std::ranges::max_element(
+        sizes[evidence.sequence_of[i]], {}, [](const auto& stretch) { return stretch.second; });
     if (stretch_of(i) != largest->first) model.poses[i].reset();
   }
 }

@@ -21,6 +21,9 @@ size_t drop_loose(Model& model);
 // Keeps the largest part that many points hold together.
 size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Model& model);
 
+// Keeps the largest of unfolded_parts(). Gives the places of the links that joined those.
+std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence, Model& model);
+
 // Each picture that clearly continues the one before it, but that the model puts somewhere else.
 // A model that has folded one wall onto its twin must have torn somewhere.
 std::vector<uint32_t> find_tears(const Hearing& hearing, const Evidence& evidence,

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "base/parallel.h"
+#include "math/median.h"
 
 namespace splat::sfm {
 namespace {
@@ -21,6 +22,32 @@ std::vector<uint16_t> first_twins(const std::vector<Keypoint>& keypoints) {
     firsts[places[i].second] = places[first].second;
   }
   return firsts;
+}
+
+// The tripod may have been moved between passes, so what stood still in one goes from all pairs.
+// Gives the share of the keypoints that went.
+template <class IsStill>
+double drop_background(Evidence& evidence, const IsStill& is_still) {
+  std::vector<std::vector<int>> votes;
+  for (const Features& features : evidence.features) votes.emplace_back(features.keypoints.size());
+  for (size_t i = 0; i < evidence.matches.size(); ++i) {
+    const auto& [pair, matches] = evidence.matches[i];
+    for (const Match match : matches) {
+      const int vote = is_still(i, match) ? 2 : -1;
+      votes[pair.a][match.a] += vote;
+      votes[pair.b][match.b] += vote;
+    }
+  }
+  parallel_each(evidence.matches.size(), [&](size_t i) {
+    const Pair pair = evidence.matches[i].pair;
+    std::erase_if(evidence.matches[i].matches, [&](Match match) {
+      return votes[pair.a][match.a] > 0 || votes[pair.b][match.b] > 0;
+    });
+  });
+  return median_of(votes, [](const std::vector<int>& each) {
+    const auto still = std::ranges::count_if(each, [](int sum) { return sum > 0; });
+    return static_cast<double>(still) / std::max<double>(std::ssize(each), 1);
+  });
 }
 
 }  // namespace
@@ -47,37 +74,48 @@ void merge_twin_keypoints(Evidence& evidence) {
 void drop_still_matches(Evidence& evidence, const Model& model) {
   constexpr double kStill = 1.5;  // Grains.
   constexpr int kMany = 10;
-  const auto is_still = [&](Pair pair, Match match) {
+  constexpr double kMoreThanAMark = 0.25;
+  const auto is_still = [&](size_t i, Match match) {
+    const Pair pair = evidence.matches[i].pair;
     return (evidence.pixel(pair.a, match.a) - evidence.pixel(pair.b, match.b)).squaredNorm() <
            square(kStill * model.optic(pair.a).grain());
   };
   std::vector<uint8_t> has_still(evidence.matches.size());
   parallel_each(has_still.size(), [&](size_t i) {
-    const PairMatches& each = evidence.matches[i];
-    const auto still = [&](Match match) { return is_still(each.pair, match); };
-    has_still[i] = std::ranges::count_if(each.matches, still) >= kMany ? 1 : 0;
+    const auto still = [&](Match match) { return is_still(i, match); };
+    has_still[i] = std::ranges::count_if(evidence.matches[i].matches, still) >= kMany ? 1 : 0;
   });
   const auto matched = std::ranges::count_if(
       evidence.matches, [](const PairMatches& each) { return each.matches.size() >= kMany; });
   if (3 * std::ranges::count(has_still, 1) <= matched) return;
-  evidence.has_still = true;
+  evidence.is_mostly_still = drop_background(evidence, is_still) > kMoreThanAMark;
+}
 
-  // The tripod may have been moved between passes, so what stood still in one goes from all pairs.
-  std::vector<std::vector<int>> votes;
-  for (const Features& features : evidence.features) votes.emplace_back(features.keypoints.size());
-  for (const auto& [pair, matches] : evidence.matches) {
-    for (const Match match : matches) {
-      const int vote = is_still(pair, match) ? 2 : -1;
-      votes[pair.a][match.a] += vote;
-      votes[pair.b][match.b] += vote;
-    }
-  }
-  parallel_each(evidence.matches.size(), [&](size_t i) {
-    const Pair pair = evidence.matches[i].pair;
-    std::erase_if(evidence.matches[i].matches, [&](Match match) {
-      return votes[pair.a][match.a] > 0 || votes[pair.b][match.b] > 0;
-    });
+bool drop_shaken_matches(Evidence& evidence, const Model& model, std::span<const Link> links) {
+  constexpr double kShake = 4 * kDegree;
+  constexpr double kAway = 3;  // Grains.
+  const auto is_shaken = [&](const Link& link) {
+    return !link.inliers.empty() && link.parallax < kNoParallax &&
+           turn_of(link.relative.b_from_a.rotation).norm() < kShake;
+  };
+  if (3 * std::ranges::count_if(links, is_shaken) <= std::ssize(strongest_first(links)))
+    return false;
+  const auto rays_of = [&](Pair pair, Match match) {
+    return RayPair{model.optic(pair.a).ray(evidence.pixel(pair.a, match.a)),
+                   model.optic(pair.b).ray(evidence.pixel(pair.b, match.b))};
+  };
+  const auto turns = mapped(links, [&](const Link& link) -> std::optional<Matrix3d> {
+    if (!is_shaken(link)) return std::nullopt;
+    return refine_rotation(mapped(spread_sample(link.inliers, 32),
+                                  [&](Match match) { return rays_of(link.pair, match); }),
+                           link.relative.b_from_a.rotation);
   });
+  drop_background(evidence, [&](size_t i, Match match) {
+    if (!turns[i]) return false;
+    const auto [a, b] = rays_of(links[i].pair, match);
+    return (*turns[i] * a - b).norm() < kAway * model.optic(links[i].pair.b).grain_angle();
+  });
+  return true;
 }
 
 }  // namespace splat::sfm

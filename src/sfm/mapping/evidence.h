@@ -1,7 +1,7 @@
 // From the matcher's matches to those that mapping may use.
 #pragma once
 
-#include "sfm/mapping/model.h"
+#include "sfm/mapping/links.h"
 
 namespace splat::sfm {
 
@@ -11,5 +11,9 @@ void merge_twin_keypoints(Evidence& evidence);
 // If the same things stay in the same place through many pairs, as a turntable's background or a
 // watermark does, drops their matches.
 void drop_still_matches(Evidence& evidence, const Model& model);
+
+// The same for a camera that shakes: if many of the links, which are link_pairs()'s, are small
+// turns, drops the matches that those explain. Gives whether. A slow walk looks just like this.
+bool drop_shaken_matches(Evidence& evidence, const Model& model, std::span<const Link> links);
 
 }  // namespace splat::sfm

@@ -117,6 +117,15 @@ std::vector<Match> spread_sample(std::span<const Match> matches, size_t most) {
   return sample;
 }
 
+std::vector<size_t> strongest_at(size_t pictures, std::span<const Link> links) {
+  std::vector<size_t> strongest(pictures);
+  for (const Link& link : links) {
+    for (const uint32_t i : {link.pair.a, link.pair.b})
+      strongest[i] = std::max(strongest[i], link.inliers.size());
+  }
+  return strongest;
+}
+
 std::vector<uint32_t> strongest_first(std::span<const Link> links) {
   std::vector<uint32_t> order;
   for (uint32_t i = 0; i < links.size(); ++i) {

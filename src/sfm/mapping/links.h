@@ -33,6 +33,9 @@ void thin_out(std::span<Link> links);
 // At most `most` of the matches, from all over the list, in an order that has no trend.
 std::vector<Match> spread_sample(std::span<const Match> matches, size_t most);
 
+// For each picture, the inliers of its strongest link.
+std::vector<size_t> strongest_at(size_t pictures, std::span<const Link> links);
+
 // The places of the links that have inliers, with the most first.
 std::vector<uint32_t> strongest_first(std::span<const Link> links);
 

@@ -8,7 +8,9 @@
 #include "sfm/mapping/audit.h"
 #include "sfm/mapping/calibration.h"
 #include "sfm/mapping/evidence.h"
+#include "sfm/mapping/folds.h"
 #include "sfm/mapping/growth.h"
+#include "sfm/mapping/order.h"
 #include "sfm/mapping/positions.h"
 #include "sfm/mapping/report.h"
 #include "sfm/mapping/rotations.h"
@@ -16,6 +18,7 @@
 #include "sfm/mapping/triangulation.h"
 #include "sfm/mapping/turning.h"
 #include "sfm/mapping/zoom.h"
+#include "sfm/pile.h"
 
 namespace splat::sfm {
 namespace {
@@ -30,7 +33,9 @@ constexpr double kRoughLimit = 8;  // In grains, for a model that is not yet wel
 struct Attempt {
   Model model;
   std::vector<Link> links;  // That it was made from.
-  std::vector<uint32_t> tears;
+  bool is_torn = false;
+  std::vector<uint32_t> tears;        // Those that are open.
+  std::vector<uint32_t> false_links;  // Those by which it had folded.
   double explained = 0;
   double merit = 0;  // About the pictures that could be kept.
 
@@ -39,17 +44,26 @@ struct Attempt {
 
 class Mapper {
  public:
-  Mapper(const Shoot& shoot, Evidence evidence, uint64_t seed, const Watchers& watchers)
+  Mapper(const Shoot& shoot, Evidence evidence, Random random, const Watchers& watchers)
       : shoot_(shoot),
         evidence_(std::move(evidence)),
-        random_{seed},
+        random_(random),
         watchers_(watchers),
         start_{mapped(shoot.lenses, guess_optic), shoot.lens_of,
                std::vector<std::optional<Pose>>(shoot.lens_of.size())} {}
 
   Reconstruction run() {
-    link();
+    begin("two_views");
+    merge_twin_keypoints(evidence_);
+    drop_still_matches(evidence_, start_);
+    link(between(0, 1));
+    watchers_.finished(stage_, fmt::format("Verified {} of {} pairs",
+                                           strongest_first(links_).size(), links_.size()));
+    begin("placing");
     Model model = place();
+    if (2 * model.registered() < model.poses.size()) try_as_turntable(model);
+    watchers_.finished(stage_,
+                       fmt::format("Placed {} of {}", model.registered(), model.poses.size()));
     finish(model);
     Reconstruction result = report_model(model, evidence_, links_);
     watchers_.finished(stage_, fmt::format("Adjusted {} points", result.points.size()));
@@ -78,15 +92,11 @@ class Mapper {
     adjust(model, choose_tracks(model, each), how, [&] { watchers_.progress(stage_, done_); });
   }
 
-  void link() {
-    begin("two_views");
-    merge_twin_keypoints(evidence_);
-    drop_still_matches(evidence_, start_);
-    calibrate(evidence_, shoot_.lenses, start_, random_.at(0), between(0, 0.2));
+  void link(const Tick& tick) {
+    calibrate(evidence_, shoot_.lenses, start_, random_.at(0), part_of(tick, 0, 0.2));
     show(start_, 0);
-    links_ = link_pairs(evidence_, start_, random_.at(1), between(0.2, 1));
-    watchers_.finished(stage_, fmt::format("Verified {} of {} pairs",
-                                           strongest_first(links_).size(), links_.size()));
+    links_ = link_pairs(evidence_, start_, random_.at(1), part_of(tick, 0.2, 1));
+    evidence_.sequence_of = true_sequences(shoot_.whereabouts, links_);
   }
 
   // No model can have more pictures.
@@ -100,14 +110,14 @@ class Mapper {
 
   // Each further way is tried only while the best model is torn or bent, or leaves many out.
   Attempt best_attempt() {
-    Attempt best = audited(map_globally(links_));
+    Attempt best = unfolded(map_globally(links_));
     const bool was_bent = best.is_bent();
-    const auto is_wrong = [&] { return !best.tears.empty() || best.is_bent(); };
+    const auto is_wrong = [&] { return best.is_torn || best.is_bent(); };
     const auto is_poor = [&] {
       return is_wrong() || best.merit < 0.97 * static_cast<double>(largest_linked_part());
     };
     const auto consider = [&](Model model) {
-      Attempt attempt = audited(std::move(model));
+      Attempt attempt = unfolded(std::move(model));
       if (attempt.merit > best.merit) best = std::move(attempt);
     };
     const auto start_from = [&](const Model& lenses) {
@@ -116,7 +126,7 @@ class Mapper {
       consider(map_globally(links_));
     };
     if (is_poor() && has_new_lenses(best.model)) start_from(best.model);
-    if (!best.tears.empty()) consider(map_globally(links_in_sequence()));
+    if (best.is_torn) consider(map_globally(links_in_sequence()));
     if (is_poor()) consider(map_incrementally());
     // In an orbit, the pairs say next to nothing of the focal length.
     const Model first = start_;
@@ -135,7 +145,6 @@ class Mapper {
   }
 
   Model place() {
-    begin("placing");
     Model model = start_;
     evidence_.is_one_place = has_only_turned(evidence_, start_, links_);
     if (!evidence_.is_one_place) {
@@ -148,9 +157,21 @@ class Mapper {
         model = std::move(best.model);
       }
     }
-    watchers_.finished(stage_,
-                       fmt::format("Placed {} of {}", model.registered(), model.poses.size()));
     return model;
+  }
+
+  // The background may have outvoted the subject. Takes the subject's model, if that has more.
+  void try_as_turntable(Model& model) {
+    Mapper other(shoot_, evidence_, random_, watchers_);
+    if (!drop_shaken_matches(other.evidence_, start_, links_)) return;
+    other.stage_ = stage_;
+    other.done_ = done_;
+    other.link(between(0, 0));
+    Model subject = other.place();
+    if (subject.registered() <= std::max(model.registered(), model.poses.size() / 3)) return;
+    model = std::move(subject);
+    evidence_ = std::move(other.evidence_);
+    links_ = std::move(other.links_);
   }
 
   [[nodiscard]] bool has_new_lenses(const Model& model) const {
@@ -230,16 +251,38 @@ class Mapper {
       show(model, 0.9);
       if (round == kRepairs || grow(model) == 0) {
         std::vector<uint32_t> tears = find_tears({links_, admitted}, evidence_, model);
-        if (drop_thinly_joined({links_, admitted}, evidence_, model) > 0) drop_loose_parts(model);
+        std::vector<uint32_t> false_links = drop_folded({links_, admitted}, evidence_, model);
+        if (drop_thinly_joined({links_, admitted}, evidence_, model) > 0 || !false_links.empty())
+          drop_loose_parts(model);
+        const bool is_torn = !tears.empty();
+        tears = open_tears(std::move(tears), model);
         Model whole{.poses = model.poses};
         drop_torn(tears, evidence_, whole);
-        const double merit = static_cast<double>(whole.registered()) *
+        const double merit = static_cast<double>(whole.registered()) * (is_torn ? 0.95 : 1) *
                              square(std::min(explained / kWellExplained, 1.0));
-        return {std::move(model), links_, std::move(tears), explained, merit};
+        return {std::move(model),       links_,    is_torn, std::move(tears),
+                std::move(false_links), explained, merit};
       }
       show(model, 0.9);
       settle_lenses(model);
     }
+  }
+
+  // Without the links that folded a model, true ones that they outvoted may place the rest.
+  Attempt unfolded(Model model) {
+    constexpr int kUnfoldings = 3;
+    Attempt best = audited(std::move(model));
+    std::vector<uint32_t> false_links = best.false_links;
+    for (int round = 0; round < kUnfoldings && !false_links.empty() && !best.is_bent(); ++round) {
+      for (const uint32_t i : false_links) {
+        evidence_.matches[i].matches.clear();
+        links_[i].inliers.clear();
+      }
+      Attempt attempt = audited(map_globally(links_));
+      false_links = attempt.false_links;
+      if (attempt.merit > best.merit) best = std::move(attempt);
+    }
+    return best;
   }
 
   void finish(Model& model) {
@@ -247,6 +290,10 @@ class Mapper {
     if (model.registered() == 0) return;
     std::vector terms{kFocal, kK1, kK2, kLast, kCentreX, kCentreY};
     adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 20, .tolerance = 1e-3});
+    if (std::ranges::any_of(model.optics, &Optic::is_off_centre)) {
+      for (Optic& optic : model.optics) optic.is_cropped = true;
+      adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 40, .tolerance = 1e-5});
+    }
     triangulate_all(model, kOutlierLimit);
     split_tracks(model, kOutlierLimit);
     show(model, 0.4);
@@ -276,7 +323,7 @@ class Mapper {
 Reconstruction map_pictures(const Shoot& shoot, std::span<const Features> features,
                             std::vector<PairMatches> matches, uint64_t seed,
                             const Watchers& watchers) {
-  return Mapper(shoot, {features, shoot.whereabouts, std::move(matches)}, seed, watchers).run();
+  return Mapper(shoot, {features, std::move(matches)}, {seed}, watchers).run();
 }
 
 }  // namespace splat::sfm

@@ -34,7 +34,7 @@ std::vector<Loss> losses_of(const Reconstruction& found) {
 
 void expect_refused(const Scene& scene, Loss loss) {
   const Reconstruction found = scene.map();
-  EXPECT_THAT(found.points, testing::IsEmpty());
+  EXPECT_EQ(found.points.size(), 0);
   EXPECT_EQ(losses_of(found), std::vector(scene.cameras.size(), loss));
 }
 
@@ -69,6 +69,19 @@ TEST(Mapping, FindsDistortionAndAnOffCentrePrincipalPoint) {
   EXPECT_NEAR(found.lenses[0].cy, 367, 1.5);
   EXPECT_NEAR(found.lenses[0].distortion.k1, -0.15, 0.01);
   EXPECT_THAT(found.warnings, testing::IsEmpty());
+}
+
+TEST(Mapping, FindsThePrincipalPointOfACrop) {
+  Scene scene = orbit(0);
+  for (int i = 0; i < 8; ++i) {
+    const Vector3d from = -5 * heading(0.12 * i) + 0.2 * anywhere(Random{6}.at(i));
+    scene.cameras.push_back(
+        {looking(from, 0.3 * anywhere(Random{8}.at(i)) - from), {{1000, 750}, 700, 700, 330, 250}});
+  }
+  const Reconstruction found = expect_found(scene, {0, 0.3, 0.01, 0.02});
+  ASSERT_EQ(found.lenses.size(), 1);
+  EXPECT_NEAR(found.lenses[0].cx, 330, 8);
+  EXPECT_NEAR(found.lenses[0].cy, 250, 8);
 }
 
 // The optical axes meet at equal distances, so no pair says anything of the focal length.
@@ -170,10 +183,12 @@ TEST(Mapping, RecognisesAFisheyeAndAPanorama) {
 }
 
 TEST(Mapping, IgnoresTheStillBackgroundOfATurntable) {
-  Scene scene{.still_keypoints = 600};
-  scene.add_cloud(250, Vector3d::Zero(), {1, 1, 1});
-  scene.add_orbit(18, Vector3d::Zero(), 0);
-  expect_found(scene, {0, 0.3, 0.01, 0.03});
+  for (const double shake : {0, 8}) {
+    Scene scene{.still_keypoints = 600, .shake = shake};
+    scene.add_cloud(250, Vector3d::Zero(), {1, 1, 1});
+    scene.add_orbit(18, Vector3d::Zero(), 0);
+    expect_found(scene, {0, 0.3, 0.01, 0.03});
+  }
 }
 
 TEST(Mapping, BearsAPauseAndBlurredFrames) {
@@ -222,23 +237,49 @@ TEST(Mapping, DoesNotJoinPartsOfUnknownScale) {
   EXPECT_LT(errors.position, 0.03);
 }
 
-// Two arcs round an object, which match only where a few marks on opposite sides are alike.
-TEST(Mapping, DoesNotTrustAThinSeam) {
+// Arcs of 9 and 6 round an object, which match only where marks on opposite sides are alike.
+Scene opposite_arcs(size_t marks, size_t alike) {
   Scene scene{.false_share = 0};
   for (const double side : {1, -1}) {
-    for (size_t i = 0; i < 200; ++i) {
-      const Vector3d at = anywhere(Random{7}.at(i < 30 ? i : scene.marks.size()));
+    for (size_t i = 0; i < marks; ++i) {
+      const Vector3d at = anywhere(Random{7}.at(i < alike ? i : scene.marks.size()));
       scene.add({side * at.x(), at.y(), side * (1.5 + 0.5 * at.z())}, {0, 0, side});
-      if (i < 30) scene.marks.back().look = i;
+      if (i < alike) scene.marks.back().look = i;
     }
     for (int i = 0; i < (side > 0 ? 9 : 6); ++i) {
       const Vector3d from = 5 * side * heading(0.15 * (i - 4)) + 0.5 * anywhere(Random{6}.at(i));
       scene.cameras.push_back({looking(from, 0.4 * anywhere(Random{8}.at(i)) - from)});
     }
   }
+  return scene;
+}
+
+TEST(Mapping, DoesNotTrustAThinSeam) {
+  Scene scene = opposite_arcs(100, 30);
   // The arcs are far apart in time, with blank pictures between them.
   scene.cameras.insert(scene.cameras.begin() + 9, 3, {looking({0, 50, 0}, Vector3d::UnitX())});
   expect_found(scene, {9, 0.5, 0.03, 0.03});
+}
+
+TEST(Mapping, DoesNotFoldPhotosThatAreInNoOrder) {
+  Scene scene = opposite_arcs(500, 70);
+  scene.is_video = false;
+  const std::vector<Camera> in_order = scene.cameras;
+  for (size_t i = 0; i < 15; ++i) scene.cameras[i] = in_order[i % 3 * 5 + i / 3];
+  scene.hints[0].focal = pinhole().fx;
+  EXPECT_THAT(losses_of(expect_found(scene, {9, 0.5, 0.03, 0.03})), Each(Loss::apart));
+}
+
+TEST(Mapping, RefusesAZoomFromATripod) {
+  for (const double pan : {0.0, 0.02}) {
+    Scene scene;
+    scene.add_cloud(900, {0, 0, 8}, {5, 3, 2});
+    for (int i = 0; i < 10; ++i) {
+      scene.cameras.push_back(
+          {looking(Vector3d::Zero(), heading(pan * i)), pinhole(700 * std::pow(1.1, i))});
+    }
+    expect_refused(scene, Loss::no_parallax);
+  }
 }
 
 TEST(Mapping, RefusesPureRotation) {
@@ -262,6 +303,9 @@ TEST(Mapping, RefusesAStillCamera) {
 TEST(Mapping, RefusesTooLittleOverlapAndBlankPictures) {
   Scene scene = orbit(4);
   expect_refused(scene, Loss::unmatched);
+  scene.still_keypoints = 40;  // A watermark.
+  expect_refused(scene, Loss::unmatched);
+  scene.still_keypoints = 0;
   scene.marks.clear();
   expect_refused(scene, Loss::blank);
 }

@@ -10,13 +10,14 @@ namespace splat::sfm {
 // What the pictures say, whatever the model.
 struct Evidence {
   std::span<const Features> features;
-  std::span<const Whereabouts> whereabouts;
   std::vector<PairMatches> matches;
-  bool has_still = false;     // Whether matches that did not move were dropped.
-  bool is_one_place = false;  // Whether the camera only turned.
+  // For each picture. Those of one sequence stand next to each other, in the order of capture.
+  std::vector<uint32_t> sequence_of;
+  bool is_mostly_still = false;  // Whether much of each picture never moved.
+  bool is_one_place = false;     // Whether the camera only turned.
 
   [[nodiscard]] bool share_sequence(Pair pair) const {
-    return whereabouts[pair.a].sequence == whereabouts[pair.b].sequence;
+    return sequence_of[pair.a] == sequence_of[pair.b];
   }
   [[nodiscard]] bool are_within(Pair pair, uint32_t steps) const {
     return pair.b - pair.a <= steps && share_sequence(pair);

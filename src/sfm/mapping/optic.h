@@ -15,6 +15,7 @@ struct Optic {
   Vector<6> terms = Vector<6>::Zero();
   Vector<6> expected = Vector<6>::Zero();  // Where the terms stay if the pictures leave them open.
   bool is_focal_known = false;
+  bool is_cropped = false;  // Then its principal point may be anywhere.
 
   Optic() = default;
   Optic(Projection kind, ImageSize pixels, double focal);
@@ -38,6 +39,11 @@ struct Optic {
 
   // Whether it is a perspective lens whose distortion a change of focal length would all but match.
   [[nodiscard]] bool is_straight() const;
+
+  // Whether the principal point lies further out than any lens maker would leave it.
+  [[nodiscard]] bool is_off_centre() const {
+    return (terms - expected).segment<2>(kCentreX).norm() > 0.025 * side();
+  }
 
   [[nodiscard]] Lens lens() const;
 };

@@ -110,7 +110,7 @@ std::vector<LostPicture> explain_losses(const Model& model, const Evidence& evid
     if (evidence.features[i].keypoints.size() < kFewFeatures) {
       picture.loss = Loss::blank;
     } else if (parallaxes[i].empty()) {
-      picture.loss = evidence.has_still && !has_model ? Loss::no_parallax : Loss::unmatched;
+      picture.loss = evidence.is_mostly_still && !has_model ? Loss::no_parallax : Loss::unmatched;
     } else if (evidence.is_one_place || quantile_of(parallaxes[i], 0.75) < 2 * kNoParallax) {
       picture.loss = Loss::no_parallax;
     } else if (part != roots.end() && has_model) {

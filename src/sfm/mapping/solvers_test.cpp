@@ -8,8 +8,10 @@
 #include "sfm/mapping/adjustment.h"
 #include "sfm/mapping/audit.h"
 #include "sfm/mapping/block_system.h"
+#include "sfm/mapping/folds.h"
 #include "sfm/mapping/growth.h"
 #include "sfm/mapping/minimal.h"
+#include "sfm/mapping/order.h"
 #include "sfm/mapping/synthetic_test_support.h"
 #include "sfm/mapping/tracks.h"
 #include "sfm/mapping/triangulation.h"
@@ -168,12 +170,29 @@ TEST(BlockSystem, IsSolvedExactlyByFactorsAndRoughlyByIteration) {
   }
 }
 
+TEST(Order, IsTrustedOnlyWhereNeighboursByNameAreWellLinked) {
+  // A ring of 23 pictures, in which each is linked to the one whose name is `step` further.
+  const auto sequences = [](uint32_t step, bool is_video) {
+    std::vector<Link> links;
+    for (uint32_t a = 0; a < 23; ++a) {
+      const auto [first, second] = std::minmax({a, (a + step) % 23});
+      links.push_back({{first, second}, std::vector<Match>(400)});
+      if (step > 2 && a < 22) links.push_back({{a, a + 1}, std::vector<Match>(50)});
+    }
+    return true_sequences(std::vector(23, Whereabouts{.is_video = is_video}), links).back() + 1;
+  };
+  EXPECT_EQ(sequences(1, false), 1);
+  EXPECT_EQ(sequences(2, false), 1);
+  EXPECT_EQ(sequences(7, false), 23);
+  EXPECT_EQ(sequences(7, true), 1);
+}
+
 TEST(Growth, RegistersEveryPictureFromOnePair) {
   Scene scene;
   scene.add_cloud(350, Vector3d::Zero(), {2.5, 1.5, 2.5});
   scene.add_orbit(24);
   const Observed observed = scene.observe();
-  const Evidence evidence{observed.features, observed.shoot.whereabouts, observed.matches};
+  const Evidence evidence{observed.features, observed.matches, std::vector<uint32_t>(24)};
   Model model{{Optic(Projection::kPerspective, pinhole().size, 760)},
               observed.shoot.lens_of,
               std::vector<std::optional<Pose>>(24)};
@@ -200,6 +219,9 @@ TEST(Growth, RegistersEveryPictureFromOnePair) {
   for (size_t i = 15; i < 24; ++i) moved.poses[i] = model.poses[i]->from({rotation_by({1, 1, 0})});
   const std::vector<uint32_t> tears = find_tears({links, hear()}, evidence, moved);
   EXPECT_THAT(tears, testing::ElementsAre(15));
+  EXPECT_THAT(open_tears(tears, model), testing::IsEmpty());
+  triangulate_all(moved, kOutlierLimit);
+  EXPECT_EQ(open_tears(tears, moved), tears);
   drop_torn(tears, evidence, moved);
   EXPECT_EQ(moved.registered(), 15);
 }

@@ -63,6 +63,7 @@ struct Scene {
   double false_share = 0.3;    // Of each pair's matches.
   double reach = 1e9;          // Of a camera's sight.
   size_t still_keypoints = 0;  // In the same place in every picture.
+  double shake = 0;            // Moves those by up to so many pixels.
 
   void add(const Vector3d& point, const Vector3d& facing = Vector3d::Zero()) {
     marks.push_back({point, facing, marks.size()});
@@ -144,7 +145,9 @@ struct Scene {
     }
     for (size_t i = 0; i < still_keypoints; ++i) {
       const Vector3d place = (anywhere(Random{5}.at(i)) + Vector3d::Ones()) / 2;
-      seen.push_back({marks.size() + i, {place.x() * size.width, place.y() * size.height}});
+      const Vector3d shift = shake * anywhere(random);
+      seen.push_back({marks.size() + i,
+                      {place.x() * size.width + shift.x(), place.y() * size.height + shift.y()}});
     }
     for (const auto& [look, pixel] : seen) {
       const Vec3f error = static_cast<float>(noise) * random.at(keypoints.size()).normal3();

@@ -5,8 +5,8 @@
 
 namespace splat::sfm {
 
-// Whether mere rotations explain the links, by the model's lenses or by others. A wrong lens makes
-// a rotation look like parallax, from which mapping would build a cylinder.
+// Whether mere turns and zooms explain the links, by the model's lenses or by others. A wrong lens
+// makes a rotation look like parallax, from which mapping would build a cylinder.
 bool has_only_turned(const Evidence& evidence, const Model& model, std::span<const Link> links);
 
 }  // namespace splat::sfm
