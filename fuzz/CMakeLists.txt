@@ -13,7 +13,8 @@ target_link_libraries(splat_fuzz PUBLIC splat_run)
 foreach(reader IN ITEMS ply dot_splat spz zip sog glb
     colmap_binary colmap_text transforms realityscan metashape opensfm
     dataset_zip photo camera_list checkpoint
-    ffmpeg_report found_model stages camera_tags renames render_mark photo_record history)
+    ffmpeg_report found_model stages camera_tags renames render_mark photo_record history
+    lpips_weights)
   add_executable(fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE splat_fuzz)
   target_link_options(fuzz_${reader} PRIVATE

@@ -1,5 +1,6 @@
-// libFuzzer entry points for what a run remembers.
+// libFuzzer entry points for what a run remembers, and for the weights that score it.
 #include "data/reposing.h"
+#include "formats/lpips_weights.h"
 #include "run/history.h"
 #include "survive.h"
 
@@ -25,6 +26,15 @@ int fuzz_photo_record(const char* data, size_t size) {
 
 int fuzz_history(const char* data, size_t size) {
   return survive([&](const Folder&) { to_json(history_from_json({data, size})); });
+}
+
+// A model.safetensors or a vgg.pth.
+int fuzz_lpips_weights(const char* data, size_t size) {
+  survive([&](const Folder&) { parse_vgg16("model.safetensors", {data, size}); });
+  return survive([&](const Folder&) {
+    LpipsWeights weights{std::vector<LpipsWeights::Layer>(13, {.outputs = 2})};
+    add_importance(weights, "vgg.pth", {data, size});
+  });
 }
 }
 

@@ -48,7 +48,8 @@ Camera camera_of(nb::handle object);
 nb::tuple lens_of(const Camera& c);
 Model model_of(nb::handle object);
 nb::tuple tuple_of(Model model);
-nb::tuple tuple_of(const Scores& scores);
+// With the keys of `eval --json`.
+nb::dict dict_of(const Scores& scores);
 // Valid during the call that `object` was passed to.
 Options options_of(nb::handle object);
 

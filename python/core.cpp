@@ -59,12 +59,29 @@ nb::tuple lens_of(const Camera& c) {
   return nb::make_tuple(c.width, c.height, c.fx, c.fy, c.cx, c.cy);
 }
 
-nb::tuple tuple_of(const Scores& scores) {
+nb::dict dict_of(const Scores& scores) {
+  const auto of_figures = [](const Figures& figures) {
+    nb::dict all;
+    all["psnr"] = figures.psnr;
+    all["ssim"] = figures.ssim;
+    all["psnr_predicted"] = figures.psnr_predicted;
+    all["psnr_corrected"] = figures.psnr_corrected;
+    all["lpips"] = figures.lpips;
+    return all;
+  };
+  const auto of_view = [&](const ViewScore& view) {
+    nb::dict all = of_figures(view);
+    all["name"] = text_of(view.name);
+    return all;
+  };
   nb::list views;
-  for (const ViewScore& view : scores.views) {
-    views.append(nb::make_tuple(text_of(view.name), view.psnr, view.ssim));
-  }
-  return nb::make_tuple(scores.psnr, scores.ssim, views);
+  for (const ViewScore& view : scores.views) views.append(of_view(view));
+  nb::dict all = of_figures(scores);
+  all["views"] = views;
+  all["worst"] = of_view(scores.worst);
+  all["predictor"] = text_of(scores.predictor);
+  if (scores.aligned) all["aligned"] = dict_of(*scores.aligned);
+  return all;
 }
 
 Options options_of(nb::handle object) {

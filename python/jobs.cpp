@@ -12,7 +12,8 @@ PosesJob poses_job(const Keywords& take) {
 
 EvalJob eval_job(const Keywords& take) {
   EvalJob job;
-  take("model", job.model)("dataset", job.data)("split", job.split);
+  take("model", job.model)("dataset", job.data)("split", job.split)("output", job.output);
+  take("align", job.align)("lpips", job.lpips)("lpips_weights", job.lpips_weights);
   return job;
 }
 
@@ -82,6 +83,14 @@ void bind_jobs(nb::module_& module) {
   module.def("view", [](const nb::dict& keywords, nb::handle options) {
     without_gil(
         [job = view_job({keywords}), options = options_of(options)] { view(job, options); });
+  });
+  module.def("evaluate", [](const nb::dict& keywords, nb::handle model, const Dataset& dataset,
+                            nb::handle options, int split) {
+    return dict_of(without_gil(
+        [&, job = eval_job({keywords}), model = model_of(model), options = options_of(options)] {
+          return evaluate(model, dataset, options,
+                          split < 0 ? std::nullopt : std::optional(static_cast<Split>(split)), job);
+        }));
   });
   module.def("bench", [](const nb::dict& keywords, nb::handle model, const Dataset& dataset,
                          nb::handle options) {

@@ -1,4 +1,4 @@
-// Models in memory: their files, scores and renders.
+// Models in memory: their files and renders.
 #include "binding.h"
 
 namespace splat::v1 {
@@ -13,13 +13,6 @@ void bind_models(nb::module_& module) {
       save_model(path, model, warn);
     });
   });
-  module.def(
-      "evaluate", [](nb::handle model, const Dataset& dataset, nb::handle options, int split) {
-        return tuple_of(without_gil([&, model = model_of(model), options = options_of(options)] {
-          return evaluate(model, dataset, options,
-                          split < 0 ? std::nullopt : std::optional(static_cast<Split>(split)));
-        }));
-      });
 
   nb::class_<Renderer>(module, "Renderer")
       .def("render",

@@ -77,7 +77,7 @@ nb::tuple run_training(const nb::dict& keywords, const Dataset* dataset, nb::han
     refined.append(nb::make_tuple(text_of(name), lens_of(c), c.world_to_camera, gain));
   }
   return nb::make_tuple(tuple_of(std::move(trained.model)),
-                        trained.scores ? nb::object(tuple_of(*trained.scores)) : nb::none(),
+                        trained.scores ? nb::object(dict_of(*trained.scores)) : nb::none(),
                         trained.finished, trained.steps, trained.train_seconds, trained.device,
                         trained.config, refined,
                         trained.folder.empty() ? nb::none() : nb::cast(trained.folder),

@@ -31,7 +31,7 @@ ENDINGS = {".h", ".cpp", ".cuh", ".cu", ".glsl", ".comp"}
 
 
 def layer_of(file: Path) -> str:
-    if file in (Path("include/splat/error.h"), Path("include/splat/jobs.h")):
+    if file.parent == Path("include/splat") and file.stem in ("error", "jobs", "scores"):
         return "base"
     return {"include": "api", "python": "python"}.get(file.parts[0], file.parts[1])
 

@@ -41,6 +41,10 @@ struct EvalJob {
   std::filesystem::path model{};
   std::filesystem::path data{};
   std::string split{};
+  std::filesystem::path output{};  // A folder, for each photo beside its render.
+  bool align = false;
+  bool lpips = false;
+  std::filesystem::path lpips_weights{};
 };
 
 struct RenderJob {
@@ -99,6 +103,11 @@ struct GateJob {
   std::string against{};
   std::filesystem::path findings{};
   std::string label{};
+  std::vector<std::filesystem::path> more_data{};  // Further scenes.
+  std::string score{};
+  bool align = false;
+  bool lpips = false;
+  std::filesystem::path lpips_weights{};
 };
 
 struct FindingsJob {

@@ -14,6 +14,7 @@
 
 #include "splat/error.h"
 #include "splat/jobs.h"
+#include "splat/scores.h"
 
 namespace splat::v1 {
 
@@ -125,20 +126,11 @@ class Dataset {
 // Writes the built-in scene as a dataset, in a new or empty folder.
 Report write_sample(const std::filesystem::path& folder);
 
-struct ViewScore {
-  std::string name;
-  double psnr = 0, ssim = 0;
-};
-
-struct Scores {
-  double psnr = 0, ssim = 0;  // Means over the views.
-  std::vector<ViewScore> views;
-};
-
 // The default split is test if the dataset has one, else val. Photos that the model was trained on
-// count only in the split `train`, and are seen from their refined poses.
+// count only in the split `train`, and are seen from their refined poses. The other arguments
+// take the place of `job.model`, `job.data` and `job.split`.
 Scores evaluate(const Model& model, const Dataset& dataset, const Options& options = {},
-                std::optional<Split> split = {});
+                std::optional<Split> split = {}, const EvalJob& job = {});
 
 struct Progress {
   uint64_t step = 0;

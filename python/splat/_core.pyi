@@ -12,7 +12,6 @@ from ._model import Model
 FlatModel: TypeAlias = tuple[
     Floats, Floats, Floats, Floats, Floats, int, bool, str, list[float], str
 ]
-FlatScores: TypeAlias = tuple[float, float, list[tuple[str, float, float]]]
 _Lens: TypeAlias = tuple[int, int, float, float, float, float]
 _Refined: TypeAlias = tuple[str, _Lens, list[float], list[float]]
 _Bytes: TypeAlias = NDArray[np.uint8]
@@ -75,7 +74,7 @@ def train(
     /,
 ) -> tuple[
     FlatModel,
-    FlatScores | None,
+    Json | None,
     bool,
     int,
     float,
@@ -86,7 +85,9 @@ def train(
     str,
     KeyboardInterrupt | None,
 ]: ...
-def evaluate(model: Model, dataset: Dataset, options: Options, split: int, /) -> FlatScores: ...
+def evaluate(
+    job: Json, model: Model, dataset: Dataset, options: Options, split: int, /
+) -> Json: ...
 def bench(job: Json, model: Model, dataset: Dataset, options: Options, /) -> str: ...
 def poses(job: Json, options: Options, /) -> str: ...
 def evaluate_files(job: Json, options: Options, /) -> str: ...

@@ -110,7 +110,8 @@ def train(
         Refined(name, Camera(*lens, np.reshape(matrix, (4, 4))), tuple(gain))
         for name, lens, matrix, gain in flat[7]
     ]
-    scores, metrics = flat[1] and scores_of(flat[1]), parsed(flat[9]) if flat[9] else None
+    scores = scores_of(flat[1]) if flat[1] else None
+    metrics = parsed(flat[9]) if flat[9] else None
     trained = Trained(shaped(flat[0]), scores, *flat[2:7], refined, flat[8], metrics)
     if (interrupt := flat[10]) is not None:
         vars(interrupt)["trained"] = trained

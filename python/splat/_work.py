@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal, NamedTuple
 
 from . import _core
-from ._arguments import Floats, Options, Path, Setting, instance, parsed
+from ._arguments import Floats, Json, Options, Path, Setting, instance, parsed
 from ._dataset import SPLITS, Camera, Dataset
 from ._errors import UsageError
 from ._model import Model, checked
@@ -15,6 +15,9 @@ class ViewScore:
     name: str
     psnr: float
     ssim: float
+    psnr_predicted: float
+    psnr_corrected: float
+    lpips: float | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,11 +27,26 @@ class Scores:
     psnr: float
     ssim: float
     views: list[ViewScore] = dataclasses.field(repr=False)
+    psnr_predicted: float
+    """With the camera's response, predicted without the photo."""
+    psnr_corrected: float
+    """With a gain and an offset for each channel, fitted to the photo."""
+    lpips: float | None
+    worst: ViewScore
+    predictor: str
+    """What the gains of `psnr_predicted` came from."""
+    aligned: "Scores | None"
+    """The same from poses that were fitted to the photos, with `align`."""
 
 
-def scores_of(flat: "_core.FlatScores") -> Scores:
-    psnr, ssim, views = flat
-    return Scores(psnr, ssim, [ViewScore(*view) for view in views])
+def scores_of(result: Json) -> Scores:
+    plain = ("psnr", "ssim", "psnr_predicted", "psnr_corrected", "lpips", "predictor")
+    return Scores(
+        views=[ViewScore(**view) for view in result["views"]],
+        worst=ViewScore(**result["worst"]),
+        aligned=scores_of(result["aligned"]) if result.get("aligned") else None,
+        **{key: result[key] for key in plain},
+    )
 
 
 def evaluate(
@@ -36,21 +54,28 @@ def evaluate(
     dataset: Dataset | Path | None = None,
     *,
     split: Literal["train", "val", "test"] | None = None,
+    output: Path | None = None,
+    align: bool = False,
+    lpips: bool = False,
+    lpips_weights: Path | None = None,
     config: Path | None = None,
     **settings: Setting,
 ) -> Scores:
     """Scores the standard render. The default split is test if there is one, else val.
 
     Give a Model and a Dataset, or paths. A run folder knows its own dataset.
+    The folder `output` gets each photo beside its render.
+    `lpips` downloads its weights once, unless `lpips_weights` is a folder of them.
     """
+    job, options = dict(locals()), Options(settings, config)
     if not isinstance(model, Model):
-        result = parsed(_core.evaluate_files(locals(), Options(settings, config)))
-        return Scores(result["psnr"], result["ssim"], [ViewScore(**v) for v in result["views"]])
+        return scores_of(parsed(_core.evaluate_files(job, options)))
     if split is not None and split not in SPLITS:
         raise UsageError(f"split must be train, val or test, not {split!r}")
     index = -1 if split is None else SPLITS.index(split)
     native = instance("dataset", dataset, Dataset)._native
-    return scores_of(_core.evaluate(checked(model), native, Options(settings, config), index))
+    job |= dict.fromkeys(["model", "dataset", "split"])
+    return scores_of(_core.evaluate(job, checked(model), native, options, index))
 
 
 class Depth(NamedTuple):

@@ -34,11 +34,7 @@ Splats checked(const Model& model);
 Vec3d origin_of(const Model& model);
 
 Camera published(const splat::Camera& camera);
-Scores published(const splat::Scores& scores);
 Model published(const Splats& splats, const Settings& settings, const History& history);
-
-Scores score(Engine& engine, std::span<const splat::View> views, const Settings& settings,
-             Observer& observer);
 
 // With the model's background as the default, if there is a model.
 SettingSources sources_of(const Options& options, const Model* model = nullptr);

@@ -59,8 +59,11 @@ Trained train_loaded(Run& run, viewer::RunPage& page, Caller& caller, const Opti
     trained.refined.push_back({name, published(camera), {gain.x, gain.y, gain.z}});
   }
   if (const auto views = held_out(run.dataset()); !views.empty()) {
-    trained.scores = result.scores ? published(*result.scores)
-                                   : score(run.engine(), views, run.settings(), caller);
+    trained.scores = result.scores
+                         ? *result.scores
+                         : splat::evaluate(run.engine(), views, background_of(run.settings()),
+                                           response_of(run.dataset(), report),
+                                           [&](size_t /*view*/) { caller.check(); });
   }
   return trained;
 }

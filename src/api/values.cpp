@@ -85,12 +85,6 @@ Model published(const Splats& splats, const Settings& settings, const History& h
           to_json(history)};
 }
 
-Scores published(const splat::Scores& scores) {
-  Scores copy{scores.psnr, scores.ssim};
-  for (const auto& [name, psnr, ssim] : scores.views) copy.views.push_back({name, psnr, ssim});
-  return copy;
-}
-
 Model load_model(const fs::path& path, const Warn& warn) {
   const OpenedModel model = with_threads(0, [&] { return open_model(path); });
   Caller({.warn = warn}).warn_all(model.warnings);

@@ -7,6 +7,7 @@
 #include "config/effect.h"
 #include "data/reposing.h"
 #include "run/inputs.h"
+#include "run/scoring.h"
 #include "train/engines.h"
 
 namespace splat::v1 {
@@ -32,19 +33,16 @@ Dataset::State fitted_to(const Model& model, const Splats& splats, const Dataset
 
 }  // namespace
 
-Scores score(Engine& engine, std::span<const splat::View> views, const Settings& settings,
-             Observer& observer) {
-  return published(splat::evaluate(engine, views, background_of(settings),
-                                   [&](size_t /*view*/) { observer.check(); }));
-}
-
 Scores evaluate(const Model& model, const Dataset& dataset, const Options& options,
-                std::optional<Split> split) {
+                std::optional<Split> split, const EvalJob& job) {
+  require_effect(job.model.empty() && job.data.empty() && job.split.empty(),
+                 "a path or the job's split", "with a model that is loaded");
   const SettingSources sources = sources_of(options, &model);
   const Settings settings =
       with_data_of(&dataset, load_settings(sources, Purpose::evaluate), sources);
   const Splats splats = checked(model);
   Caller caller(options);
+  Scorer scorer(job, {{}, dataset.state().path, {{"--config", sources.config}}}, caller);
   const Dataset::State state = fitted_to(model, splats, dataset, caller);
   const std::span<const splat::View> views = split ? state.views(*split) : held_out(state.contents);
   if (views.empty() &&
@@ -58,7 +56,9 @@ Scores evaluate(const Model& model, const Dataset& dataset, const Options& optio
                              "the split");
   }
   return caller.run(settings.threads, [&] {
-    return score(*viewing_engine(splats, settings), views, settings, caller);
+    return scorer.score(*viewing_engine(splats, settings), splats.sh_degree, views,
+                        background_of(settings),
+                        response_of(state.contents, history_from_json(model.history)));
   });
 }
 

@@ -78,6 +78,15 @@ Parameter sfm_parameter() {
                 kSolverNames);
 }
 
+Parameter lpips_parameter() {
+  return flag("--lpips", "Also measure LPIPS. The first use downloads 553 MB of weights.");
+}
+
+Parameter lpips_weights_parameter() {
+  return {"--lpips-weights", "Read model.safetensors and vgg.pth here, and download nothing.",
+          "DIR"};
+}
+
 Parameter port_parameter() {
   return {"--port",
           fmt::format("The viewer's port, or 0 for any. The default is the first free one from {}.",

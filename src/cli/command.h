@@ -70,6 +70,8 @@ std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose
 // One of those, for a command that takes no --set.
 Parameter named_flag(std::string_view name);
 Parameter sfm_parameter();
+Parameter lpips_parameter();
+Parameter lpips_weights_parameter();
 Parameter port_parameter();
 Parameter host_parameter();
 

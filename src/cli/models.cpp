@@ -70,10 +70,16 @@ Command eval_command() {
           {model_parameter(),
            {.name = "DATA",
             .help = "A dataset, or the video or photos that were trained on. A run knows its own."},
-           split_parameter()},
+           split_parameter(),
+           output("Write each photo beside its render, into this folder.", "DIR"),
+           flag("--align", "Also score after fitting each view's pose to its photo."),
+           lpips_parameter(),
+           lpips_weights_parameter()},
           Purpose::evaluate),
       [](const Arguments& given) {
-        const EvalJob job{given.text("MODEL"), given.text("DATA"), given.text("--split")};
+        const EvalJob job{given.text("MODEL"),          given.text("DATA"),   given.text("--split"),
+                          given.text("--output"),       given.has("--align"), given.has("--lpips"),
+                          given.text("--lpips-weights")};
         return deliver(given, run_eval(job, given.sources, console()));
       }};
 }

@@ -2,6 +2,7 @@
 // read_dataset() does the rest in the same way for all of them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,8 @@ struct Shot {
   Vec3d translation{};
   PhotoId id{};
   bool is_stray = false;
-  bool is_mask_suffixed = false;  // Found by a name such as a_mask.png.
+  bool is_mask_suffixed = false;         // Found by a name such as a_mask.png.
+  std::optional<double> log_exposure{};  // See log_exposure_in().
 
   [[nodiscard]] Vec3d position() const { return -1.0 * (translation * rotation); }
 };

@@ -81,6 +81,7 @@ void fit_to_photo(ShotEntry& entry) {
                      size.width, size.height, shot.lens.size.width, shot.lens.size.height);
   }
   shot.lens = *fitted;
+  if (const ExifPointer exif = read_exif(shot.file)) shot.log_exposure = log_exposure_in(*exif);
 }
 
 // A lens that is not possible may hold a NaN, and so cannot be a key.

@@ -53,7 +53,10 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
   auto picture =
       in_background([&] { return failure_of([&] { write_render(run / kPreviewFile, sheet); }); });
   std::optional<Scores> scores;
-  if (!scored.empty()) scores = evaluate(ending.engine, scored, background);
+  if (!scored.empty()) {
+    scores = evaluate(ending.engine, scored, background,
+                      response_in_metrics(ending.dataset, ending.job.metrics));
+  }
   const Orbit orbit = orbit_of(ending.dataset.train, Scenery(splats), ending.engine);
   const std::string exports_failure = models.get();
   const std::string picture_failure = picture.get();

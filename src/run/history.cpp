@@ -39,26 +39,48 @@ std::map<uint64_t, const Shot*> trained_shots(const PhotoRecord& record) {
   return shots;
 }
 
-void take_refined(Dataset& dataset, const History& history) {
+std::map<std::string, Vec3f> stages_in(const JsonReader& json) {
+  std::map<std::string, Vec3f> stages;
+  if (const std::optional<JsonReader> table = json.find("image_stages")) {
+    for (const auto& [name, value] : table->members())
+      stages[name] = vector_at(value.numbers(3)).as<float>();
+  }
+  return stages;
+}
+
+// For each training view: what the history has of it, or null.
+std::vector<const RefinedView*> refined_for(const Dataset& dataset, const History& history) {
+  std::vector<const RefinedView*> matches(dataset.train.size());
   const auto shots =
       history.record ? trained_shots(*history.record) : std::map<uint64_t, const Shot*>();
-  std::map<std::string, const Camera*> by_name;
-  for (const RefinedView& view : history.refined) by_name[view.name] = &view.camera;
-  for (View& view : dataset.train) {
+  // Photos that were given in memory have no shots, and their names need not differ.
+  const bool by_place =
+      history.record && history.record->shots.empty() &&
+      std::ranges::equal(history.refined, dataset.train, {}, &RefinedView::name, &View::name);
+  std::map<std::string, const RefinedView*> by_name;
+  for (const RefinedView& view : history.refined) by_name[view.name] = &view;
+  for (size_t i = 0; i < matches.size(); ++i) {
+    const View& view = dataset.train[i];
+    if (by_place && history.record->seen.trained().contains(view.id))
+      matches[i] = &history.refined[i];
     const auto shot = shots.find(view.id.pose);
     if (history.record && shot == shots.end()) continue;
     // The photo may have been renamed. A wide one's faces have names of their own.
     auto found = history.record ? by_name.find(inner_path(shot->second->name)) : by_name.end();
     if (found == by_name.end()) found = by_name.find(view.name);
     // A correction is small, so a camera that is far from it is another.
-    if (found == by_name.end() || length(found->second->rotation.z - view.camera.rotation.z) > 0.2)
-      continue;
-    view.camera.rotation = found->second->rotation;
-    view.camera.translation = found->second->translation;
+    if (found != by_name.end() &&
+        length(found->second->camera.rotation.z - view.camera.rotation.z) <= 0.2) {
+      matches[i] = found->second;
+    }
   }
+  return matches;
 }
 
-void take_corrections(Dataset& dataset, const History& history) {
+// The same for a checkpoint.
+std::vector<const ViewFit*> corrections_for(const Dataset& dataset, const History& history) {
+  std::vector<const ViewFit*> matches(dataset.train.size());
+  if (history.corrections.empty()) return matches;
   std::map<uint64_t, size_t> places;
   if (history.record) {
     for (const Shot& shot : history.record->shots) {
@@ -68,13 +90,13 @@ void take_corrections(Dataset& dataset, const History& history) {
   }
   // With wide photos, or with no record, only the very same views can be matched.
   const bool by_photo = places.size() == history.corrections.size();
-  if (!by_photo && dataset.train.size() != history.corrections.size()) return;
-  for (size_t i = 0; i < dataset.train.size(); ++i) {
-    View& view = dataset.train[i];
-    if (history.record && !places.contains(view.id.pose)) continue;
-    const auto& [turn, shift] = history.corrections[by_photo ? places[view.id.pose] : i];
-    view.camera = view.camera.moved(turn, shift);
+  if (!by_photo && dataset.train.size() != history.corrections.size()) return matches;
+  for (size_t i = 0; i < matches.size(); ++i) {
+    const uint64_t pose = dataset.train[i].id.pose;
+    if (history.record && !places.contains(pose)) continue;
+    matches[i] = &history.corrections[by_photo ? places[pose] : i];
   }
+  return matches;
 }
 
 // Another file of such a name may have been turned or cut since, or be of another scene.
@@ -112,6 +134,7 @@ History history_of(const fs::path& model) {
     if (const auto data = metrics.find("data")) history.data = data->text();
     if (const auto origin = metrics.find("origin")) history.origin = vector_at(origin->numbers(3));
     history.refined = refined_in(metrics);
+    history.stages = stages_in(metrics);
   }
   if (fs::exists(run / kPhotosFile)) {
     const PhotoRecord& record =
@@ -146,25 +169,38 @@ std::string to_json(std::span<const RefinedView> refined) {
 std::string to_json(const History& history) {
   if (history.run.empty() && !history.record && !history.trained_on_all) return {};
   auto corrections = nlohmann::ordered_json::array();
-  for (const auto& [turn, shift] : history.corrections) {
-    corrections.push_back({turn.x, turn.y, turn.z, shift.x, shift.y, shift.z});
+  auto gains = nlohmann::ordered_json::array();
+  for (const ViewFit& fit : history.corrections) {
+    corrections.push_back(
+        {fit.turn.x, fit.turn.y, fit.turn.z, fit.shift.x, fit.shift.y, fit.shift.z});
+    gains.push_back({fit.gain.x, fit.gain.y, fit.gain.z});
   }
-  return fmt::format(
-      R"({{"version": 1, "trained_on_all": {}, "refined": {}, "corrections": {}, "photos": {}}})",
-      history.trained_on_all, to_json(history.refined), corrections.dump(),
-      history.record ? to_json(*history.record) : "null");
+  auto stages = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : history.stages) stages[name] = {value.x, value.y, value.z};
+  return fmt::format(R"({{"version": 1, "trained_on_all": {}, "refined": {}, "corrections": {}, )"
+                     R"("gains": {}, "image_stages": {}, "photos": {}}})",
+                     history.trained_on_all, to_json(history.refined), corrections.dump(),
+                     gains.dump(),
+                     stages.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                     history.record ? to_json(*history.record) : "null");
 }
 
 History history_from_json(std::string_view text) {
   if (text.empty()) return {};
   const JsonReader json("the model's history", text);
   History history{.trained_on_all = json.member("trained_on_all").boolean(),
-                  .refined = refined_in(json)};
+                  .refined = refined_in(json),
+                  .stages = stages_in(json)};
   if (const auto photos = json.find("photos")) history.record = photo_record_of(*photos);
   for (const JsonReader& item : json.member("corrections").items()) {
     const std::vector<double> n = item.numbers(6);
-    history.corrections.emplace_back(vector_at(n), vector_at(std::span(n).subspan(3)));
+    history.corrections.push_back({.turn = vector_at(n).as<float>(),
+                                   .shift = vector_at(std::span(n).subspan(3)).as<float>()});
   }
+  const std::optional<JsonReader> list = json.find("gains");
+  const std::vector<JsonReader> gains = list ? list->items() : std::vector<JsonReader>();
+  for (size_t i = 0; i < std::min(gains.size(), history.corrections.size()); ++i)
+    history.corrections[i].gain = vector_at(gains[i].numbers(3)).as<float>();
   return history;
 }
 
@@ -219,8 +255,37 @@ void fit_to_model(Dataset& dataset, const Splats& splats, const History& history
   }
   for (Point& point : dataset.points) point.position += (-1.0 * shift).as<float>();
   dataset.origin += shift;
-  if (!history.refined.empty()) take_refined(dataset, history);
-  if (!history.corrections.empty()) take_corrections(dataset, history);
+  const auto refined = refined_for(dataset, history);
+  const auto corrections = corrections_for(dataset, history);
+  for (size_t i = 0; i < dataset.train.size(); ++i) {
+    Camera& camera = dataset.train[i].camera;
+    if (const RefinedView* view = refined[i]) {
+      camera.rotation = view->camera.rotation;
+      camera.translation = view->camera.translation;
+    }
+    if (const ViewFit* fit = corrections[i])
+      camera = camera.moved(fit->turn.as<double>(), fit->shift.as<double>());
+  }
+}
+
+Response response_of(const Dataset& dataset, const History& history) {
+  const auto refined = refined_for(dataset, history);
+  const auto corrections = corrections_for(dataset, history);
+  std::vector<std::optional<RefinedView>> fitted(dataset.train.size());
+  for (size_t i = 0; i < fitted.size(); ++i) {
+    const View& view = dataset.train[i];
+    if (refined[i] != nullptr) fitted[i] = *refined[i];
+    if (corrections[i] != nullptr) fitted[i] = {view.name, view.camera, corrections[i]->gain};
+  }
+  return {dataset, fitted, history.stages};
+}
+
+Response response_in_metrics(const Dataset& dataset, std::string_view metrics) {
+  const JsonReader json(kMetricsFile, metrics);
+  TrainReport report{.refined = refined_in(json), .stages = stages_in(json)};
+  // A run that is completed later may have lost photos since.
+  if (report.refined.size() == dataset.train.size()) return response_of(dataset, report);
+  return response_of(dataset, History{.refined = report.refined, .stages = report.stages});
 }
 
 }  // namespace splat

@@ -21,8 +21,9 @@ struct History {
   bool trained_on_all = false;  // With no record: that it was trained without --eval.
   Vec3d origin{};
   std::vector<RefinedView> refined;  // Of their cameras, only the poses hold.
-  // In a checkpoint: a turn and a shift for each training view, in their order.
-  std::vector<std::pair<Vec3d, Vec3d>> corrections;
+  // In a checkpoint: the gain, turn and shift of each training view, in their order.
+  std::vector<ViewFit> corrections;
+  std::map<std::string, Vec3f> stages;  // As in TrainReport.
 };
 
 // The folder of a run's own model, export or checkpoint. Any other path stays as it is.
@@ -47,6 +48,11 @@ void hold_out_only_unseen(Dataset& dataset, const History& history);
 // What takes the model's positions into the dataset's frame. Two sets of cameras from one survey
 // are each moved to the origin, by different amounts.
 Vec3d shift_into(const Dataset& dataset, const Splats& splats, Vec3d origin);
+
+// For a dataset that has been through fit_to_model().
+Response response_of(const Dataset& dataset, const History& history);
+// For the dataset that was trained on, from the text of metrics.json.
+Response response_in_metrics(const Dataset& dataset, std::string_view metrics);
 
 // Moves the dataset into the model's frame, and gives the training views their refined poses.
 void fit_to_model(Dataset& dataset, const Splats& splats, const History& history);

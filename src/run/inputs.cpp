@@ -19,6 +19,7 @@
 #include "sfm/import/source.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
+#include "train/stage_fits.h"
 
 namespace splat {
 namespace {
@@ -43,9 +44,8 @@ OpenedModel open_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf) {
     model.settings = portable(from_toml(checkpoint.config, path.string()));
     history.trained_on_all = !history.record && !model.settings->data.eval;
     history.refined.clear();
-    for (const ViewFit& fit : checkpoint.views) {
-      history.corrections.emplace_back(fit.turn.as<double>(), fit.shift.as<double>());
-    }
+    history.corrections = std::move(checkpoint.views);
+    history.stages = StageFits::shared_of(checkpoint.stages);
     return model;
   }
   ModelFile file = read_model_file(path, spz_axes);

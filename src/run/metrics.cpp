@@ -32,7 +32,10 @@ Metrics metrics_of(const OrderedJson& json) {
       .train_seconds = json.at("train_seconds"),
       .orbit = {vector_of(orbit.at("centre")), vector_of(orbit.at("up")),
                 vector_of(orbit.at("eye")), orbit.at("zoom"), orbit.value("degrees", 360.0)}};
-  if (json.contains("psnr")) metrics.scores = Scores{json.at("psnr"), json.at("ssim")};
+  if (json.contains("psnr")) {
+    const double psnr = json.at("psnr");
+    metrics.scores = {psnr, json.at("ssim"), json.value("psnr_predicted", psnr)};
+  }
   metrics.has_extra_loss = json.value("extra_loss", false);
   const OrderedJson stages = json.value("image_stages", OrderedJson::object());
   for (const auto& stage : stages.items())
@@ -51,7 +54,11 @@ std::string metrics_json(const RunFacts& run) {
                    {"splats", report.splats},
                    {"sh_degree", report.settings.sh_degree},
                    {"psnr", nullptr},
-                   {"ssim", nullptr}};
+                   {"ssim", nullptr},
+                   {"psnr_predicted", nullptr},
+                   {"psnr_corrected", nullptr},
+                   {"predictor", nullptr},
+                   {"worst", nullptr}};
   json.update({{"train_seconds", report.train_seconds},
                {"setup_seconds", report.setup_seconds},
                {"density_seconds", report.density_seconds},
@@ -81,10 +88,16 @@ std::string scored_metrics(const std::string& metrics, const std::optional<Score
                    {"zoom", orbit.zoom}};
   if (orbit.degrees < 360) json["orbit"]["degrees"] = orbit.degrees;
   if (scores) {
-    json.update({{"psnr", scores->psnr}, {"ssim", scores->ssim}});
+    json.update({{"psnr", scores->psnr},
+                 {"ssim", scores->ssim},
+                 {"psnr_predicted", scores->psnr_predicted},
+                 {"psnr_corrected", scores->psnr_corrected},
+                 {"predictor", scores->predictor},
+                 {"worst", {{"name", scores->worst.name}, {"psnr", scores->worst.psnr}}}});
   } else {
-    json.erase("psnr");
-    json.erase("ssim");
+    for (const char* key :
+         {"psnr", "ssim", "psnr_predicted", "psnr_corrected", "predictor", "worst"})
+      json.erase(key);
   }
   return indented(json);
 }

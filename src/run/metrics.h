@@ -33,7 +33,7 @@ struct Metrics {
   int64_t splats = 0;
   std::string device;
   double train_seconds = 0;
-  std::optional<Scores> scores;  // Without their views.
+  std::optional<Figures> scores;  // Without `psnr_corrected`, which 0.1.0 did not store.
   Orbit orbit{};
   std::map<std::string, Vec3f> image_stages{};
   bool has_extra_loss = false;

@@ -104,6 +104,17 @@ Photo preview(Engine& engine, std::span<const View> views, Vec3f background) {
   return sheet;
 }
 
+Photo side_by_side(const Photo& photo, const Image& render, Vec3f background) {
+  Photo both(2 * photo.width, photo.height);
+  for (int y = 0; y < photo.height; ++y) {
+    for (int x = 0; x < photo.width; ++x) {
+      both.at(x, y) = to_rgba8(composite(photo.at(x, y), background));
+      both.at(photo.width + x, y) = to_rgba8(render.at(x, y));
+    }
+  }
+  return both;
+}
+
 std::string chart_svg(std::span<const LogRow> log) {
   std::string svg =
       "<svg xmlns='http://www.w3.org/2000/svg' width='730' height='610' viewBox='0 0 730 610' "

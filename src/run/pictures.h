@@ -12,6 +12,9 @@ namespace splat {
 // Up to four of the views, each photo to the left of its render.
 Photo preview(Engine& engine, std::span<const View> views, Vec3f background);
 
+// At full size, with the photo on the left.
+Photo side_by_side(const Photo& photo, const Image& render, Vec3f background);
+
 // Loss, PSNR and splat count against time.
 std::string chart_svg(std::span<const LogRow> log);
 

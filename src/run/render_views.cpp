@@ -27,19 +27,6 @@ std::string file_name(const std::string& photo, bool with_folders) {
   return text;
 }
 
-// A photo's name as a file name: without its extension, and with its folders only if needed.
-void name_as_files(std::vector<View>& views) {
-  std::set<std::string> taken;
-  for (const View& view : views) taken.insert(file_name(view.name, false));
-  const bool with_folders = taken.size() < views.size();
-  taken.clear();
-  for (View& view : views) {
-    const std::string stem = file_name(view.name, with_folders);
-    view.name = stem;
-    for (int n = 2; !taken.insert(view.name).second; ++n) view.name = fmt::format("{}-{}", stem, n);
-  }
-}
-
 Orbit chosen_orbit(const RenderJob& job, const Subject& subject) {
   if (job.up.empty()) {
     if (const std::optional<Orbit> own = orbit_of_run(subject.model, subject.observer)) {
@@ -151,6 +138,18 @@ void fit_for_video(std::vector<View>& views) {
 }  // namespace
 
 bool wants_video(const RenderJob& job) { return lower_case(job.output.string()).ends_with(".mp4"); }
+
+void name_as_files(std::vector<View>& views) {
+  std::set<std::string> taken;
+  for (const View& view : views) taken.insert(file_name(view.name, false));
+  const bool with_folders = taken.size() < views.size();
+  taken.clear();
+  for (View& view : views) {
+    const std::string stem = file_name(view.name, with_folders);
+    view.name = stem;
+    for (int n = 2; !taken.insert(view.name).second; ++n) view.name = fmt::format("{}-{}", stem, n);
+  }
+}
 
 bool wants_still(const RenderJob& job) {
   const fs::path& output = job.output;

@@ -17,4 +17,7 @@ inline double frames_per_second(const RenderJob& job) { return job.fps.value_or(
 // even on both sides.
 std::vector<View> chosen_views(const RenderJob& job, const Subject& subject);
 
+// Makes each name that of a file: without its extension, and with its folders only if needed.
+void name_as_files(std::vector<View>& views);
+
 }  // namespace splat

@@ -198,6 +198,7 @@ RunResult Run::train(TrainHooks& hooks) {
   }
   const TrainReport report = fit_model(hooks);
   history_.refined = report.refined;
+  history_.stages = report.stages;
   if (folder_ && !report.finished) keeper_->stop(*engine_, report);
   if (!folder_ || !report.finished) return {report};
   folder_->keep();
@@ -222,6 +223,10 @@ Report Run::summary() const {
   if (metrics.scores) {
     text += fmt::format("PSNR {:.2f} dB and SSIM {:.4f} on {} held-out views.\n",
                         metrics.scores->psnr, metrics.scores->ssim, held_out(dataset_).size());
+    if (metrics.scores->psnr_predicted != metrics.scores->psnr) {
+      text += fmt::format("PSNR {:.2f} dB with the camera's response predicted.\n",
+                          metrics.scores->psnr_predicted);
+    }
   }
   text += fmt::format("Model:   {}\nPicture: {}", (*folder_ / kModelFile).string(),
                       (*folder_ / kPreviewFile).string());

@@ -28,6 +28,24 @@ void learn_gain(ViewFit& fit, const Feedback& feedback) {
 
 }  // namespace
 
+// Turning and stepping aside change a picture almost alike. So Adam works on turns, and on circling
+// the subject, which is the difference between them.
+void step_pose(ViewFit& fit, const PoseGradient<double>& gradient, double depth, double radians) {
+  const auto [turn, shift] = gradient;
+  const std::array slopes{
+      turn.x, turn.y, turn.z, depth * shift.x - turn.y, depth * shift.y + turn.x, depth * shift.z};
+  const auto adam = Adam<float>::at_step(0.3, 0.8, 1e-12, fit.visits);
+  const auto rate = static_cast<float>(radians);
+  std::array<float, 6> move{};
+  for (size_t i = 0; i < move.size(); ++i) {
+    adam_accumulate(adam, static_cast<float>(slopes[i]), fit.first_moments[i],
+                    fit.second_moments[i]);
+    move[i] = -rate * adam_direction(adam, fit.first_moments[i], fit.second_moments[i]);
+  }
+  fit.turn += Vec3f{move[0] + move[4], move[1] - move[3], move[2]};
+  fit.shift += static_cast<float>(depth) * Vec3f{move[3], move[4], move[5]};
+}
+
 Corrections::Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
                          const Checkpoint* resume)
     : refine_(settings.refine),
@@ -65,26 +83,11 @@ void Corrections::learn(size_t view, const Feedback& feedback, const Moment& mom
   if (ends_pass(moment)) centre();
 }
 
-// Turning and stepping aside change a picture almost alike. So Adam works on turns, and on circling
-// the subject, which is the difference between them.
 void Corrections::learn_pose(size_t view, const PoseGradient<double>& gradient, double progress) {
   constexpr double kLastRate = 0.02;  // Over the first.
-  ViewFit& fit = fits_[view];
   const double depth =
       greater(views_[view].camera.from_world(layout_.centre).z, 0.2 * layout_.distance);
-  const auto [turn, shift] = gradient;
-  const std::array slopes{
-      turn.x, turn.y, turn.z, depth * shift.x - turn.y, depth * shift.y + turn.x, depth * shift.z};
-  const auto adam = Adam<float>::at_step(0.3, 0.8, 1e-12, fit.visits);
-  const auto rate = static_cast<float>(refine_.pose_rate * std::pow(kLastRate, progress));
-  std::array<float, 6> move{};
-  for (size_t i = 0; i < move.size(); ++i) {
-    adam_accumulate(adam, static_cast<float>(slopes[i]), fit.first_moments[i],
-                    fit.second_moments[i]);
-    move[i] = -rate * adam_direction(adam, fit.first_moments[i], fit.second_moments[i]);
-  }
-  fit.turn += Vec3f{move[0] + move[4], move[1] - move[3], move[2]};
-  fit.shift += static_cast<float>(depth) * Vec3f{move[3], move[4], move[5]};
+  step_pose(fits_[view], gradient, depth, refine_.pose_rate * std::pow(kLastRate, progress));
 }
 
 bool Corrections::is_due(const Moment& moment) const {

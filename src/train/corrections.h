@@ -15,6 +15,9 @@
 
 namespace splat {
 
+// Moves the fit's pose by about `radians`, for a subject at `depth`. Its visits count this one.
+void step_pose(ViewFit& fit, const PoseGradient<double>& gradient, double depth, double radians);
+
 class Corrections {
  public:
   // `resume` is null for a new run. The other arguments must outlive this.

@@ -2,25 +2,18 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <vector>
 
 #include "raster/engine.h"
+#include "splat/scores.h"
+#include "train/scoring/response.h"
 
 namespace splat {
 
-struct ViewScore {
-  std::string name;
-  double psnr = 0;
-  double ssim = 0;
-};
+using v1::Figures;
+using v1::Scores;
+using v1::ViewScore;
 
-// Means over the views.
-struct Scores {
-  double psnr = 0;
-  double ssim = 0;
-  std::vector<ViewScore> views;
-};
+class Lpips;
 
 // At most 100 dB, so that a perfect picture still has a number.
 double psnr_of(double mean_squared_error);
@@ -33,6 +26,10 @@ inline std::span<const View> held_out(const Dataset& dataset) {
 // Renders the engine's splats from each view and compares the clamped render with the photo.
 // `starting` is as in render_each.
 Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
-                const std::function<void(size_t)>& starting = {});
+                const Response& response = {}, const std::function<void(size_t)>& starting = {});
+
+// The view's `lpips`. `poll` is called often, on this thread.
+double evaluate_lpips(Engine& engine, const View& view, Vec3f background, const Lpips& network,
+                      const std::function<void()>& poll);
 
 }  // namespace splat

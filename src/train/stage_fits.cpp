@@ -96,6 +96,15 @@ StageFits::Saved StageFits::saved_of(const std::map<std::string, Vec3f>& shared)
   return saved;
 }
 
+std::map<std::string, Vec3f> StageFits::shared_of(const Saved& saved) {
+  std::map<std::string, Vec3f> shared;
+  for (const auto& [name, values] : saved) {
+    if (values.size() * sizeof(float) == sizeof(Fit))
+      shared[name] = {values[0], values[1], values[2]};
+  }
+  return shared;
+}
+
 std::map<std::string, Vec3f> StageFits::shared() const {
   std::map<std::string, Vec3f> values;
   for (size_t i = 0; i < stages_.size(); ++i) {

@@ -46,6 +46,8 @@ class StageFits {
   [[nodiscard]] std::map<std::string, Vec3f> shared() const;
   // Those again, with Adam starting afresh.
   static Saved saved_of(const std::map<std::string, Vec3f>& shared);
+  // The inverse. It passes over the stages that have parameters for several photos.
+  static std::map<std::string, Vec3f> shared_of(const Saved& saved);
 
  private:
   struct Fit {

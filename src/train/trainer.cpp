@@ -360,6 +360,12 @@ class Trainer {
 
 }  // namespace
 
+Response response_of(const Dataset& dataset, const TrainReport& report) {
+  const std::vector<std::optional<RefinedView>> fitted(report.refined.begin(),
+                                                       report.refined.end());
+  return {dataset, fitted, report.stages};
+}
+
 void require_same_settings(const Settings& run, const Settings& resumed) {
   const auto changed = differences(run, resumed);
   if (changed.empty()) return;
@@ -379,7 +385,8 @@ Trained train(const Dataset& dataset, const Settings& settings, const Splats* mo
   Trained trained{.report = fit(*engine, dataset, settings, hooks, {.model = model})};
   trained.splats = engine->splats();
   if (const auto views = held_out(dataset); !views.empty()) {
-    trained.scores = evaluate(*engine, views, background_of(settings));
+    trained.scores =
+        evaluate(*engine, views, background_of(settings), response_of(dataset, trained.report));
   }
   return trained;
 }

@@ -32,12 +32,6 @@ struct TrainHooks {
   double chunk_seconds = 0.2;       // About the longest that a chunk takes. Read before each.
 };
 
-struct RefinedView {
-  std::string name;
-  Camera camera;
-  Vec3f gain;
-};
-
 struct TrainReport {
   Settings settings;     // Resolved: training with these repeats the run.
   bool finished = true;  // False after `stop`.
@@ -53,6 +47,9 @@ struct TrainReport {
   std::map<std::string, Vec3f> stages;  // The parameters that all photos share, by image stage.
   bool has_extra_loss = false;
 };
+
+// For the dataset that was trained on.
+Response response_of(const Dataset& dataset, const TrainReport& report);
 
 // Throws UsageError if a setting that shapes the model is not the run's.
 void require_same_settings(const Settings& run, const Settings& resumed);

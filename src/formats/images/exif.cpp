@@ -1,5 +1,6 @@
 #include "formats/images/exif.h"
 
+#include <cmath>
 #include <cstdlib>
 #include <new>
 #include <string>
@@ -22,6 +23,23 @@ uint32_t exif_number(ExifData& exif, ExifIfd folder, ExifTag tag) {
   const ExifByteOrder order = exif_data_get_byte_order(&exif);
   if (entry->format == EXIF_FORMAT_SHORT) return exif_get_short(entry->data, order);
   return entry->format == EXIF_FORMAT_LONG ? exif_get_long(entry->data, order) : 0;
+}
+
+std::optional<double> log_exposure_in(ExifData& exif) {
+  const auto log_of = [&](ExifTag tag) -> std::optional<double> {
+    const ExifEntry* entry = exif_content_get_entry(exif.ifd[EXIF_IFD_EXIF], tag);
+    if (entry == nullptr || entry->format != EXIF_FORMAT_RATIONAL ||
+        entry->size < sizeof(ExifRational)) {
+      return std::nullopt;
+    }
+    const auto [above, below] = exif_get_rational(entry->data, exif_data_get_byte_order(&exif));
+    if (above == 0 || below == 0) return std::nullopt;
+    return std::log(above) - std::log(below);
+  };
+  const std::optional<double> time = log_of(EXIF_TAG_EXPOSURE_TIME);
+  if (!time) return std::nullopt;
+  const uint32_t iso = exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_ISO_SPEED_RATINGS);
+  return *time + (iso > 0 ? std::log(iso) : 0) - 2 * log_of(EXIF_TAG_FNUMBER).value_or(0);
 }
 
 unsigned char* add_exif_tag(ExifData& exif, ExifIfd folder, ExifTag tag, ExifFormat format,

@@ -4,6 +4,7 @@
 #include <libexif/exif-data.h>
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace splat {
@@ -16,6 +17,10 @@ ExifPointer parse_exif(std::string_view block);
 
 // The tag's value, or 0 if it is absent or no whole number.
 uint32_t exif_number(ExifData& exif, ExifIfd folder, ExifTag tag);
+
+// The log of exposure time · ISO / f-number², which a photo's light is proportional to. Nothing
+// without the time; either of the others may be absent, and then counts as 1.
+std::optional<double> log_exposure_in(ExifData& exif);
 
 // Adds a tag of `count` zeros, and gives its bytes.
 unsigned char* add_exif_tag(ExifData& exif, ExifIfd folder, ExifTag tag, ExifFormat format,
