@@ -57,6 +57,8 @@ BenchJob bench_job(const Keywords& take) {
 GateJob gate_job(const Keywords& take) {
   GateJob job;
   take("dataset", job.data)("against", job.against)("findings", job.findings)("label", job.label);
+  take("more_data", job.more_data)("score", job.score)("align", job.align)("lpips", job.lpips);
+  take("lpips_weights", job.lpips_weights);
   return job;
 }
 

@@ -113,7 +113,26 @@ def test_gate_fails_a_worse_recipe(splat, sample):
     assert gate["upper_db"] == pytest.approx(statistics.mean(deltas) + reach)
 
 
-def test_gate_needs_held_out_views(splat, colmap):
+def test_gate_takes_several_scenes_and_can_say_better(splat, sample, colmap, tmp_path):
+    words = [*CPU, "--downscale", 5, "--max-splats", 100, "--eval", "--steps", 1]
+    words += ["--against", "steps=40", "--score", "psnr_corrected", "--findings", tmp_path]
+    gate = splat.json("gate", sample, colmap, *words)
+    assert (gate["verdict"], gate["pass"]) == ("better", True)
+    assert [scene["label"] for scene in gate["scenes"]] == ["sample", "colmap"]
+    for scene in gate["scenes"]:
+        a, b = (scene["means"]["psnr_corrected"][arm] for arm in "ab")
+        assert scene["delta_db"] == pytest.approx(b - a)
+    for name in ("psnr", "psnr_predicted", "psnr_corrected", "psnr_worst", "ssim", "splats"):
+        each = [statistics.mean(pair["b"][name] for pair in s["pairs"]) for s in gate["scenes"]]
+        assert gate["means"][name]["b"] == pytest.approx(statistics.mean(each))
+    (finding,) = (tomllib.loads(path.read_text()) for path in tmp_path.iterdir())
+    assert finding["verdict"] == "better" and len(finding["runs"]) == 2
+
+
+def test_gate_needs_held_out_views(splat, sample, colmap):
+    refused = splat("gate", sample, colmap, *SHORT, "--against", "loss.window=7", status=2).stderr
+    assert f"{colmap}: the gate scores held-out views" in refused and "seed 0" not in refused
+    assert "more than once" in splat.error("gate", sample, sample, "--against", "loss.window=7")
     assert "--eval" in splat.error("gate", colmap, *CPU, "--against", "loss.window=7")
 
 

@@ -146,6 +146,9 @@ def test_results_are_the_programs(program, run, sample, tmp_path):
         assert splat.info(path) == program.json("info", path)
     scores = program.json("eval", run, "--split", "train")
     assert [vars(view) for view in splat.evaluate(run, split="train").views] == scores["views"]
+    aligned = program.json("eval", run, "--align", "--downscale", 20)["aligned"]
+    loaded = splat.load_model(run), splat.load_dataset(sample, downscale=20)
+    assert vars(splat.evaluate(*loaded, align=True).aligned.worst) == aligned["worst"]
 
     words = ["--crop", "-1,-1,0,1,1,1", "--sh-degree", 1, "--upright", "0,0.6,0.8"]
     printed = program.json("convert", run, tmp_path / "a.spz", *words)
@@ -164,7 +167,7 @@ def test_results_are_the_programs(program, run, sample, tmp_path):
 
 def test_the_gate_gives_its_verdict_and_its_finding(sample, tmp_path):
     frozen = {"rates": dict.fromkeys(["means", "scales", "opacities", "colours"], 0)}
-    gate = splat.gate(sample, against=frozen, findings=tmp_path, steps=40, downscale=10, **TINY)
+    gate = splat.gate([sample], against=frozen, findings=tmp_path, steps=40, downscale=10, **TINY)
     assert gate["verdict"] == "failed" and not gate["pass"]
     assert len(splat.findings(tmp_path, tmp_path / "site")["verdicts"]) == 1
 

@@ -141,16 +141,22 @@ def bench(
 
 
 def gate(
-    dataset: Path,
+    dataset: Path | Sequence[Path],
     *,
     against: Arm,
+    score: Literal["psnr", "psnr_predicted", "psnr_corrected"] | None = None,
+    align: bool = False,
+    lpips: bool = False,
+    lpips_weights: Path | None = None,
     findings: Path | None = None,
     label: str | None = None,
     config: Path | None = None,
     **settings: Setting,
 ) -> Json:
-    """Checks by paired trainings that the settings in `against` lose no quality."""
-    return parsed(_call(_core.gate, locals(), against=_arm("against", against)))
+    """Checks by paired trainings on each dataset that the settings in `against` lose no quality."""
+    job = locals() | {"against": _arm("against", against)}
+    first, *more = listed(dataset) or [""]
+    return parsed(_call(_core.gate, job, dataset=first, more_data=more))
 
 
 def findings(

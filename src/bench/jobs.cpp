@@ -1,12 +1,14 @@
 #include "bench/jobs.h"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ctime>
 
 #include "base/errors.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "bench/findings/folder.h"
 #include "bench/replay_laboratory.h"
 #include "bench/report/report.h"
@@ -155,6 +157,50 @@ Report measure(const BenchJob& job, Measuring& measuring, Splats splats, const D
                              : measuring.conclude(compare_speed(a, b, workload));
 }
 
+// Their own names or, where those do not tell them apart, their paths. `label` goes before each.
+std::vector<std::string> scene_labels(const std::vector<fs::path>& scenes,
+                                      const std::string& label) {
+  if (scenes.size() == 1 && !label.empty()) return {label};
+  const std::vector<std::string> names = mapped(scenes, last_name);
+  std::vector<std::string> labels;
+  for (size_t i = 0; i < scenes.size(); ++i) {
+    for (size_t k = 0; k < i; ++k) {
+      if (is_same_file(scenes[i], scenes[k]))
+        throw usage_error("{} is given more than once", scenes[i].string());
+    }
+    const std::string own = std::ranges::count(names, names[i]) > 1 ? scenes[i].string() : names[i];
+    labels.push_back(label.empty() ? own : fmt::format("{} {}", label, own));
+  }
+  return labels;
+}
+
+// Opens each in turn, so that a fault in the last wastes no training. Gives the first.
+Dataset checked_scenes(const std::vector<fs::path>& scenes, const SettingSources& sources,
+                       const Settings& settings, Scorer& scorer, Observer& observer) {
+  Dataset dataset;
+  size_t without_effect = 0;
+  for (size_t i = scenes.size(); i-- > 0;) {
+    observer.check();
+    dataset = {};
+    dataset = open_dataset(scenes[i], settings, history_of_start(settings));
+    const std::string prefix = scenes.size() > 1 ? scenes[i].string() + ": " : "";
+    for (const std::string& warning : dataset.warnings) observer.warn(prefix + warning);
+    try {
+      check_effects(sources, dataset);
+    } catch (const UsageError& idle) {
+      if (++without_effect == scenes.size()) throw;
+      observer.warn(prefix + idle.what());
+    }
+    try {
+      require_held_out(dataset);
+      scorer.prepare(held_out(dataset));
+    } catch (const UsageError& cause) {
+      throw UsageError(prefix + cause.what());
+    }
+  }
+  return dataset;
+}
+
 }  // namespace
 
 std::vector<Settings> arms_of(const BenchJob& job, const SettingSources& sources) {
@@ -197,7 +243,15 @@ Report run_loaded(const BenchJob& job, const std::vector<Settings>& arms, Splats
 }
 
 Report run_gate_job(const v1::GateJob& job, const SettingSources& sources, Observer& observer) {
-  require_given(!job.data.empty(), "DATA");
+  std::vector<fs::path> scenes{job.data};
+  scenes.insert(scenes.end(), job.more_data.begin(), job.more_data.end());
+  for (const fs::path& scene : scenes) require_given(!scene.empty(), "DATA");
+  const std::vector<std::string> labels = scene_labels(scenes, job.label);
+  const std::string score = job.score.empty() ? "psnr" : one_of("--score", job.score, kGateScores);
+  Scorer scorer({.align = job.align, .lpips = job.lpips, .lpips_weights = job.lpips_weights}, {},
+                observer);
+  const Yardstick yardstick{(job.align ? "aligned_" : "") + score,
+                            job.align || job.lpips ? &scorer : nullptr};
   for (const Assignment& typed : sources.typed()) {
     if (!typed.key.starts_with("checkpoint")) continue;
     throw UsageError(typed.origin + ": the gate writes no checkpoints");
@@ -206,14 +260,29 @@ Report run_gate_job(const v1::GateJob& job, const SettingSources& sources, Obser
   const Settings b = load_arm_b(sources, job.against, Purpose::train);
   refuse_cpu_pixels(sources);
   Measuring measuring(job, {a, b}, observer);
-  const Dataset dataset = open_dataset(job.data, a, history_of_start(a));
-  observer.warn_all(dataset.warnings);
-  check_effects(sources, dataset);
+  Dataset dataset = checked_scenes(scenes, sources, a, scorer, observer);
   Context& context = measuring.context;
-  context.views = dataset.train.size();
-  const QualityComparison result = compare_quality(context.arms.front(), context.arms.back(),
-                                                   dataset, measuring.on_pair(), observer);
-  return measuring.conclude(result, result.gate.bound.verdict() == Verdict::passed);
+  std::vector<SceneComparison> results;
+  for (size_t i = 0; i < scenes.size(); ++i) {
+    if (i > 0) {
+      dataset = {};
+      dataset = open_dataset(scenes[i], a, history_of_start(a));
+    }
+    if (scenes.size() > 1)
+      observer.note(fmt::format("{}, scene {} of {}", labels[i], i + 1, scenes.size()));
+    context.label = labels[i];
+    context.views = dataset.train.size();
+    results.push_back({labels[i], context.views,
+                       compare_quality(context.arms.front(), context.arms.back(), dataset,
+                                       yardstick, measuring.on_pair(), observer)});
+    // Each scene's finding is stored as it ends.
+    Report report = measuring.conclude(results.back().quality, all_pass(results));
+    if (scenes.size() == 1) return report;
+  }
+  context.label = fmt::to_string(fmt::join(labels, ", "));
+  context.views = 0;
+  for (const SceneComparison& scene : results) context.views += scene.views;
+  return observer.report(to_text(context, results), to_json(context, results), all_pass(results));
 }
 
 }  // namespace splat::bench

@@ -16,6 +16,9 @@ Report run_loaded(const v1::BenchJob& job, const std::vector<Settings>& arms, Sp
 // The settings of A, and of B if the job has one.
 std::vector<Settings> arms_of(const v1::BenchJob& job, const SettingSources& sources);
 
+inline constexpr std::array<std::string_view, 3> kGateScores{"psnr", "psnr_predicted",
+                                                             "psnr_corrected"};
+
 Report run_gate_job(const v1::GateJob& job, const SettingSources& sources, Observer& observer);
 Report run_findings(const v1::FindingsJob& job, Observer& observer);
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "bench/replay_laboratory.h"
 #include "bench/sweep_plan.h"
 #include "train/engines.h"
@@ -70,10 +72,11 @@ ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& worklo
 }
 
 QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dataset,
-                                  const PairHook& on_pair, Observer& observer) {
-  return {run_gate(training_of(dataset, a.settings, observer),
-                   training_of(dataset, b.settings, observer), a.settings.seed, on_pair),
-          contrast(a, b, Instrument::gate)};
+                                  const Yardstick& yardstick, const PairHook& on_pair,
+                                  Observer& observer) {
+  return {run_gate(training_of(dataset, a.settings, observer, yardstick),
+                   training_of(dataset, b.settings, observer, yardstick), a.settings.seed, on_pair),
+          contrast(a, b, Instrument::gate), yardstick.judged};
 }
 
 Calibration measure_calibration(const Arm& arm, const Workload& workload,
@@ -124,11 +127,52 @@ Judgement judge(const QualityComparison& comparison) {
   const QualityBound& bound = comparison.gate.bound;
   return qualified(
       {bound.verdict(),
-       fmt::format("B scores {:+.3f} dB against A over {} pairs; the one-sided 95% bounds are "
+       fmt::format("B scores {:+.3f} dB{} against A over {} pairs; the one-sided 95% bounds are "
                    "{:+.3f} and {:+.3f}, and the limit is {:+.1f}.",
-                   bound.mean, comparison.gate.pairs.size(), bound.lower, bound.upper,
-                   -kGateMarginDb)},
+                   bound.mean, comparison.score == "psnr" ? "" : " in " + comparison.score,
+                   comparison.gate.pairs.size(), bound.lower, bound.upper, -kGateMarginDb)},
       comparison.contrast, "The gate");
+}
+
+Judgement judge(const std::vector<SceneComparison>& scenes) {
+  std::vector<Verdict> verdicts;
+  std::vector<double> changes;
+  std::vector<std::string> parts;
+  for (const SceneComparison& scene : scenes) {
+    const QualityBound& bound = scene.quality.gate.bound;
+    verdicts.push_back(bound.verdict());
+    changes.push_back(bound.mean);
+    parts.push_back(
+        fmt::format("{} {:+.3f} ({})", scene.label, bound.mean, name_of(bound.verdict())));
+  }
+  constexpr std::array kByWeight{Verdict::failed, Verdict::undecided, Verdict::better,
+                                 Verdict::passed};
+  const QualityComparison& first = scenes.front().quality;
+  return qualified(
+      {*std::ranges::find_first_of(kByWeight, verdicts),
+       fmt::format("B scores {:+.3f} dB in {} against A, as a mean over the scenes: {}.",
+                   mean(changes), first.score, fmt::join(parts, ", "))},
+      first.contrast, "The gate");
+}
+
+std::vector<PairedFigure> scene_means(const std::vector<SceneComparison>& scenes) {
+  std::vector<PairedFigure> all;
+  for (const SceneComparison& scene : scenes) {
+    const std::vector<PairedFigure> own = scene.quality.gate.figures();
+    all.resize(own.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      all[i].name = own[i].name;
+      all[i].a.push_back(mean(own[i].a));
+      all[i].b.push_back(mean(own[i].b));
+    }
+  }
+  return all;
+}
+
+bool all_pass(const std::vector<SceneComparison>& scenes) {
+  return std::ranges::all_of(scenes, [](const SceneComparison& scene) {
+    return is_pass(scene.quality.gate.bound.verdict());
+  });
 }
 
 Judgement judge(const Calibration& calibration) {

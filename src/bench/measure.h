@@ -34,16 +34,29 @@ struct ParityComparison {
 struct QualityComparison {
   Gate gate;
   Contrast contrast;
+  std::string score = "psnr";  // That was judged.
+};
+
+// One of several.
+struct SceneComparison {
+  std::string label;
+  size_t views = 0;
+  QualityComparison quality;
 };
 
 Speed measure_speed(const Arm& arm, const Workload& workload);
 SpeedComparison compare_speed(const Arm& a, const Arm& b, const Workload& workload);
 ParityComparison compare_step(const Arm& a, const Arm& b, const Workload& workload);
 QualityComparison compare_quality(const Arm& a, const Arm& b, const Dataset& dataset,
-                                  const PairHook& on_pair, Observer& observer);
+                                  const Yardstick& yardstick, const PairHook& on_pair,
+                                  Observer& observer);
 // The hook gets the percentage of work added and what the comparison made of it.
 Calibration measure_calibration(const Arm& arm, const Workload& workload,
                                 const std::function<void(double, const Difference&)>& on_result);
+
+// By scene, in place of by seed.
+std::vector<PairedFigure> scene_means(const std::vector<SceneComparison>& scenes);
+bool all_pass(const std::vector<SceneComparison>& scenes);
 
 struct Judgement {
   Verdict verdict;
@@ -54,6 +67,8 @@ Judgement judge(const Speed& speed);
 Judgement judge(const SpeedComparison& comparison);
 Judgement judge(const ParityComparison& comparison);
 Judgement judge(const QualityComparison& comparison);
+// No scene's gain makes up for another's loss.
+Judgement judge(const std::vector<SceneComparison>& scenes);
 Judgement judge(const Calibration& calibration);
 
 }  // namespace splat::bench

@@ -73,6 +73,7 @@ double pooled_sigma_percent(std::span<const Sample> samples) {
 }
 
 Verdict QualityBound::verdict() const {
+  if (lower > kGateMarginDb) return Verdict::better;
   if (lower >= -kGateMarginDb) return Verdict::passed;
   return upper < -kGateMarginDb ? Verdict::failed : Verdict::undecided;
 }

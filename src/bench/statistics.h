@@ -66,7 +66,7 @@ struct QualityBound {
   double lower = 0;
   double upper = 0;
 
-  // Passed, failed or undecided.
+  // Better, passed, failed or undecided.
   [[nodiscard]] Verdict verdict() const;
 };
 

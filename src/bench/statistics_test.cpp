@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bench/calibration.h"
-#include "bench/gate.h"
+#include "bench/measure.h"
 
 namespace splat::bench {
 namespace {
@@ -123,6 +123,21 @@ TEST(Gate, AddsPairsOnlyWhileTheAnswerIsOpen) {
   EXPECT_THAT(outcome(gate_with({0.11})), Pair(Verdict::failed, 3));
   EXPECT_THAT(outcome(gate_with({-0.1, 0.1})), Pair(Verdict::passed, 5));
   EXPECT_THAT(outcome(gate_with({0, 0.2})), Pair(Verdict::undecided, 10));
+  EXPECT_THAT(outcome(gate_with({-0.09})), Pair(Verdict::passed, 3));
+  EXPECT_THAT(outcome(gate_with({-0.11})), Pair(Verdict::better, 3));
+  // Three pairs would pass it, with a lower bound of +0.07.
+  EXPECT_THAT(outcome(gate_with({-0.2, -0.4})), Pair(Verdict::better, 4));
+}
+
+TEST(Gate, LetsNoSceneMakeUpForAnother) {
+  const auto verdict_with = [](const std::vector<double>& losses) {
+    return judge(std::vector<SceneComparison>{{"a", 1, {gate_with({-5})}},
+                                              {"b", 1, {gate_with(losses)}}})
+        .verdict;
+  };
+  EXPECT_EQ(verdict_with({0}), Verdict::better);
+  EXPECT_EQ(verdict_with({0, 0.2}), Verdict::undecided);
+  EXPECT_EQ(verdict_with({0.2}), Verdict::failed);
 }
 
 }  // namespace

@@ -128,7 +128,7 @@ class Sweeper {
     if (!row.gate) return;
     const Verdict verdict = row.gate->bound.verdict();
     row.awaits_gate = verdict == Verdict::undecided;
-    if (verdict == Verdict::passed) {
+    if (is_pass(verdict)) {
       decide(row, Verdict::flip, "faster, and passed the gate");
     } else if (verdict == Verdict::failed) {
       decide(row, Verdict::keep, "faster, but failed the gate");
@@ -151,7 +151,7 @@ class Sweeper {
   bool keeps_quality(const Backend& backend) {
     if (numeric_changes(plan_.baseline, backend) < 2) return true;
     const std::optional<Gate> result = laboratory_.gate(plan_.baseline, backend);
-    return result && result->bound.verdict() == Verdict::passed;
+    return result && is_pass(result->bound.verdict());
   }
 
   void pick(const Backend& best, std::string reason) {

@@ -123,7 +123,8 @@ std::string zsh_script(const std::vector<Command>& all) {
       const auto add = [&](const std::string& specification) {
         cases += " \\\n      " + quote(specification);
       };
-      if (offer.names.empty()) add(fmt::format(":{}:{}", help, zsh_action(offer)));
+      if (offer.names.empty())
+        add(fmt::format("{}:{}:{}", offer.repeats ? "*" : "", help, zsh_action(offer)));
       for (const std::string& name : offer.names) {
         const bool joins = offer.takes_value && name.starts_with("--");
         add(fmt::format("{}{}{}[{}]{}", offer.repeats ? "*" : "", name, joins ? "=" : "", help,

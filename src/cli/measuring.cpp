@@ -62,21 +62,37 @@ Command bench_command() {
 }
 
 Command gate_command() {
-  return {"gate", "Check by paired trainings that configuration B loses no quality.",
-          with_settings(
-              with_findings({
-                  required("DATA", "A dataset with held-out views."),
-                  {.name = "--against",
-                   .help = "A config file, or KEY=VALUE[,KEY=VALUE] laid over these settings.",
-                   .value_name = "B",
-                   .required = true},
-              }),
-              Purpose::train),
-          [](const Arguments& given) {
-            const v1::GateJob job{given.text("DATA"), given.text("--against"),
-                                  given.text("--findings"), given.text("--label")};
-            return deliver(given, bench::run_gate_job(job, given.sources, console()));
-          }};
+  return {
+      "gate", "Check by paired trainings that configuration B loses no quality, or gains some.",
+      with_settings(
+          with_findings({
+              {.name = "DATA",
+               .help = "One or more datasets with held-out views.",
+               .kind = Parameter::Kind::list,
+               .required = true},
+              {.name = "--against",
+               .help = "A config file, or KEY=VALUE[,KEY=VALUE] laid over these settings.",
+               .value_name = "B",
+               .required = true},
+              choice("--score", "The score to judge by. The default is psnr.", bench::kGateScores),
+              flag("--align", "Judge both arms after fitting each held-out pose to its photo."),
+              lpips_parameter(),
+              lpips_weights_parameter(),
+          }),
+          Purpose::train),
+      [](const Arguments& given) {
+        const std::vector<std::string> scenes = given.list("DATA");
+        const v1::GateJob job{.data = scenes.front(),
+                              .against = given.text("--against"),
+                              .findings = given.text("--findings"),
+                              .label = given.text("--label"),
+                              .more_data = {scenes.begin() + 1, scenes.end()},
+                              .score = given.text("--score"),
+                              .align = given.has("--align"),
+                              .lpips = given.has("--lpips"),
+                              .lpips_weights = given.text("--lpips-weights")};
+        return deliver(given, bench::run_gate_job(job, given.sources, console()));
+      }};
 }
 
 Command findings_command() {

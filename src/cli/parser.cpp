@@ -26,7 +26,9 @@ void declare(CLI::App& app, const Parameter& parameter) {
   option->required(parameter.required);
   option->type_name(parameter.choices.empty() ? parameter.value_name
                                               : fmt::to_string(fmt::join(parameter.choices, "|")));
-  if (parameter.kind == Parameter::Kind::list) option->take_all();
+  if (parameter.kind != Parameter::Kind::list) return;
+  option->take_all();
+  if (option->get_positional()) option->allow_extra_args();
 }
 
 Arguments collect(const CLI::App& app, const Command& command) {

@@ -17,7 +17,7 @@ std::optional<Verdict> gate_of(const Finding& finding, const std::string& varian
   }
   if (verdicts.empty()) return std::nullopt;
   if (verdicts.contains(Verdict::failed)) return Verdict::failed;
-  return verdicts == std::set{Verdict::passed} ? Verdict::passed : Verdict::undecided;
+  return std::ranges::all_of(verdicts, is_pass) ? Verdict::passed : Verdict::undecided;
 }
 
 Verdict across_workloads(const std::vector<Reading>& readings, std::optional<Verdict> gate) {
@@ -127,6 +127,8 @@ void conclude_others(Finding& finding) {
   }
   if (verdicts.size() == 1) {
     finding.verdict = *verdicts.begin();
+  } else if (std::ranges::all_of(verdicts, is_pass)) {
+    finding.verdict = Verdict::better;
   } else {
     finding.verdict = verdicts.contains(Verdict::failed) ? Verdict::failed : Verdict::undecidable;
   }

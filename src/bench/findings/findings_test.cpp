@@ -120,6 +120,9 @@ TEST(Finding, JudgesEachEngineOnACardAlone) {
 TEST(Finding, LetsAGateSettleASweep) {
   const Finding waiting = swept("a", undecidable, true);
   EXPECT_EQ(stored({waiting, with_run("gate", "a", "packed", passed)}).verdict, flip);
+  const Finding gain = with_run("gate", "b", "packed", better);
+  EXPECT_EQ(stored({waiting, with_run("gate", "a", "packed", passed), gain}).verdict, flip);
+  EXPECT_EQ(stored({with_run("gate", "a", "packed", passed), gain}).verdict, better);
   EXPECT_EQ(stored({with_run("gate", "a", "packed", failed), waiting}).verdict, keep);
   EXPECT_EQ(stored({waiting, with_run("gate", "a", "packed", undecided)}).verdict, undecidable);
   EXPECT_EQ(stored({swept("a", keep), with_run("gate", "a", "fp32", failed)}).verdict, flip);

@@ -178,23 +178,30 @@ std::vector<Finding> to_findings(const Context& context, const QualityComparison
                  .value = bound.mean,
                  .error = bound.mean - bound.lower,
                  .verdict = bound.verdict()};
-  std::vector<double> a;
-  std::vector<double> b;
-  for (const GatePair& pair : comparison.gate.pairs) {
-    a.push_back(pair.a.psnr);
-    b.push_back(pair.b.psnr);
+  for (const GatePair& pair : comparison.gate.pairs)
     change.samples.push_back(pair.b.psnr - pair.a.psnr);
+  const auto title_of = [](const std::string& name) {
+    if (name == "splats") return std::string("Splats");
+    return "Held-out " + (name == "psnr" ? "PSNR" : name);
+  };
+  const bool is_plain = comparison.score == "psnr";
+  std::vector<Figure> figures{
+      {.title = "Change in held-out " + (is_plain ? "PSNR" : comparison.score),
+       .unit = "dB",
+       .error_bars = "the one-sided 95% bounds",
+       .limit = -kGateMarginDb,
+       .readings = {change}}};
+  for (const auto& [name, a, b] : comparison.gate.figures()) {
+    if (name == "train_seconds") continue;  // They are no speed verdict.
+    figures.push_back({.title = title_of(name),
+                       .unit = name.find("psnr") == std::string::npos ? "" : "dB",
+                       .error_bars = "sigma across seeds",
+                       .readings = {reading_of("A", a), reading_of("B", b)}});
   }
-  return {of_comparison(context, "gate", comparison,
-                        {{.title = "Change in held-out PSNR",
-                          .unit = "dB",
-                          .error_bars = "the one-sided 95% bounds",
-                          .limit = -kGateMarginDb,
-                          .readings = {change}},
-                         {.title = "Held-out PSNR",
-                          .unit = "dB",
-                          .error_bars = "sigma across seeds",
-                          .readings = {reading_of("A", a), reading_of("B", b)}}})};
+  // So that it does not replace a run that was judged by another score.
+  Context named = context;
+  if (!is_plain) named.label += " by " + comparison.score;
+  return {of_comparison(named, "gate", comparison, figures)};
 }
 
 std::vector<Finding> to_findings(const Context& context, const Calibration& calibration) {

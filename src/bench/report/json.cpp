@@ -66,14 +66,23 @@ Json json_of(const Contrast& contrast) {
 }
 
 Json json_of(const Outcome& outcome) {
-  return {{"psnr", outcome.psnr}, {"train_seconds", outcome.seconds}, {"splats", outcome.splats}};
+  Json json = Json::object();
+  for (const auto& [name, value] : outcome.scores) json[name] = value;
+  return united({json, {{"train_seconds", outcome.seconds}, {"splats", outcome.splats}}});
+}
+
+Json json_of(const std::vector<PairedFigure>& figures) {
+  Json json;
+  for (const auto& [name, a, b] : figures) json[name] = {{"a", mean(a)}, {"b", mean(b)}};
+  return json;
 }
 
 Json json_of(const Gate& gate) {
-  return {{"pass", gate.bound.verdict() == Verdict::passed},
+  return {{"pass", is_pass(gate.bound.verdict())},
           {"delta_db", gate.bound.mean},
           {"lower_db", gate.bound.lower},
           {"upper_db", gate.bound.upper},
+          {"means", json_of(gate.figures())},
           {"pairs", mapped(gate.pairs, [](const GatePair& pair) {
              return Json{{"seed", pair.seed}, {"a", json_of(pair.a)}, {"b", json_of(pair.b)}};
            })}};
@@ -131,8 +140,28 @@ std::string to_json(const Context& context, const ParityComparison& comparison) 
 }
 
 std::string to_json(const Context& context, const QualityComparison& comparison) {
-  return finish(context, {json_of(judge(comparison)), json_of(comparison.gate),
+  return finish(context, {json_of(judge(comparison)),
+                          {{"score", comparison.score}},
+                          json_of(comparison.gate),
                           json_of(comparison.contrast)});
+}
+
+std::string to_json(const Context& context, const std::vector<SceneComparison>& scenes) {
+  const auto each = mapped(scenes, [](const SceneComparison& scene) {
+    return united({{{"label", scene.label}, {"views", scene.views}},
+                   json_of(judge(scene.quality)),
+                   json_of(scene.quality.gate)});
+  });
+  const auto changes =
+      mapped(scenes, [](const SceneComparison& scene) { return scene.quality.gate.bound.mean; });
+  const QualityComparison& first = scenes.front().quality;
+  return finish(context, {json_of(judge(scenes)),
+                          {{"score", first.score},
+                           {"pass", all_pass(scenes)},
+                           {"delta_db", mean(changes)},
+                           {"means", json_of(scene_means(scenes))},
+                           {"scenes", each}},
+                          json_of(first.contrast)});
 }
 
 std::string to_json(const Context& context, const Calibration& calibration) {

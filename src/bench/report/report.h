@@ -25,6 +25,7 @@ std::string to_text(const Context& context, const Speed& speed);
 std::string to_text(const Context& context, const SpeedComparison& comparison);
 std::string to_text(const Context& context, const ParityComparison& comparison);
 std::string to_text(const Context& context, const QualityComparison& comparison);
+std::string to_text(const Context& context, const std::vector<SceneComparison>& scenes);
 std::string to_text(const Context& context, const Calibration& calibration);
 std::string to_text(const Context& context, const Sweep& sweep);
 
@@ -40,6 +41,7 @@ std::string to_json(const Context& context, const Speed& speed);
 std::string to_json(const Context& context, const SpeedComparison& comparison);
 std::string to_json(const Context& context, const ParityComparison& comparison);
 std::string to_json(const Context& context, const QualityComparison& comparison);
+std::string to_json(const Context& context, const std::vector<SceneComparison>& scenes);
 std::string to_json(const Context& context, const Calibration& calibration);
 std::string to_json(const Context& context, const Sweep& sweep);
 

@@ -62,6 +62,21 @@ std::string speed_table(const std::vector<Speed>& speeds) {
   return text;
 }
 
+// Of the means.
+std::string figure_table(std::string_view title, const std::vector<PairedFigure>& figures) {
+  std::string text = fmt::format("{:<24}{:>12}{:>12}{:>12}\n", title, "A", "B", "B - A");
+  for (const auto& [name, a, b] : figures) {
+    const bool is_small = name.ends_with("ssim") || name.ends_with("lpips");
+    const int digits = name == "splats" ? 0 : is_small ? 4 : 3;
+    text += fmt::format("  {0:<22}{2:>12.{1}f}{3:>12.{1}f}{4:>+12.{1}f}\n", name, digits, mean(a),
+                        mean(b), mean(b) - mean(a));
+  }
+  return text;
+}
+
+constexpr const char* kNoSpeedVerdict =
+    "These times are no speed verdict; use `splat bench --against` for one.\n\n";
+
 std::string parity_text(const Row& row) {
   switch (row.parity) {
     case ParityState::passed:
@@ -112,8 +127,17 @@ std::string to_text(const GatePair& pair) {
 std::string to_text(const Context& context, const QualityComparison& comparison) {
   std::string text = heading(context, comparison.contrast);
   for (const GatePair& pair : comparison.gate.pairs) text += to_text(pair) + "\n";
-  return text + "These times are no speed verdict; use `splat bench --against` for one.\n\n" +
+  return text + "\n" + figure_table("means", comparison.gate.figures()) + kNoSpeedVerdict +
          closing(judge(comparison));
+}
+
+std::string to_text(const Context& context, const std::vector<SceneComparison>& scenes) {
+  std::string text = heading(context, scenes.front().quality.contrast);
+  for (const auto& [label, views, quality] : scenes) {
+    text += figure_table(label, quality.gate.figures()) + closing(judge(quality)) + "\n\n";
+  }
+  return text + figure_table("all scenes", scene_means(scenes)) + kNoSpeedVerdict +
+         closing(judge(scenes));
 }
 
 std::string to_text(const Context& context, const Calibration& calibration) {
