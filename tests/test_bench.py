@@ -129,6 +129,14 @@ def test_gate_takes_several_scenes_and_can_say_better(splat, sample, colmap, tmp
     assert finding["verdict"] == "better" and len(finding["runs"]) == 2
 
 
+def test_gate_judges_aligned_scores_when_asked(splat, colmap):
+    words = [*CPU, "--downscale", 4, "--max-splats", 100, "--eval", "--steps", 1]
+    gate = splat.json("gate", colmap, *words, "--against", "steps=40", "--align")
+    aligned = gate["means"]["aligned_psnr"]
+    assert gate["score"] == "aligned_psnr" and aligned != gate["means"]["psnr"]
+    assert gate["delta_db"] == pytest.approx(aligned["b"] - aligned["a"])
+
+
 def test_gate_needs_held_out_views(splat, sample, colmap):
     refused = splat("gate", sample, colmap, *SHORT, "--against", "loss.window=7", status=2).stderr
     assert f"{colmap}: the gate scores held-out views" in refused and "seed 0" not in refused

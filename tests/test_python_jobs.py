@@ -172,6 +172,16 @@ def test_the_gate_gives_its_verdict_and_its_finding(sample, tmp_path):
     assert len(splat.findings(tmp_path, tmp_path / "site")["verdicts"]) == 1
 
 
+def test_a_model_in_memory_keeps_its_camera_response(sample):
+    files = splat.load_dataset(sample, downscale=10)
+    refine = {"exposure": True, "vignetting": True}
+    for data in (files, splat.Dataset(files.train, files.val)):
+        run = splat.train(data, steps=100, refine=refine, **TINY)
+        assert run.scores.psnr_predicted != run.scores.psnr
+        assert splat.evaluate(run.model, data, device="cpu") == run.scores
+        assert splat.evaluate(run.model, data, split="train").predictor == "trained"
+
+
 def test_the_viewer_serves_until_ctrl_c(run):
     code = (
         "import signal, splat, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
