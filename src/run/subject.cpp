@@ -78,7 +78,7 @@ SplitViews open_split(const Subject& subject, const fs::path& data, std::string 
                       (data.empty() ? history.data : data).string(), name, dataset.train.size(),
                       dataset.val.size(), dataset.test.size());
   }
-  return {name, views, scoring ? response_of(dataset, history) : Response()};
+  return {name, views, response_of(dataset, history)};
 }
 
 }  // namespace splat

@@ -174,9 +174,16 @@ TEST(Alignment, IsNotLedAstrayByExposure) {
 }
 
 // Of each pixel's channels, by row and column.
-using PlainFeatures = Raster<std::vector<double>>;
+struct PlainFeatures {
+  int width, height;
+  std::vector<std::vector<double>> pixels;
 
-PlainFeatures plain_convolution(const PlainFeatures& in, const LpipsWeights::Layer& layer) {
+  PlainFeatures(int columns, int rows, const std::vector<double>& fill = {})
+      : width(columns), height(rows), pixels(static_cast<size_t>(columns) * rows, fill) {}
+  std::vector<double>& at(int x, int y) { return pixels[y * width + x]; }
+};
+
+PlainFeatures plain_convolution(PlainFeatures in, const LpipsWeights::Layer& layer) {
   PlainFeatures out(in.width, in.height, {layer.biases.begin(), layer.biases.end()});
   for (int at = 0; at < in.width * in.height; ++at) {
     for (int tap = 0; tap < 9; ++tap) {
@@ -200,7 +207,7 @@ std::vector<double> plain_embedding(const Image& image, const LpipsWeights& weig
   });
   std::vector<double> all;
   for (const LpipsWeights::Layer& layer : weights.layers) {
-    now = plain_convolution(now, layer);
+    now = plain_convolution(std::move(now), layer);
     if (layer.importance.empty()) continue;
     PlainFeatures half(now.width / 2, now.height / 2, std::vector<double>(layer.outputs));
     for (int at = 0; at < now.width * now.height; ++at) {
