@@ -120,11 +120,14 @@ class SharingParts {
     }
   }
 
-  void join_unless_folded(Pair link) {
-    const uint32_t a = parts_.root(link.a);
-    const uint32_t b = parts_.root(link.b);
+  void join_unless_folded(const Link& link) {
+    const uint32_t a = parts_.root(link.pair.a);
+    const uint32_t b = parts_.root(link.pair.b);
     if (a == b || borders_[a][b].is_fold) return;
-    if (is_fold(link)) return add(a, b, {.is_fold = true});
+    if (is_fold(link)) {
+      add(a, b, {.is_fold = true});
+      return;
+    }
     parts_.join(a, b);
     const uint32_t gone = parts_.root(a) == a ? b : a;
     for (const auto& [other, border] : std::exchange(borders_[gone], {})) {
@@ -159,22 +162,25 @@ class SharingParts {
     if (a != b) add_to(borders_[b][a]);
   }
 
-  // Other light or another camera also lowers the rate, but seldom this far. A loop that has not
-  // closed does, but not at the link that holds its parts together.
-  bool is_fold(Pair link) {
-    constexpr double kOverall = 0.2;
-    constexpr double kAtLink = 0.6;
-    const uint32_t a = parts_.root(link.a);
-    const uint32_t b = parts_.root(link.b);
+  // A loop that has not closed also lowers the rate, but not at the link that holds its parts
+  // together. So do patterns, tilt and other light, to a sixth; the link is then seldom weak.
+  bool is_fold(const Link& link) {
+    constexpr size_t kWeak = 60;
+    const uint32_t a = parts_.root(link.pair.a);
+    const uint32_t b = parts_.root(link.pair.b);
     const double usual = usual_rate(a, b);
-    Sharing at_link;
-    for (const auto& [picture, part] : {std::pair{link.a, b}, {link.b, a}}) {
+    if (!std::isfinite(usual)) return false;
+    Sharing near_link;
+    for (const auto& [picture, part] : {std::pair{link.pair.a, b}, {link.pair.b, a}}) {
       for (const auto& [other, sharing] : comparisons_[picture]) {
-        if (parts_.root(other) == part) at_link += sharing;
+        if (parts_.root(other) == part) near_link += sharing;
       }
     }
-    return std::isfinite(usual) && borders_[a][b].sharing.share_of(usual) < kOverall &&
-           at_link.share_of(usual) < kAtLink;
+    const Sharing& across = borders_[a][b].sharing;
+    if (link.inliers.size() < kWeak)
+      return across.share_of(usual) < 0.2 && near_link.share_of(usual) < 0.6;
+    return across.due > 30 * kDoubt && across.share_of(usual) < 0.1 &&
+           near_link.share_of(usual) < 0.25;
   }
 
   // The lower of those within two parts. Infinite if too few points were due to tell.
@@ -199,7 +205,7 @@ Components unfolded_parts(const Model& model, Components trusted, std::span<cons
   // The strongest links first, so that a false one is judged by two whole parts.
   for (const uint32_t i : strongest_first(links)) {
     const Pair pair = links[i].pair;
-    if (model.poses[pair.a] && model.poses[pair.b]) parts.join_unless_folded(pair);
+    if (model.poses[pair.a] && model.poses[pair.b]) parts.join_unless_folded(links[i]);
   }
   return parts.parts();
 }

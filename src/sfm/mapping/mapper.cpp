@@ -292,7 +292,7 @@ class Mapper {
     adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 20, .tolerance = 1e-3});
     if (std::ranges::any_of(model.optics, &Optic::is_off_centre)) {
       for (Optic& optic : model.optics) optic.is_cropped = true;
-      adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 40, .tolerance = 1e-5});
+      adjust_some(model, 400, {.lens_terms = terms, .scale = 0.7, .steps = 20, .tolerance = 1e-4});
     }
     triangulate_all(model, kOutlierLimit);
     split_tracks(model, kOutlierLimit);

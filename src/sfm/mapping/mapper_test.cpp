@@ -262,12 +262,27 @@ TEST(Mapping, DoesNotTrustAThinSeam) {
 }
 
 TEST(Mapping, DoesNotFoldPhotosThatAreInNoOrder) {
-  Scene scene = opposite_arcs(500, 70);
+  for (Scene scene : {opposite_arcs(350, 50), opposite_arcs(1100, 70)}) {
+    scene.is_video = false;
+    const std::vector<Camera> in_order = scene.cameras;
+    for (size_t i = 0; i < 15; ++i) scene.cameras[i] = in_order[i % 3 * 5 + i / 3];
+    scene.hints[0].focal = pinhole().fx;
+    EXPECT_THAT(losses_of(expect_found(scene, {9, 0.5, 0.03, 0.03})), Each(Loss::apart));
+  }
+}
+
+// Two passes whose pictures match each other far less than their own, as under other light.
+TEST(Mapping, KeepsPassesThatShareFewPointsButAreWellLinked) {
+  Scene scene = opposite_arcs(600, 100);
   scene.is_video = false;
-  const std::vector<Camera> in_order = scene.cameras;
-  for (size_t i = 0; i < 15; ++i) scene.cameras[i] = in_order[i % 3 * 5 + i / 3];
-  scene.hints[0].focal = pinhole().fx;
-  EXPECT_THAT(losses_of(expect_found(scene, {9, 0.5, 0.03, 0.03})), Each(Loss::apart));
+  const Reconstruction found = scene.map();
+  // The same matches come from two passes along one side, which is the truth here.
+  const Matrix3d half_turn = rotation_by(kTurn / 2 * Vector3d::UnitY());
+  for (Camera& camera : std::span(scene.cameras).subspan(9))
+    camera.pose = camera.pose.from({half_turn});
+  const Errors errors = errors_of(found, scene);
+  EXPECT_EQ(errors.registered, 15);
+  EXPECT_LT(errors.degrees, 0.5);
 }
 
 TEST(Mapping, RefusesAZoomFromATripod) {
