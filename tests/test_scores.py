@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import struct
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -125,7 +124,7 @@ def test_lpips_takes_a_folder_of_weights(splat, metered, weights):
     ("script", "cached", "said"),
     [
         ("echo no route >&2; exit 7", None, "cannot download"),
-        ("cat $0.zip", None, "does not have the published SHA-256"),
+        ("echo other weights", None, "does not have the published SHA-256"),
         ("yes", None, "sent more than the published file"),
         ("exit 7", "vgg.pth", "is damaged; delete it"),
     ],
@@ -133,8 +132,6 @@ def test_lpips_takes_a_folder_of_weights(splat, metered, weights):
 def test_lpips_uses_no_download_but_the_published(splat, metered, tmp_path, script, cached, said):
     (tmp_path / "curl").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "curl").chmod(0o755)
-    with zipfile.ZipFile(tmp_path / "curl.zip", "w") as wheel:
-        wheel.writestr("lpips/weights/v0.1/vgg.pth", "other weights")
     cache = tmp_path / "splat" / "lpips"
     cache.mkdir(parents=True)
     if cached:

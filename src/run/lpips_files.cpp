@@ -6,7 +6,6 @@
 #include "base/process.h"
 #include "base/sha256.h"
 #include "base/system.h"
-#include "formats/models/compression.h"
 
 namespace splat {
 namespace {
@@ -16,19 +15,18 @@ struct PublishedFile {
   const char* sha256;
   const char* url;
   size_t download_bytes;
-  const char* entry;  // Its name in what is downloaded, if that is a zip.
 };
 
 constexpr PublishedFile kBackbone{
     "model.safetensors", "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
     "https://huggingface.co/timm/vgg16.tv_in1k/resolve/b8d8aa2dd860af9233c8c67385a8097fd6c35d3f/"
     "model.safetensors",
-    553'432'986, nullptr};
+    553'432'986};
 constexpr PublishedFile kImportance{
     "vgg.pth", "a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
-    "https://files.pythonhosted.org/packages/9b/13/"
-    "1df50c7925d9d2746702719f40e864f51ed66f307b20ad32392f1ad2bb87/lpips-0.1.4-py3-none-any.whl",
-    53'763, "lpips/weights/v0.1/vgg.pth"};
+    "https://raw.githubusercontent.com/richzhang/PerceptualSimilarity/"
+    "082bb24f84c091ea94de2867d34c4544f68e0963/lpips/weights/v0.1/vgg.pth",
+    7'289};
 
 constexpr const char* kOwnFolder = "give --lpips-weights a folder that holds the files";
 
@@ -58,7 +56,6 @@ void download(const PublishedFile& file, const fs::path& path, Observer& observe
     throw work_error("cannot download {}; try again, or {}: {}", file.url, kOwnFolder,
                      failure.what());
   }
-  if (file.entry != nullptr) bytes = ZipReader(file.url, bytes).read(file.entry);
   if (platform::sha256(bytes) != file.sha256) {
     throw work_error("what {} sent does not have the published SHA-256; try again, or {}", file.url,
                      kOwnFolder);
