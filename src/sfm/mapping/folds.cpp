@@ -23,6 +23,20 @@ struct Sharing {
   }
 };
 
+// Two parts are folded if their strongest link has fewer inliers, more points are due between them,
+// and smaller shares of the usual rate are found. Patterns, tilt and other light lower the rate
+// too, to a sixth, but the link is then seldom weak. A loop that has not closed lowers it, but not
+// near the link that holds its parts together.
+struct Sign {
+  size_t inliers;
+  double due, across, near_link;
+};
+constexpr std::array<Sign, 3> kSigns{{
+    {60, 0, 0.2, 0.6},            // A few look-alikes.
+    {70, 7000, 0.33, 0.5},        // Twin facades, along which many cameras stand.
+    {SIZE_MAX, 1000, 0.1, 0.25},  // The same poster on two walls.
+}};
+
 struct Comparison {
   uint32_t other;
   Sharing sharing;
@@ -162,10 +176,7 @@ class SharingParts {
     if (a != b) add_to(borders_[b][a]);
   }
 
-  // A loop that has not closed also lowers the rate, but not at the link that holds its parts
-  // together. So do patterns, tilt and other light, to a sixth; the link is then seldom weak.
   bool is_fold(const Link& link) {
-    constexpr size_t kWeak = 60;
     const uint32_t a = parts_.root(link.pair.a);
     const uint32_t b = parts_.root(link.pair.b);
     const double usual = usual_rate(a, b);
@@ -177,10 +188,10 @@ class SharingParts {
       }
     }
     const Sharing& across = borders_[a][b].sharing;
-    if (link.inliers.size() < kWeak)
-      return across.share_of(usual) < 0.2 && near_link.share_of(usual) < 0.6;
-    return across.due > 30 * kDoubt && across.share_of(usual) < 0.1 &&
-           near_link.share_of(usual) < 0.25;
+    return std::ranges::any_of(kSigns, [&](const Sign& sign) {
+      return link.inliers.size() < sign.inliers && across.due > sign.due &&
+             across.share_of(usual) < sign.across && near_link.share_of(usual) < sign.near_link;
+    });
   }
 
   // The lower of those within two parts. Infinite if too few points were due to tell.

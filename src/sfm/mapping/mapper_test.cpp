@@ -262,13 +262,24 @@ TEST(Mapping, DoesNotTrustAThinSeam) {
 }
 
 TEST(Mapping, DoesNotFoldPhotosThatAreInNoOrder) {
-  for (Scene scene : {opposite_arcs(350, 50), opposite_arcs(1100, 70)}) {
+  for (Scene scene : {opposite_arcs(350, 50), opposite_arcs(1100, 80)}) {
     scene.is_video = false;
     const std::vector<Camera> in_order = scene.cameras;
     for (size_t i = 0; i < 15; ++i) scene.cameras[i] = in_order[i % 3 * 5 + i / 3];
     scene.hints[0].focal = pinhole().fx;
     EXPECT_THAT(losses_of(expect_found(scene, {9, 0.5, 0.03, 0.03})), Each(Loss::apart));
   }
+}
+
+TEST(Mapping, DoesNotFoldTwinFacadesThatManyCamerasSee) {
+  Scene scene = opposite_arcs(260, 64);
+  scene.is_video = false;
+  scene.hints[0].focal = pinhole().fx;
+  for (size_t i = 0; i < 15; ++i) {
+    scene.cameras.push_back(scene.cameras[i]);
+    scene.cameras.back().pose.centre.y() += 0.4;
+  }
+  expect_found(scene, {18, 0.5, 0.03, 0.03});
 }
 
 // Two passes whose pictures match each other far less than their own, as under other light.
