@@ -38,6 +38,10 @@ if(SPLAT_WERROR)
     $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 
+# Highway's kernels need vectors of a known size, so Arm processors with SVE run NEON.
+set(SPLAT_FIXED_VECTORS
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 if(SPLAT_TESTS)

@@ -59,7 +59,7 @@ FittedMask read_mask(const Shot& shot, Turn turn, MaskMeaning meaning) {
   const ImageSize size = shot.lens.size;
   if ((mask.width - mask.height) * (size.width - size.height) < 0) {
     // Either the mask was drawn on the stored pixels and the camera posed upright, or the reverse.
-    if (turn == Turn::kNone) turn = inverse(read_other_turn(shot.file));
+    if (turn == Turn::kNone) turn = inverse(read_photo_tags(shot.file).other_turn());
     if (!swaps_sides(turn)) {
       throw file_error(shot.mask, "is {}x{}, but its photo is {}x{}; was it turned?", mask.width,
                        mask.height, size.width, size.height);

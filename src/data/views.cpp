@@ -71,8 +71,9 @@ void fit_to_photo(ShotEntry& entry) {
   Shot& shot = entry.shot;
   const ImageSize size = read_photo_size(shot.file);
   std::optional<Lens> fitted = resized(shot.lens, size);
-  if (!fitted) entry.turn = read_other_turn(shot.file);
-  entry.shown = read_turn(shot.file);
+  const PhotoTags tags = read_photo_tags(shot.file);
+  if (!fitted) entry.turn = tags.other_turn();
+  entry.shown = tags.turn();
   // A HEIC is decoded upright, so there the turn is away from how it is shown.
   if (!fitted) entry.shown = entry.shown == entry.turn ? Turn::kNone : inverse(entry.turn);
   if (swaps_sides(entry.turn)) fitted = resized(shot.lens, {size.height, size.width});
@@ -82,7 +83,7 @@ void fit_to_photo(ShotEntry& entry) {
                      size.width, size.height, shot.lens.size.width, shot.lens.size.height);
   }
   shot.lens = *fitted;
-  if (const ExifPointer exif = read_exif(shot.file)) shot.log_exposure = log_exposure_in(*exif);
+  if (tags.exif) shot.log_exposure = log_exposure_in(*tags.exif);
 }
 
 // A lens that is not possible may hold a NaN, and so cannot be a key.

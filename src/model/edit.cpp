@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/ranges.h"
+#include "math/srgb.h"
 #include "model/packing.h"
 
 namespace splat {
@@ -133,9 +134,8 @@ void encode_as_srgb(Splats& splats) {
     for (const auto channel : {&Vec3f::x, &Vec3f::y, &Vec3f::z}) {
       float& dc = splats.sh[i * count].*channel;
       const double light = kColourOffset + kShConstant * dc;
-      const bool is_dark = light <= 0.0031308;
-      const double encoded = is_dark ? 12.92 * light : 1.055 * std::pow(light, 1 / 2.4) - 0.055;
-      const double slope = is_dark ? 12.92 : (encoded + 0.055) / (2.4 * light);
+      const double encoded = srgb_of(light);
+      const double slope = light <= kSrgbToe ? 12.92 : (encoded + 0.055) / (2.4 * light);
       dc = static_cast<float>((encoded - kColourOffset) / kShConstant);
       for (size_t k = 1; k < count; ++k)
         splats.sh[i * count + k].*channel *= static_cast<float>(slope);

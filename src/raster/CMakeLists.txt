@@ -3,9 +3,8 @@ set(vulkan_tests *vulkan*:Vulkan*)
 splat_module(raster RECURSE DEPENDS splat_data splat_gpu
   TEST_FILTER -${vulkan_tests}:AmdCompiler.*)
 target_link_libraries(splat_raster PRIVATE hwy::hwy)
-# The kernels need vectors of a known size, so Arm processors with SVE run NEON.
 set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  "${SPLAT_FIXED_VECTORS}")
 
 if(SPLAT_TESTS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # The other tests run on the widest vectors that the processor has.

@@ -6,6 +6,7 @@
 
 #include "data/sample/paints.h"
 #include "math/random.h"
+#include "math/srgb.h"
 
 namespace splat::sample {
 namespace {
@@ -109,10 +110,7 @@ std::vector<Flaws> draw_flaws(std::span<const Camera> cameras, const Nuisances& 
 }
 
 Rgba8 to_srgb(Vec3f light) {
-  const auto encode = [](float value) {
-    return value <= 0.0031308F ? 12.92F * value : 1.055F * std::pow(value, 1 / 2.4F) - 0.055F;
-  };
-  return to_rgba8({encode(light.x), encode(light.y), encode(light.z)});
+  return to_rgba8({srgb_of(light.x), srgb_of(light.y), srgb_of(light.z)});
 }
 
 Photo take_photo(const Scene& scene, const Camera& camera, const Flaws& flaws) {

@@ -147,7 +147,7 @@ TEST(Colour, ATiffNamesItsCameraAndLens) {
   TIFFRewriteDirectory(tiff);
   TIFFClose(tiff);
 
-  const ExifPointer exif = read_exif(folder / "a.tif");
+  const ExifPointer exif = read_photo_tags(folder / "a.tif").exif;
   const auto text = [&](ExifTag tag) {
     std::array<char, 32> value{};
     exif_entry_get_value(exif_data_get_entry(exif.get(), tag), value.data(), value.size());

@@ -25,16 +25,26 @@ uint32_t exif_number(ExifData& exif, ExifIfd folder, ExifTag tag) {
   return entry->format == EXIF_FORMAT_LONG ? exif_get_long(entry->data, order) : 0;
 }
 
+double number_of(ExifData& exif, const ExifEntry* entry, size_t index) {
+  if (entry == nullptr) return 0;
+  const size_t each = exif_format_get_size(entry->format);
+  if (entry->size < (index + 1) * each) return 0;
+  const unsigned char* data = entry->data + index * each;
+  const ExifByteOrder order = exif_data_get_byte_order(&exif);
+  if (entry->format == EXIF_FORMAT_BYTE) return *data;
+  if (entry->format == EXIF_FORMAT_SHORT) return exif_get_short(data, order);
+  if (entry->format == EXIF_FORMAT_LONG) return exif_get_long(data, order);
+  if (entry->format != EXIF_FORMAT_RATIONAL && entry->format != EXIF_FORMAT_SRATIONAL) return 0;
+  const ExifRational ratio = exif_get_rational(data, order);
+  return ratio.denominator == 0 ? 0 : static_cast<double>(ratio.numerator) / ratio.denominator;
+}
+
 std::optional<double> log_exposure_in(ExifData& exif) {
   const auto log_of = [&](ExifTag tag) -> std::optional<double> {
     const ExifEntry* entry = exif_content_get_entry(exif.ifd[EXIF_IFD_EXIF], tag);
-    if (entry == nullptr || entry->format != EXIF_FORMAT_RATIONAL ||
-        entry->size < sizeof(ExifRational)) {
-      return std::nullopt;
-    }
-    const auto [above, below] = exif_get_rational(entry->data, exif_data_get_byte_order(&exif));
-    if (above == 0 || below == 0) return std::nullopt;
-    return std::log(above) - std::log(below);
+    const double value = number_of(exif, entry);
+    if (value == 0 || entry->format != EXIF_FORMAT_RATIONAL) return std::nullopt;
+    return std::log(value);
   };
   const std::optional<double> time = log_of(EXIF_TAG_EXPOSURE_TIME);
   if (!time) return std::nullopt;

@@ -18,6 +18,9 @@ ExifPointer parse_exif(std::string_view block);
 // The tag's value, or 0 if it is absent or no whole number.
 uint32_t exif_number(ExifData& exif, ExifIfd folder, ExifTag tag);
 
+// A tag's value, or one of its values. 0 if it has no such number.
+double number_of(ExifData& exif, const ExifEntry* entry, size_t index = 0);
+
 // The log of exposure time · ISO / f-number², which a photo's light is proportional to. Nothing
 // without the time; either of the others may be absent, and then counts as 1.
 std::optional<double> log_exposure_in(ExifData& exif);

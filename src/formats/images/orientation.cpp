@@ -6,10 +6,12 @@
 namespace splat {
 namespace {
 
-struct PhotoTags {
-  ExifPointer exif{nullptr, exif_data_unref};
-  bool is_decoded_upright = false;
-};
+Turn turn_in(const PhotoTags& tags) {
+  const uint32_t value = tags.exif ? exif_number(*tags.exif, EXIF_IFD_0, EXIF_TAG_ORIENTATION) : 0;
+  return value >= 1 && value <= 8 ? static_cast<Turn>(value) : Turn::kNone;
+}
+
+}  // namespace
 
 PhotoTags read_photo_tags(const fs::path& path) {
   const std::string start = read_file(path, 16);
@@ -32,23 +34,10 @@ PhotoTags read_photo_tags(const fs::path& path) {
   return {};
 }
 
-Turn turn_in(const PhotoTags& tags) {
-  const uint32_t value = tags.exif ? exif_number(*tags.exif, EXIF_IFD_0, EXIF_TAG_ORIENTATION) : 0;
-  return value >= 1 && value <= 8 ? static_cast<Turn>(value) : Turn::kNone;
-}
+Turn PhotoTags::turn() const { return is_decoded_upright ? Turn::kNone : turn_in(*this); }
 
-}  // namespace
-
-ExifPointer read_exif(const fs::path& path) { return read_photo_tags(path).exif; }
-
-Turn read_turn(const fs::path& path) {
-  const PhotoTags tags = read_photo_tags(path);
-  return tags.is_decoded_upright ? Turn::kNone : turn_in(tags);
-}
-
-Turn read_other_turn(const fs::path& path) {
-  const PhotoTags tags = read_photo_tags(path);
-  return tags.is_decoded_upright ? inverse(turn_in(tags)) : turn_in(tags);
+Turn PhotoTags::other_turn() const {
+  return is_decoded_upright ? inverse(turn_in(*this)) : turn_in(*this);
 }
 
 Turn inverse(Turn turn) {

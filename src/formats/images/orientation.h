@@ -25,16 +25,22 @@ constexpr bool mirrors(Turn turn) {
   return swaps_sides(turn) != (reverses_rows(turn) != reverses_columns(turn));
 }
 
-// A photo's tags; of a TIFF, only the orientation, make, model and focal lengths. Null or empty if
-// it has none, or is no photo.
-ExifPointer read_exif(const fs::path& path);
+struct PhotoTags {
+  // Of a TIFF, only the orientation, make, model and focal lengths. Null or empty if the file has
+  // none, or is no photo.
+  ExifPointer exif{nullptr, exif_data_unref};
+  bool is_decoded_upright = false;
 
-// How to turn the pixels of read_photo() for showing. kNone for HEIC and AVIF, which come upright.
-Turn read_turn(const fs::path& path);
+  // How to turn read_photo()'s pixels for showing. kNone for HEIC and AVIF, which come upright.
+  [[nodiscard]] Turn turn() const;
+  // How to turn them into the other way in which a program may have taken the photo: as shown or,
+  // for HEIC and AVIF, as stored.
+  [[nodiscard]] Turn other_turn() const;
+};
 
-// How to turn them into the other way in which a program may have taken the photo: as shown or, for
-// HEIC and AVIF, as stored.
-Turn read_other_turn(const fs::path& path);
+PhotoTags read_photo_tags(const fs::path& path);
+
+inline Turn read_turn(const fs::path& path) { return read_photo_tags(path).turn(); }
 
 // The turn that undoes `turn`.
 Turn inverse(Turn turn);

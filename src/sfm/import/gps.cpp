@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "sfm/import/optics.h"
+#include "formats/images/exif.h"
 
 namespace splat::capture {
 

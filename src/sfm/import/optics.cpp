@@ -81,20 +81,6 @@ sfm::LensHint hint_of(const Optics& optics) {
 
 }  // namespace
 
-double number_of(ExifData& exif, const ExifEntry* entry, size_t index) {
-  if (entry == nullptr) return 0;
-  const size_t each = exif_format_get_size(entry->format);
-  if (entry->size < (index + 1) * each) return 0;
-  const unsigned char* data = entry->data + index * each;
-  const ExifByteOrder order = exif_data_get_byte_order(&exif);
-  if (entry->format == EXIF_FORMAT_BYTE) return *data;
-  if (entry->format == EXIF_FORMAT_SHORT) return exif_get_short(data, order);
-  if (entry->format == EXIF_FORMAT_LONG) return exif_get_long(data, order);
-  if (entry->format != EXIF_FORMAT_RATIONAL && entry->format != EXIF_FORMAT_SRATIONAL) return 0;
-  const ExifRational ratio = exif_get_rational(data, order);
-  return ratio.denominator == 0 ? 0 : static_cast<double>(ratio.numerator) / ratio.denominator;
-}
-
 Optics optics_of(ExifData* exif, ImageSize size) {
   if (exif == nullptr) return {size};
   const auto number = [&](ExifTag tag) { return number_of(*exif, exif_data_get_entry(exif, tag)); };

@@ -23,9 +23,6 @@ struct Optics {
   auto operator<=>(const Optics&) const = default;
 };
 
-// A tag's value, or one of its values. 0 if it has no such number.
-double number_of(ExifData& exif, const ExifEntry* entry, size_t index = 0);
-
 // The tags may be null.
 Optics optics_of(ExifData* exif, ImageSize size);
 

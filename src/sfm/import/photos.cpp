@@ -39,18 +39,17 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
     const fs::path path = source.photo_folder / names[i];
     photos[i] = {names[i], path};
     ImageSize size = read_photo_size(path);
-    const ExifPointer exif = read_exif(path);
-    const bool may_turn = exif && exif_number(*exif, EXIF_IFD_0, EXIF_TAG_ORIENTATION) > 1;
-    const Turn turn = may_turn ? read_turn(path) : Turn::kNone;
+    const PhotoTags tags = read_photo_tags(path);
+    const Turn turn = tags.turn();
     if (needs_copy(path, turn)) {
       photos[i].copy = folder / kCopiesFolder / picture_name(i);
       if (swaps_sides(turn)) std::swap(size.width, size.height);
     } else {
       photos[i].shown = turn;
     }
-    optics[i] = optics_of(exif.get(), size);
+    optics[i] = optics_of(tags.exif.get(), size);
     optics[i].is_360 = size.width == 2 * size.height && says_360(MappedFile(path).bytes());
-    if (exif) fixes[i] = fix_of(*exif);
+    if (tags.exif) fixes[i] = fix_of(*tags.exif);
   });
   write_copies(photos, progress);
 

@@ -5,4 +5,4 @@ target_link_libraries(splat_mapping PRIVATE hwy::hwy)
 # Refuses any part of Eigen that is under the LGPL.
 target_compile_definitions(splat_mapping PUBLIC EIGEN_MPL2_ONLY)
 set_source_files_properties(tile_product.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  COMPILE_DEFINITIONS "${SPLAT_FIXED_VECTORS}")

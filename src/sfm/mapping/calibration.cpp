@@ -61,15 +61,12 @@ std::vector<PairMatches> trial_pairs(const Evidence& evidence, const Model& mode
   parallel_each(chosen.size(), [&](size_t i) {
     constexpr double kLoose = 0.015;
     const Pair pair = chosen[i].pair;
-    const auto rays_of = [&](Match match) {
-      return RayPair{model.optic(pair.a).ray(evidence.pixel(pair.a, match.a)),
-                     model.optic(pair.b).ray(evidence.pixel(pair.b, match.b))};
-    };
+    const auto rays = [&](Match match) { return rays_of(evidence, pair, match, model); };
     std::vector<Match> kept = chosen[i].matches;
-    const auto found = find_relative_pose(mapped(kept, rays_of), kLoose, Random{i});
+    const auto found = find_relative_pose(mapped(kept, rays), kLoose, Random{i});
     if (!found) return;
     const Epipolar judge(found->b_from_a, 2 * kLoose);
-    std::erase_if(kept, [&](Match match) { return !judge.admits(rays_of(match)); });
+    std::erase_if(kept, [&](Match match) { return !judge.admits(rays(match)); });
     if (2 * kept.size() > chosen[i].matches.size()) chosen[i].matches = kept;
   });
   return chosen;
@@ -122,10 +119,8 @@ class LensSearch {
     const std::vector<Match>& matches = pairs_[index].matches;
     const Optic& a = model_.optic_of[pair.a] == lens_ ? tried : model_.optic(pair.a);
     const Optic& b = model_.optic_of[pair.b] == lens_ ? tried : model_.optic(pair.b);
-    const auto rays = mapped(matches, [&](Match match) {
-      return RayPair{a.ray(evidence_.pixel(pair.a, match.a)),
-                     b.ray(evidence_.pixel(pair.b, match.b))};
-    });
+    const auto rays =
+        mapped(matches, [&](Match match) { return rays_of(evidence_, pair, match, a, b); });
     const double limit = a.grain_angle() + b.grain_angle();
     const auto found = pose ? refine_relative_pose(rays, *pose, limit)
                             : find_relative_pose(rays, limit, random_.at(index), 12);

@@ -100,19 +100,16 @@ bool drop_shaken_matches(Evidence& evidence, const Model& model, std::span<const
   };
   if (3 * std::ranges::count_if(links, is_shaken) <= std::ssize(strongest_first(links)))
     return false;
-  const auto rays_of = [&](Pair pair, Match match) {
-    return RayPair{model.optic(pair.a).ray(evidence.pixel(pair.a, match.a)),
-                   model.optic(pair.b).ray(evidence.pixel(pair.b, match.b))};
-  };
   const auto turns = mapped(links, [&](const Link& link) -> std::optional<Matrix3d> {
     if (!is_shaken(link)) return std::nullopt;
-    return refine_rotation(mapped(spread_sample(link.inliers, 32),
-                                  [&](Match match) { return rays_of(link.pair, match); }),
-                           link.relative.b_from_a.rotation);
+    return refine_rotation(
+        mapped(spread_sample(link.inliers, 32),
+               [&](Match match) { return rays_of(evidence, link.pair, match, model); }),
+        link.relative.b_from_a.rotation);
   });
   drop_background(evidence, [&](size_t i, Match match) {
     if (!turns[i]) return false;
-    const auto [a, b] = rays_of(links[i].pair, match);
+    const auto [a, b] = rays_of(evidence, links[i].pair, match, model);
     return (*turns[i] * a - b).norm() < kAway * model.optic(links[i].pair.b).grain_angle();
   });
   return true;

@@ -18,6 +18,15 @@ struct Link {
   double parallax = 0;
 };
 
+// By a lens for each picture of the pair.
+inline RayPair rays_of(const Evidence& evidence, Pair pair, Match match, const Optic& a,
+                       const Optic& b) {
+  return {a.ray(evidence.pixel(pair.a, match.a)), b.ray(evidence.pixel(pair.b, match.b))};
+}
+inline RayPair rays_of(const Evidence& evidence, Pair pair, Match match, const Model& model) {
+  return rays_of(evidence, pair, match, model.optic(pair.a), model.optic(pair.b));
+}
+
 // One for each of the evidence's pairs, by the model's lenses. Those that fail have no inliers.
 std::vector<Link> link_pairs(const Evidence& evidence, const Model& model, Random random,
                              const Tick& tick);

@@ -255,10 +255,11 @@ Scene opposite_arcs(size_t marks, size_t alike) {
 }
 
 TEST(Mapping, DoesNotTrustAThinSeam) {
-  Scene scene = opposite_arcs(100, 30);
-  // The arcs are far apart in time, with blank pictures between them.
-  scene.cameras.insert(scene.cameras.begin() + 9, 3, {looking({0, 50, 0}, Vector3d::UnitX())});
-  expect_found(scene, {9, 0.5, 0.03, 0.03});
+  for (Scene scene : {opposite_arcs(100, 30), opposite_arcs(200, 30)}) {
+    // The arcs are far apart in time, with blank pictures between them.
+    scene.cameras.insert(scene.cameras.begin() + 9, 3, {looking({0, 50, 0}, Vector3d::UnitX())});
+    expect_found(scene, {9, 0.5, 0.03, 0.03});
+  }
 }
 
 TEST(Mapping, DoesNotFoldPhotosThatAreInNoOrder) {

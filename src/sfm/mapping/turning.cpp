@@ -18,10 +18,8 @@ Optic changed(Optic optic, const Vector2d& change) {
 
 std::vector<RayPair> rays_by(const Optic& a, const Optic& b, const Evidence& evidence,
                              const Link& link) {
-  return mapped(link.inliers, [&](Match match) {
-    return RayPair{a.ray(evidence.pixel(link.pair.a, match.a)),
-                   b.ray(evidence.pixel(link.pair.b, match.b))};
-  });
+  return mapped(link.inliers,
+                [&](Match match) { return rays_of(evidence, link.pair, match, a, b); });
 }
 
 // How much wider b's rays fan out than a's, which no rotation changes.

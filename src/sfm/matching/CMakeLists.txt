@@ -1,8 +1,8 @@
 find_package(hwy CONFIG REQUIRED)
 splat_module(matching RECURSE DEPENDS splat_data splat_gpu TEST_DEPENDS splat_raster hwy::hwy)
 target_link_libraries(splat_matching PRIVATE hwy::hwy)
-# AVX3_DL has the byte dot products. The kernel needs vectors of a known size, so SVE runs NEON.
+# AVX3_DL has the byte dot products.
 set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  "HWY_WANT_AVX3_DL;${SPLAT_FIXED_VECTORS}")
 # Alone in its object, which the linker takes only for a program that has no CUDA objects.
 set_source_files_properties(cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

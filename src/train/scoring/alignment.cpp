@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "camera/depth_scale.h"
+#include "math/median.h"
 #include "train/corrections.h"
 
 namespace splat {
@@ -18,10 +19,7 @@ constexpr double kLastStride = 0.01;
 double typical_depth(Engine& engine, const Camera& camera) {
   std::vector<float> depths;
   sample_depths(engine.render_depth(camera), depths);
-  if (depths.empty()) return 1;
-  const auto middle = depths.begin() + std::ssize(depths) / 2;
-  std::ranges::nth_element(depths, middle);
-  return *middle;
+  return depths.empty() ? 1 : median_of(depths);
 }
 
 // Makes the mean colours equal. Without it a camera turns towards the light, to match a brighter

@@ -31,9 +31,7 @@ Image Prediction::recorded(const Image& render, const Camera& camera, Vec3f back
 }
 
 Response::Response(const Dataset& dataset, std::span<const std::optional<RefinedView>> fitted,
-                   const std::map<std::string, Vec3f>& shared)
-    : has_gains_(std::ranges::any_of(
-          fitted, [](const auto& view) { return view && view->gain != Vec3f{1, 1, 1}; })) {
+                   const std::map<std::string, Vec3f>& shared) {
   for (int i = 0; const ImageStage& stage : image_stages(Settings())) {
     const auto found = shared.find(std::string(stage.name));
     if (stage.scope == Scope::shared && found != shared.end()) {
@@ -42,7 +40,8 @@ Response::Response(const Dataset& dataset, std::span<const std::optional<Refined
     }
     ++i;
   }
-  if (!has_gains_) return;
+  const auto has_gain = [](const auto& view) { return view && view->gain != Vec3f{1, 1, 1}; };
+  if (std::ranges::none_of(fitted, has_gain)) return;
 
   if (dataset.capture) {
     for (const Shot& shot : dataset.capture->shots) {
@@ -68,7 +67,7 @@ std::optional<double> Response::log_exposure_of(const View& view) const {
 
 Prediction Response::predict(const View& view) const {
   Prediction prediction = shared_;
-  if (!has_gains_) return prediction;
+  if (trained_.empty()) return prediction;
   const auto own = trained_.find({view.id, view.name});
   const auto [gain, rule] = own != trained_.end()
                                 ? GainPredictor::Result{own->second, "trained"}

@@ -48,9 +48,8 @@ class Response {
   [[nodiscard]] std::optional<double> log_exposure_of(const View& view) const;
 
   Prediction shared_;
-  bool has_gains_ = false;
   std::map<PhotoId, double> log_exposures_;
-  std::map<std::pair<PhotoId, std::string>, Vec3f> trained_;
+  std::map<std::pair<PhotoId, std::string>, Vec3f> trained_;  // Empty if no gains were trained.
   GainPredictor gains_;
 };
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "math/srgb.h"
+
 namespace splat::capture {
 namespace {
 
@@ -80,7 +82,7 @@ double signal_of(FrameCurve curve, double light) {
   if (curve != FrameCurve::srgb) {
     return std::pow(light < 0.6 ? light : 1 - 0.16 / (light - 0.2), 1 / 2.4);
   }
-  return light <= 0.0031308 ? 12.92 * light : 1.055 * std::pow(light, 1 / 2.4) - 0.055;
+  return srgb_of(light);
 }
 
 // Takes signals through linear light. Tables of light go by its root, to be finest in the dark.
