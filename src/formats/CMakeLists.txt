@@ -15,6 +15,7 @@ splat_module(formats RECURSE
   DEPENDS splat_camera splat_model JPEG::JPEG PNG::PNG
     ${SPLAT_WEBP} ${SPLAT_WEBP_DEMUX} TIFF::TIFF ${SPLAT_EXIF} ${SPLAT_LCMS} ${CMAKE_DL_LIBS}
     ZLIB::ZLIB ${SPLAT_ZIP} ${SPLAT_ZSTD} nlohmann_json::nlohmann_json)
+set_source_files_properties(images/resample.cpp PROPERTIES COMPILE_OPTIONS -O3)
 splat_library_file(heif_library heif 1)
 target_compile_definitions(splat_formats PRIVATE ZLIB_CONST SPLAT_HEIF_LIBRARY="${heif_library}")
 

@@ -9,10 +9,10 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "data/file_finder.h"
+#include "formats/images/resample.h"
 #include "sfm/import/kept_folder.h"
 #include "sfm/import/pictures.h"
 #include "sfm/import/video/reading.h"
-#include "sfm/import/video/resize.h"
 
 namespace splat::capture {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "base/files.h"
 #include "formats/images/codecs.h"
+#include "formats/images/resample.h"
 #include "sfm/import/pictures.h"
 #include "sfm/import/video/develop.h"
-#include "sfm/import/video/resize.h"
 
 namespace splat::capture {
 namespace {
