@@ -115,6 +115,29 @@ def test_masks_that_are_turned_off_hide_nothing(splat, photos, tmp_path):
     splat("train", photos, *QUICK, "--masks", "none", cwd=tmp_path)
 
 
+@pytest.mark.parametrize(("data", "prefix"), [("a/A.mp4", ""), ("a", "A.mp4/")])
+def test_frames_take_the_masks_that_were_drawn_on_them(
+    poses, ffmpeg, pictures, tmp_path, data, prefix
+):
+    (tmp_path / "a").mkdir()
+    make_video(ffmpeg, tmp_path / "a/A.mp4", pictures, rate=1)
+    left = Image.new("L", pictures[0].size, 255)
+    left.paste(0, (0, 0, 100, 192))
+
+    def masked():
+        poses(data, "-o", "out")
+        return [
+            name for name, found in sightings(tmp_path / "out").items() if found[:, 0].min() > 98
+        ]
+
+    assert masked() == []
+    save_all(tmp_path / "out/masks" / prefix, [left], "{:06}.png", first=2)
+    assert masked() == [f"{prefix}000002.jpg"]
+    (tmp_path / "a/A.mp4").unlink()
+    make_video(ffmpeg, tmp_path / "a/A.mp4", pictures[::-1], rate=1)
+    assert masked() == []
+
+
 def test_videos_and_photos_make_one_scene(splat, poses, ffmpeg, run, tmp_path):
     eyes = walk(11)
     pictures = room(eyes)

@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
     print_error(error.what());
     return 2;
   } catch (const std::bad_alloc&) {
-    print_error("out of memory; try --downscale or --max-splats");
+    print_error(
+        "out of memory; try fewer photos or --threads, or in training --downscale or --max-splats");
   } catch (const std::exception& error) {
     print_error(error.what());
   }

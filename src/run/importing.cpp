@@ -19,7 +19,8 @@ capture::Kept import_on_card(const capture::Source& source, const PoseRequest& r
     if (!starting.verdict.get() && watch.on_cpu) watch.on_cpu();
     return starting.verdict.get();
   };
-  const capture::ImportOptions options{request.solver, card, request.seed, request.uses_masks};
+  const capture::ImportOptions options{request.solver, card, request.seed, request.uses_masks,
+                                       request.memory};
   const auto attempt = [&] {
     return request.folder.empty() ? capture::import_source(source, hooks, options)
                                   : capture::import_into(source, request.folder, hooks, options);

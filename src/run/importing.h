@@ -40,6 +40,7 @@ struct PoseRequest {
   StartingCard card;
   uint64_t seed = 0;
   bool uses_masks = true;
+  sfm::MemoryLimits memory;
 };
 
 capture::Kept find_poses(const capture::Source& source, const PoseRequest& request,

@@ -93,11 +93,13 @@ fs::path Run::posed_data(const std::shared_future<void>& starting, PoseWatch wat
     if (theirs) theirs(fraction, text);
   };
   // The run's seed is not passed on, so that all runs on this input can share the poses.
-  const capture::Kept kept = find_poses(*source,
-                                        {.solver = solver_,
-                                         .card = start_card(settings_),
-                                         .uses_masks = settings_.data.masks != MaskMeaning::none},
-                                        observer_, watch);
+  const capture::Kept kept =
+      find_poses(*source,
+                 {.solver = solver_,
+                  .card = start_card(settings_),
+                  .uses_masks = settings_.data.masks != MaskMeaning::none,
+                  .memory = {settings_.max_memory, settings_.max_host_memory}},
+                 observer_, watch);
   if (has_searched) watch.progress(1, "preparing to train");
   start_.import_key = kept.record.id();
   return kept.folder;

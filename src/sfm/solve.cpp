@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/ranges.h"
 #include "sfm/mapping/mapper.h"
 #include "sfm/matching/pairs.h"
 
@@ -13,12 +14,16 @@ namespace {
 // card does not notice.
 FeatureOptions features_for(const Shoot& shoot, const SolveOptions& options) {
   constexpr size_t kFewPictures = 64;
-  FeatureOptions features;
+  FeatureOptions features{.memory = options.memory, .sizes = mapped(shoot.lenses, &LensHint::size)};
   if (options.card && shoot.lens_of.size() <= kFewPictures) features.count *= 2;
   return features;
 }
 
 }  // namespace
+
+size_t least_card_bytes(const Shoot& shoot, const SolveOptions& options) {
+  return least_card_bytes(features_for(shoot, options));
+}
 
 Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOptions& options,
                      Finished& finished, const Watchers& watchers) {
@@ -34,7 +39,7 @@ Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOpt
   }
   const std::span<const Features> features = *finished.features;
   if (!finished.matches) {
-    const std::unique_ptr<Matcher> matcher = make_matcher(features, options.card);
+    const std::unique_ptr<Matcher> matcher = make_matcher(features, options.card, options.memory);
     const std::vector<Pair> pairs =
         choose_pairs(features, shoot.whereabouts, *matcher, tick_of("pairs"));
     watchers.finished("pairs", fmt::format("Chose {} pairs", pairs.size()));

@@ -17,7 +17,11 @@ struct Finished {
 struct SolveOptions {
   std::optional<int> card;  // A CUDA card's index, or else the CPU.
   uint64_t seed = 0;
+  MemoryLimits memory;
 };
+
+// The least of the card's memory that will do.
+size_t least_card_bytes(const Shoot& shoot, const SolveOptions& options);
 
 // In order. The names are those of import.json.
 inline constexpr std::array<std::string_view, 6> kStages{"features",  "pairs",   "matching",

@@ -69,4 +69,13 @@ struct Whereabouts {
 // times a second. It may throw, which ends the stage.
 using Tick = std::function<void(double done)>;
 
+// In bytes, or 0 for what is free.
+struct MemoryLimits {
+  size_t card = 0;
+  size_t photos = 0;  // For decoded ones that wait on the host.
+};
+
+inline constexpr const char* kFullCardAdvice =
+    "find the poses first, with splat poses --device cpu";
+
 }  // namespace splat::sfm

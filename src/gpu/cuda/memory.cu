@@ -6,9 +6,6 @@
 namespace splat::cuda {
 namespace {
 
-constexpr std::string_view kMemoryAdvice =
-    "; lower --max-splats, use --downscale, or make more GPU memory available";
-
 std::string mebibytes(size_t bytes) {
   return std::to_string((bytes + (1U << 20) - 1) >> 20) + " MiB";
 }
@@ -20,7 +17,7 @@ void check(cudaError_t status, std::string_view action) {
   cudaGetLastError();
   std::string message =
       "the GPU failed while " + std::string(action) + ": " + cudaGetErrorString(status);
-  if (status == cudaErrorMemoryAllocation) message += kMemoryAdvice;
+  if (status == cudaErrorMemoryAllocation) message += "; make more GPU memory available";
   throw Error(message);
 }
 
@@ -41,7 +38,7 @@ void Memory::Release::operator()(void* data) const {
   memory->used_ -= bytes;
 }
 
-Memory::Memory(size_t max_bytes) {
+Memory::Memory(size_t max_bytes, std::string_view advice) : advice_(advice) {
   size_t total = 0;
   check(cudaMemGetInfo(&limit_, &total), "starting");
   if (max_bytes > 0) limit_ = std::min(limit_, max_bytes);
@@ -54,8 +51,8 @@ void* Memory::take(size_t bytes) {
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     throw Error("the GPU is out of memory: " + mebibytes(bytes) + " more is needed, with " +
-                mebibytes(used_) + " of " + mebibytes(limit_) + " in use" +
-                std::string(kMemoryAdvice));
+                mebibytes(used_) + " of " + mebibytes(limit_) + " in use; " + advice_ +
+                ", or make more GPU memory available");
   }
   check(status, "allocating");
   used_ += bytes;

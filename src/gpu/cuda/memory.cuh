@@ -53,8 +53,9 @@ class Memory {
   template <class T>
   using Buffer = std::unique_ptr<T, Release>;
 
-  // The limit is what the card has free, or `max_bytes` if that is less and not zero.
-  explicit Memory(size_t max_bytes);
+  // The limit is what the card has free, or `max_bytes` if that is less and not zero. An error
+  // for lack of memory gives the advice.
+  Memory(size_t max_bytes, std::string_view advice);
 
   template <class T>
   Buffer<T> allocate(size_t count) {
@@ -66,6 +67,7 @@ class Memory {
  private:
   void* take(size_t bytes);
 
+  std::string advice_;
   size_t limit_ = 0;
   size_t used_ = 0;
   size_t peak_ = 0;

@@ -100,7 +100,7 @@ class Queue {
 // What any work on the calling thread's current card needs.
 struct Card {
   // 0 for what the card has free.
-  explicit Card(size_t max_bytes) : memory(max_bytes) {}
+  Card(size_t max_bytes, std::string_view advice) : memory(max_bytes, advice) {}
 
   Memory memory;
   Queue queue;

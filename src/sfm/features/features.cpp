@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kCardLanes = 4;
 constexpr size_t kMostReadAhead = size_t{512} << 20;  // Bytes, while the card starts.
 
+size_t count_of(const FeatureOptions& options) { return std::min(options.count, kMostFeatures); }
+
 void find_on_cpu(Pile& pile, const ReadPicture& read, size_t count, std::span<Features> features) {
   pile.work_off([&](size_t /*worker*/) {
     sift::Extractor extractor;
@@ -26,14 +28,18 @@ void find_on_cpu(Pile& pile, const ReadPicture& read, size_t count, std::span<Fe
   });
 }
 
-void find_on_card(int card, Pile& pile, const ReadPicture& read, size_t count,
+void find_on_card(int card, Pile& pile, const ReadPicture& read, const FeatureOptions& options,
                   std::span<Features> features) {
   using namespace std::chrono_literals;
-  std::vector<std::unique_ptr<sift::Lane>> lanes(std::min<size_t>(kCardLanes, thread_count()));
+  std::vector<std::unique_ptr<sift::Lane>> lanes;
+  const size_t most_lanes = std::min<size_t>(kCardLanes, thread_count());
   std::array<std::mutex, kCardLanes> turns;
   const std::shared_future<void> started = std::async(std::launch::async, [&] {
-    for (auto& lane : lanes) lane = sift::make_lane(card, sift::patch_weights());
+    lanes = sift::make_lanes(card, sift::patch_weights(), most_lanes, least_card_bytes(options),
+                             options.memory.card);
   });
+  const size_t most_ahead =
+      options.memory.photos > 0 ? std::min(options.memory.photos, kMostReadAhead) : kMostReadAhead;
   std::atomic<size_t> bytes_ahead = 0;
 
   pile.work_off([&](size_t worker) {
@@ -44,7 +50,7 @@ void find_on_card(int card, Pile& pile, const ReadPicture& read, size_t count,
       return picture.has_value();
     };
     while (started.wait_for(0s) != std::future_status::ready) {
-      if (bytes_ahead < kMostReadAhead && read_next()) {
+      if (bytes_ahead < most_ahead && read_next()) {
         bytes_ahead += waiting.back().second.pixels.size() * sizeof(Rgba8);
       } else {
         started.wait_for(50ms);
@@ -53,7 +59,7 @@ void find_on_card(int card, Pile& pile, const ReadPicture& read, size_t count,
     }
     started.get();
 
-    std::vector<sift::Feature> room(count);
+    std::vector<sift::Feature> room(count_of(options));
     for (; !waiting.empty() || read_next(); waiting.pop_front()) {
       const auto& [picture, photo] = waiting.front();
       const sift::Blurs blurs = sift::level_blurs(sift::layout_of(photo).doubled());
@@ -68,17 +74,24 @@ void find_on_card(int card, Pile& pile, const ReadPicture& read, size_t count,
 
 }  // namespace
 
+size_t least_card_bytes(const FeatureOptions& options) {
+  size_t bytes = 0;
+  for (const auto [width, height] : options.sizes) {
+    bytes = std::max(bytes, sift::lane_bytes({width, height}, count_of(options)));
+  }
+  return bytes;
+}
+
 std::vector<Features> find_features(size_t pictures, const ReadPicture& read,
                                     const FeatureOptions& options, std::optional<int> card,
                                     const Tick& tick) {
   if (pictures == 0) return {};
   Pile pile(pictures, tick);
-  const size_t count = std::min(options.count, kMostFeatures);
   std::vector<Features> features(pictures);
   if (card) {
-    find_on_card(*card, pile, read, count, features);
+    find_on_card(*card, pile, read, options, features);
   } else {
-    find_on_cpu(pile, read, count, features);
+    find_on_cpu(pile, read, count_of(options), features);
   }
   return features;
 }

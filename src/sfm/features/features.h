@@ -1,6 +1,7 @@
 // SIFT.
 #pragma once
 
+#include "formats/images/image_io.h"
 #include "sfm/types.h"
 
 namespace splat::sfm {
@@ -13,7 +14,12 @@ using ReadPicture = std::function<Photo(size_t picture)>;
 
 struct FeatureOptions {
   size_t count = 4096;  // At most, for each picture.
+  MemoryLimits memory;
+  std::vector<ImageSize> sizes;  // That pictures have. They decide how many a card takes at once.
 };
+
+// The least of a card's memory that will do.
+size_t least_card_bytes(const FeatureOptions& options);
 
 // On the CUDA card with that index, or else on the CPU. Each picture is read once.
 std::vector<Features> find_features(size_t pictures, const ReadPicture& read,

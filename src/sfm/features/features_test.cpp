@@ -1,5 +1,6 @@
 #include "sfm/features/features.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 #include <oneapi/tbb/global_control.h>
@@ -112,7 +113,7 @@ class Sift : public testing::TestWithParam<std::optional<int>> {
  protected:
   void SetUp() override {
     try {
-      if (GetParam()) sfm::sift::make_lane(*GetParam(), {});
+      if (GetParam()) sfm::sift::make_lanes(*GetParam(), {}, 1, 0, 0);
     } catch (const Error& error) {
       GTEST_SKIP() << error.what();
     }
@@ -195,6 +196,26 @@ TEST_P(Sift, GivesTheSameBytesOnAnyNumberOfThreads) {
   EXPECT_TRUE(on(5) == alone);
   EXPECT_TRUE(find(photos.back(), 30) == alone.back());
   EXPECT_GT(alone.back().keypoints.size(), 10);
+}
+
+TEST_P(Sift, KeepsWithinItsMemory) {
+  if (!GetParam()) GTEST_SKIP() << "the CPU's features have no limit on memory";
+  const std::vector<Photo> photos{dappled(40, 30, 1), dappled(56, 40, 2), dappled(56, 40, 3)};
+  sfm::FeatureOptions options{.count = 30, .sizes = {{40, 30}, {56, 40}}};
+  const size_t least = least_card_bytes(options);
+  EXPECT_EQ(sfm::sift::make_lanes(*GetParam(), {}, 4, least, 0).size(), 4);
+  EXPECT_EQ(sfm::sift::make_lanes(*GetParam(), {}, 4, least, 3 * least).size(), 2);
+  const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 3);
+  const auto within = [&](size_t bytes) {
+    options.memory = {.card = bytes, .photos = 1};
+    return with_threads(3, [&] {
+      const auto read = [&](size_t i) { return photos[i]; };
+      return sfm::find_features(photos.size(), read, options, GetParam(), [](double /*done*/) {});
+    });
+  };
+  EXPECT_TRUE(within(least) == features_of(photos, GetParam(), 30));
+  EXPECT_THAT([&] { within(least - 1); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("splat poses --device cpu")));
 }
 
 TEST_P(Sift, ReadsOnceTicksOnItsOwnThreadAndPassesErrorsOn) {

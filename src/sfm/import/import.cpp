@@ -103,14 +103,24 @@ class Import {
     return card_;
   }
 
+  // Only then can masks there have been drawn on these frames.
+  [[nodiscard]] bool has_frames_already() const {
+    const fs::path record = work_.place() / kRecordFile;
+    return is_present(record) && read_record(record).key == source_.key;
+  }
+
   void prepare() {
     if (!source_.photos.empty()) add_photos(pictures_, source_, work_.folder(), progress_);
-    if (options_.uses_masks && solver_ == Solver::splat && !source_.photos.empty()) {
+    const bool uses_masks = options_.uses_masks && solver_ == Solver::splat;
+    if (uses_masks && !source_.photos.empty()) {
       add_masks(pictures_, source_.path);
       if (holds_photos(work_.place(), source_)) add_masks(pictures_, work_.place());
     }
     if (!source_.videos.empty()) {
-      add_frames(pictures_, source_, work_.folder(), [&] { return card(); }, progress_);
+      // Nothing bounds what ffmpeg takes of a card.
+      const auto decoder = [&] { return options_.memory.card == 0 ? card() : std::nullopt; };
+      add_frames(pictures_, source_, work_.folder(), decoder, progress_);
+      if (uses_masks && has_frames_already()) add_frame_masks(pictures_, work_.place());
     }
     if (pictures_.all.size() < kFewestPictures) {
       throw file_error(source_.given, "the camera hardly moves in its {} frames.\n{}",
@@ -118,11 +128,24 @@ class Import {
     }
   }
 
+  [[nodiscard]] sfm::SolveOptions solving() const {
+    return {card_, options_.seed, options_.memory};
+  }
+
+  void leave_card_if_too_small() {
+    const size_t needed = sfm::least_card_bytes(pictures_.shoot, solving());
+    if (options_.memory.card == 0 || needed <= options_.memory.card) return;
+    hooks_.note(fmt::format("Using the CPU: on the GPU, these {} need a --max-memory of {} MiB.",
+                            noun_for(source_), divide_up<size_t>(needed, 1 << 20)));
+    card_.reset();
+  }
+
   sfm::Reconstruction solve() {
-    progress_.expect_pictures(pictures_.all.size(), card().has_value());
+    if (card()) leave_card_if_too_small();
+    progress_.expect_pictures(pictures_.all.size(), card_.has_value());
     return solver_ == Solver::colmap
                ? solve_with_colmap(pictures_, work_.folder(), options_.seed, progress_)
-               : solve_with_splat(pictures_, work_.folder(), {card(), options_.seed}, progress_);
+               : solve_with_splat(pictures_, work_.folder(), solving(), progress_);
   }
 
   void judge(const sfm::Reconstruction& model) const {

@@ -29,6 +29,7 @@ struct ImportOptions {
   std::function<std::optional<int>()> card;
   uint64_t seed = 0;
   bool uses_masks = true;
+  sfm::MemoryLimits memory;
 };
 
 // Gives the kept poses, after finding them if there are none. Work that was interrupted carries on.

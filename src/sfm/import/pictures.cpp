@@ -22,6 +22,18 @@ Lens enlarged(Lens lens, const Reduction& reduction) {
   return lens;
 }
 
+// A picture for which `file_of` gives no path is passed over.
+void fill_in_masks(Pictures& pictures, const fs::path& root,
+                   const std::function<fs::path(const Picture&)>& file_of) {
+  Capture capture;
+  for (const Picture& picture : pictures.all) {
+    capture.shots.push_back({.name = picture.name, .file = file_of(picture), .mask = picture.mask});
+  }
+  FileFinder finder;
+  find_masks(finder, capture, root);
+  for (size_t i = 0; i < pictures.all.size(); ++i) pictures.all[i].mask = capture.shots[i].mask;
+}
+
 }  // namespace
 
 uint32_t Pictures::add_lens(sfm::LensHint hint) {
@@ -75,13 +87,13 @@ void add_frames(Pictures& pictures, const Source& source, const fs::path& folder
 }
 
 void add_masks(Pictures& pictures, const fs::path& root) {
-  Capture capture;
-  for (const Picture& picture : pictures.all) {
-    capture.shots.push_back({.name = picture.name, .file = picture.photo, .mask = picture.mask});
-  }
-  FileFinder finder;
-  find_masks(finder, capture, root);
-  for (size_t i = 0; i < pictures.all.size(); ++i) pictures.all[i].mask = capture.shots[i].mask;
+  fill_in_masks(pictures, root, [](const Picture& picture) { return picture.photo; });
+}
+
+void add_frame_masks(Pictures& pictures, const fs::path& dataset) {
+  fill_in_masks(pictures, dataset, [&](const Picture& picture) {
+    return picture.photo.empty() ? dataset / "images" / picture.name : fs::path();
+  });
 }
 
 Photo read_picture(const Pictures& pictures, size_t picture) {
@@ -90,8 +102,9 @@ Photo read_picture(const Pictures& pictures, size_t picture) {
   Photo photo = read_reduced(copy.empty() ? original : copy, reduction);
   if (mask.empty()) return photo;
   // A copy is upright, and a mask fits the stored pixels.
-  const Turn turn = copy.empty() ? Turn::kNone : read_turn(original);
-  Shot shot{.file = original, .mask = mask, .lens = {reduction.size}};
+  const fs::path& stored = original.empty() ? copy : original;
+  const Turn turn = copy.empty() ? Turn::kNone : read_turn(stored);
+  Shot shot{.file = stored, .mask = mask, .lens = {reduction.size}};
   if (swaps_sides(turn)) std::swap(shot.lens.size.width, shot.lens.size.height);
   multiply_alpha(photo, turned(read_mask(shot, Turn::kNone, MaskMeaning::empty).mask, turn));
   return photo;

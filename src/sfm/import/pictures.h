@@ -52,6 +52,8 @@ void add_frames(Pictures& pictures, const Source& source, const fs::path& folder
 
 // Gives a mask to each photo that has none yet, as a dataset in `root` would.
 void add_masks(Pictures& pictures, const fs::path& root);
+// The same for frames, from a dataset that holds them already.
+void add_frame_masks(Pictures& pictures, const fs::path& dataset);
 
 // Reduced, and transparent where its mask hides it.
 Photo read_picture(const Pictures& pictures, size_t picture);

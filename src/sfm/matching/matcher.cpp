@@ -55,8 +55,9 @@ class CpuMatcher final : public Matcher {
 
 }  // namespace
 
-std::unique_ptr<Matcher> make_matcher(std::span<const Features> features, std::optional<int> card) {
-  if (card) return make_cuda_matcher(features, *card);
+std::unique_ptr<Matcher> make_matcher(std::span<const Features> features, std::optional<int> card,
+                                      MemoryLimits memory) {
+  if (card) return make_cuda_matcher(features, *card, memory.card);
   return std::make_unique<CpuMatcher>(features);
 }
 

@@ -26,6 +26,7 @@ class Matcher {
 };
 
 // On the CUDA card with that index, or else on the CPU. `features` must outlive it.
-std::unique_ptr<Matcher> make_matcher(std::span<const Features> features, std::optional<int> card);
+std::unique_ptr<Matcher> make_matcher(std::span<const Features> features, std::optional<int> card,
+                                      MemoryLimits memory = {});
 
 }  // namespace splat::sfm

@@ -94,7 +94,8 @@ inline constexpr size_t kPlanCapacity = 1000;
 // A step starts from control->frame.
 struct Pipeline final : Card, Kernels {
   Pipeline(size_t max_bytes, bool half_state)
-      : Card(max_bytes), store(memory, queue, workspace, half_state) {}
+      : Card(max_bytes, "lower --max-splats, use --downscale"),
+        store(memory, queue, workspace, half_state) {}
 
   Store store;
   Buffer<Control> control = memory.allocate<Control>(1);

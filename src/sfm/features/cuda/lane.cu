@@ -40,9 +40,16 @@ struct PictureBuffers {
   Pyramid pyramid;
 };
 
+size_t buffer_bytes(Layout layout, uint32_t room) {
+  Carver measure;
+  static_cast<void>(PictureBuffers(measure, layout, room));
+  return measure.bytes;
+}
+
 class CardLane final : public Lane {
  public:
-  CardLane(int index, const Weights& weights) : index_(index) {
+  CardLane(int index, const Weights& weights, size_t max_bytes)
+      : index_(index), card_(max_bytes, kFullCardAdvice) {
     card_.queue.upload(weights_.get(), &weights, 1);
     card_.queue.wait();
   }
@@ -53,9 +60,7 @@ class CardLane final : public Lane {
     const auto room = static_cast<uint32_t>(found.size());
     if (layout.octaves() == 0 || room == 0) return {};
     cuda::check(cudaSetDevice(index_), "choosing the card");
-    Carver measure;
-    static_cast<void>(PictureBuffers(measure, layout, room));
-    Carver carver{card_.workspace.get<std::byte>("features", measure.bytes)};
+    Carver carver{card_.workspace.get<std::byte>("features", buffer_bytes(layout, room))};
     const PictureBuffers buffers(carver, layout, room);
 
     cuda::Queue& queue = card_.queue;
@@ -94,15 +99,25 @@ class CardLane final : public Lane {
   }
 
   int index_;
-  cuda::Card card_{0};
+  cuda::Card card_;
   cuda::Buffer<Weights> weights_ = card_.memory.allocate<Weights>(1);
 };
 
 }  // namespace
 
-std::unique_ptr<Lane> make_lane(int card, const Weights& weights) {
+size_t lane_bytes(Layout layout, size_t count) {
+  return sizeof(Weights) + buffer_bytes(layout, static_cast<uint32_t>(count));
+}
+
+std::vector<std::unique_ptr<Lane>> make_lanes(int card, const Weights& weights, size_t most,
+                                              size_t bytes_each, size_t max_bytes) {
   cuda::check(cudaSetDevice(card), "choosing the card");
-  return std::make_unique<CardLane>(card, weights);
+  const size_t limit = cuda::Memory(max_bytes, kFullCardAdvice).limit();
+  // The driver needs some of what is free, for the kernels and for rounding.
+  const size_t fitting = limit / (bytes_each + bytes_each / 4 + 1);
+  std::vector<std::unique_ptr<Lane>> lanes(std::clamp<size_t>(fitting, 1, most));
+  for (auto& lane : lanes) lane = std::make_unique<CardLane>(card, weights, limit / lanes.size());
+  return lanes;
 }
 
 }  // namespace splat::sfm::sift

@@ -17,6 +17,12 @@ class Lane {
                                            std::span<Feature> found) = 0;
 };
 
-std::unique_ptr<Lane> make_lane(int card, const Weights& weights);
+// What a lane takes of the card's memory, for such a picture and `count` features.
+size_t lane_bytes(Layout layout, size_t count);
+
+// As many of `most` as fit in `max_bytes` and in what is free, if each takes `bytes_each`. At least
+// one.
+std::vector<std::unique_ptr<Lane>> make_lanes(int card, const Weights& weights, size_t most,
+                                              size_t bytes_each, size_t max_bytes);
 
 }  // namespace splat::sfm::sift

@@ -87,7 +87,10 @@ __global__ void __launch_bounds__(kMatchThreads)
 class CudaMatcher final : public Matcher {
  public:
   CudaMatcher(std::span<const Features> features, int card, size_t max_bytes)
-      : features_(features), index_(card), card_(max_bytes), on_card_(features.size()) {
+      : features_(features),
+        index_(card),
+        card_(max_bytes, kFullCardAdvice),
+        on_card_(features.size()) {
     size_t total = 0;
     size_t largest = 0;
     for (const Features& picture : features) {

@@ -8,6 +8,6 @@ namespace splat::sfm {
 // It takes at most `max_bytes` of the card's memory, or with 0 what is free. Pictures that do not
 // fit are sent again when they are needed.
 std::unique_ptr<Matcher> make_cuda_matcher(std::span<const Features> features, int card,
-                                           size_t max_bytes = 0);
+                                           size_t max_bytes);
 
 }  // namespace splat::sfm
