@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -17,6 +18,8 @@
 
 #include "base/errors.h"
 #include "base/programs.h"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header.
 
 namespace splat::capture {
 namespace {
@@ -92,14 +95,34 @@ class Channel {
   std::string received_;
 };
 
+// As exec takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
+std::vector<std::string> environment_of(const Job& job) {
+  std::vector<std::string> all = job.variables;
+  for (char** ours = environ; *ours != nullptr; ++ours) {
+    const std::string_view entry = *ours;
+    const auto overrides = [&](const std::string& given) {
+      return entry.starts_with(given.substr(0, given.find('=') + 1));
+    };
+    if (std::ranges::none_of(job.variables, overrides)) all.emplace_back(entry);
+  }
+  return all;
+}
+
 // It leads a process group, so that stopping a wrapper script also stops the real program.
 class Child {
  public:
   Child(const Job& job, const std::array<int, 3>& streams) {
     const fs::path program = find_program(job.words.front());
     std::vector<std::string> words = job.words;
-    std::vector<char*> pointers(words.size() + 1);
-    for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    std::vector<std::string> environment = environment_of(job);
+    const std::vector<char*> arguments = pointers_to(words);
+    const std::vector<char*> variables = pointers_to(environment);
     const pid_t parent = getpid();
     id_ = fork();
     if (id_ < 0) fail_to_start();
@@ -109,7 +132,7 @@ class Child {
     static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
     for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
     if (job.folder.empty() || chdir(job.folder.c_str()) == 0) {
-      execv(program.c_str(), pointers.data());
+      execve(program.c_str(), arguments.data(), variables.data());
     }
     _exit(kCannotStart);
   }

@@ -32,8 +32,9 @@ void require_programs(const std::vector<std::string>& names, std::string_view pu
 std::string file_url(const fs::path& path);
 
 struct Job {
-  std::vector<std::string> words;  // The program's name, then its arguments.
-  fs::path folder;                 // To run in. Empty for ours.
+  std::vector<std::string> words;      // The program's name, then its arguments.
+  fs::path folder;                     // To run in. Empty for ours.
+  std::vector<std::string> variables;  // As NAME=VALUE. They override those of our environment.
   // Gives the next piece of standard input, or nothing at its end.
   std::function<std::string()> input;
   // Takes standard output in pieces of any size. Without it, that is treated as messages.

@@ -187,6 +187,8 @@ std::string decode(const FramesJob& job, const Stream& stream, const Decoding& d
   };
   try {
     run({.words = decoding_words(job, stream, decoding),
+         // Each further queue would delay the start on a card.
+         .variables = {"CUDA_DEVICE_MAX_CONNECTIONS=1"},
          .output = receive,
          .message = listen,
          .stop = stop});

@@ -9,6 +9,7 @@
 
 #include "base/system.h"
 #include "base/threads.h"
+#include "sfm/import/video/crew.h"
 
 namespace splat::capture {
 namespace {
@@ -18,57 +19,6 @@ struct Approach {
   Decoding decoding;
   bool may_split = true;
 };
-
-// Who decodes. Each process takes the next stretch when it has finished one.
-struct Crew {
-  int on_cores = 1;
-  int threads_each = 1;
-  int on_card = 0;
-  std::optional<int> card;
-  size_t stretches = 1;
-};
-
-bool suits_nvdec(const Stream& stream) {
-  // Their standards fix every bit of a frame, so it does not matter who decodes it.
-  const bool is_exact = stream.codec == "h264" || stream.codec == "hevc" || stream.codec == "vp9";
-  return is_exact && (stream.layout == "yuv420p" || stream.layout == "yuvj420p" ||
-                      stream.layout == "yuv420p10le");
-}
-
-// Roughly, on one core. The bits of a phone's video take longer than its pixels.
-double decoding_seconds(const Stream& stream) {
-  return 3e-9 * stream.size.width * stream.size.height * static_cast<double>(stream.frames) +
-         1.25e-7 * static_cast<double>(stream.bytes);
-}
-
-Crew crew_for(const FramesJob& job, const Stream& stream, size_t pieces) {
-  constexpr double kBytesPerPixel = 100;  // That a process holds.
-  constexpr double kStretchSeconds = 5;
-  constexpr int kMostThreads = 16;  // That ffmpeg's decoders can use.
-  // Starting CUDA in several processes takes most of this, so less is left to the cores.
-  constexpr double kSecondsWorthCard = 2.5;
-  constexpr int kMostOnCard = 7;
-  constexpr int kCoresLikeCard = 3;  // As fast as one process on it.
-  const int threads = thread_count();
-  const double seconds = decoding_seconds(stream);
-  const double room = static_cast<double>(platform::free_memory_bytes()) / 2 / kBytesPerPixel /
-                      stream.size.width / stream.size.height;
-  const int most = static_cast<int>(std::clamp(room, 1.0, static_cast<double>(pieces)));
-  Crew crew;
-  const int on_card = std::min(kMostOnCard, most - threads / kCoresLikeCard);
-  if (job.cuda_card && on_card > 0 && suits_nvdec(stream) &&
-      seconds / threads > kSecondsWorthCard) {
-    crew.card = job.cuda_card();
-  }
-  if (crew.card) crew.on_card = on_card;
-  crew.on_cores = std::min(std::max(threads - divide_up(crew.on_card, 2), 1), most - crew.on_card);
-  // Twice their share, so that cores which fall idle help with the longer stretches.
-  crew.threads_each = std::min({2 * threads / std::max(crew.on_cores, 1), threads, kMostThreads});
-  const int processes = crew.on_cores + crew.on_card;
-  const auto rounds = static_cast<size_t>(seconds / kStretchSeconds / processes) + 1;
-  crew.stretches = processes == 1 ? 1 : std::min(pieces, processes * rounds);
-  return crew;
-}
 
 // Of about equal length.
 std::vector<std::span<Piece>> stretches_of(std::span<Piece> pieces, size_t count) {
@@ -96,7 +46,9 @@ class Pass {
         hooks_(hooks),
         decoding_(approach.decoding),
         pieces_(pieces_of(stream)),
-        crew_(approach.may_split ? crew_for(job, stream, pieces_.size()) : crew_for({}, stream, 1)),
+        crew_(crew_for(stream, approach.may_split ? pieces_.size() : 1,
+                       {thread_count(), platform::free_memory_bytes(),
+                        approach.may_split ? job.cuda_card : nullptr})),
         stretches_(stretches_of(pieces_, crew_.stretches)),
         results_(stretches_.size()),
         refusals_(crew_.on_card) {
