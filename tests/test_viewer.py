@@ -191,6 +191,26 @@ def test_a_drag_changes_the_picture(viewer, open_page):
     until(lambda: drawn(page) == before)
 
 
+def test_a_camera_at_rest_is_drawn_at_full_size(viewer, open_page):
+    page = open_page("about:blank")
+    sizes = set()
+
+    def note(route):
+        sizes.add(re.search(r"width=(\d+)&height=(\d+)", route.request.url).groups())
+        time.sleep(0.2)  # So slow that pictures in motion would be reduced.
+        route.continue_()
+
+    def stage():
+        settled(page)
+        return tuple(page.inner_text("#rate").split()[:3:2])
+
+    page.route(re.compile(r"/frame\?"), note)
+    page.goto(viewer.url)
+    first = stage()
+    page.set_viewport_size({"width": 1000, "height": 650})
+    assert {first, stage()} == sizes
+
+
 def test_a_phone_orbits_and_pinches(viewer, open_page):
     page = open_page(viewer.url, 360, 700, has_touch=True, is_mobile=True)
     page.wait_for_selector(".toolbar")

@@ -43,7 +43,7 @@ export class Feed {
     this.movedAt = performance.now();
   }
 
-  /** The model changed. */
+  /** The model changed, or the picture's size. */
   refresh() {
     this.stale = true;
   }

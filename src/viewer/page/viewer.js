@@ -77,7 +77,8 @@ class Page {
       open("scene");
     });
     addToolbar(this.controls);
-    new ResizeObserver(move).observe(canvas);
+    // It also reports the first size, which as motion would blur the first picture.
+    new ResizeObserver(() => this.feed.refresh()).observe(canvas);
     showTitle(scene.title);
     this.choose("scene", "colour");
   }
