@@ -8,7 +8,6 @@
 #include "run/lpips_files.h"
 #include "run/pictures.h"
 #include "run/render_views.h"
-#include "train/render_each.h"
 #include "train/scoring/alignment.h"
 
 namespace splat {
@@ -45,14 +44,12 @@ std::vector<fs::path> Scorer::pictures_of(std::span<const View> views,
 Scores Scorer::score_from(Engine& engine, std::span<const View> views, Vec3f background,
                           const Response& response, std::span<const fs::path> pictures) const {
   const auto check = [&](size_t /*view*/) { observer_.check(); };
-  if (!pictures.empty()) {
-    make_folder(pictures.front().parent_path());
-    const auto write = [&](size_t i, const Image& render) {
-      write_render(pictures[i], side_by_side(*views[i].pixels().photo, render, background));
-    };
-    render_each(engine, views, background, write, check);
-  }
-  Scores scores = evaluate(engine, views, background, response, check);
+  if (!pictures.empty()) make_folder(pictures.front().parent_path());
+  const auto write = [&](size_t i, const Image& render) {
+    if (pictures.empty()) return;
+    write_render(pictures[i], side_by_side(*views[i].pixels().photo, render, background));
+  };
+  Scores scores = evaluate(engine, views, background, response, check, write);
   if (!lpips_) return scores;
   const auto count = static_cast<double>(views.size());
   double sum = 0;

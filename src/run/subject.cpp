@@ -8,6 +8,19 @@
 #include "train/engines.h"
 
 namespace splat {
+namespace {
+
+void warn_of_trained_views(const Subject& subject, bool none_held_out, bool made_split) {
+  const History& history = subject.model.history;
+  if (none_held_out) {
+    subject.observer.warn(
+        "the model was trained on every photo, so these are training views; --eval holds some out");
+  } else if (made_split && !(history.record && history.record->is_complete)) {
+    subject.observer.warn(subject.path.string() + kUnknownPhotos);
+  }
+}
+
+}  // namespace
 
 void refuse_data_settings(const SettingSources& sources, std::string_view except) {
   require_effects(sources, [&](const Assignment& typed) {
@@ -58,15 +71,7 @@ SplitViews open_split(const Subject& subject, const fs::path& data, std::string 
         "train with --eval",
         name);
   }
-  if (scoring && name != "train") {
-    if (none_held_out) {
-      observer.warn(
-          "the model was trained on every photo, so these are training views; --eval holds some "
-          "out");
-    } else if (made_split && !(history.record && history.record->is_complete)) {
-      observer.warn(subject.path.string() + kUnknownPhotos);
-    }
-  }
+  if (scoring && name != "train") warn_of_trained_views(subject, none_held_out, made_split);
 
   if (name.empty()) name = none_held_out ? "train" : dataset.test.empty() ? "val" : "test";
   const bool is_val = name == "val" && !(made_split && dataset.val.empty());
@@ -78,7 +83,7 @@ SplitViews open_split(const Subject& subject, const fs::path& data, std::string 
                       (data.empty() ? history.data : data).string(), name, dataset.train.size(),
                       dataset.val.size(), dataset.test.size());
   }
-  return {name, views, response_of(dataset, history)};
+  return {name, views, scoring ? response_of(dataset, history) : Response()};
 }
 
 }  // namespace splat

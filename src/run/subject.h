@@ -30,7 +30,7 @@ std::unique_ptr<Engine> viewing_engine(const Subject& subject);
 struct SplitViews {
   std::string name;
   std::vector<View> views;
-  Response response;
+  Response response;  // Only for a subject that is to be scored.
 };
 
 // The views of the split that is named, or else the held-out ones. A dataset with none of its own

@@ -114,7 +114,8 @@ double psnr_of(double mean_squared_error) {
 }
 
 Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
-                const Response& response, const std::function<void(size_t)>& starting) {
+                const Response& response, const std::function<void(size_t)>& starting,
+                const std::function<void(size_t, const Image&)>& rendered) {
   const auto predictions = mapped(views, [&](const View& view) { return response.predict(view); });
   std::vector<Raster<float>> alphas(views.size());
   Scores scores{.views = std::vector<ViewScore>(views.size())};
@@ -124,6 +125,7 @@ Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
       alphas[i] = engine.render_depth(views[i].camera).alpha;
   };
   const auto score = [&](size_t i, Image& render) {
+    if (rendered) rendered(i, render);
     const Truth truth(views[i], background);
     std::optional<double> predicted;
     if (predictions[i].stages != 0) {

@@ -24,9 +24,10 @@ inline std::span<const View> held_out(const Dataset& dataset) {
 }
 
 // Renders the engine's splats from each view and compares the clamped render with the photo.
-// `starting` is as in render_each.
+// `starting` is as in render_each, and `rendered` gets each picture, unclamped, on any thread.
 Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
-                const Response& response = {}, const std::function<void(size_t)>& starting = {});
+                const Response& response = {}, const std::function<void(size_t)>& starting = {},
+                const std::function<void(size_t, const Image&)>& rendered = {});
 
 // The view's `lpips`. `poll` is called often, on this thread.
 double evaluate_lpips(Engine& engine, const View& view, Vec3f background, const Lpips& network,
