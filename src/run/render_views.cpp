@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/errors.h"
+#include "base/name_order.h"
 #include "base/text_reader.h"
 #include "data/camera_list.h"
 #include "data/downscale.h"
@@ -97,11 +98,6 @@ std::vector<View> chosen_stops(const RenderJob& job, const std::vector<View>& vi
   return stops;
 }
 
-// Which puts r_2 before r_10.
-bool comes_first(const View& a, const View& b) {
-  return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
-}
-
 std::vector<View> dataset_views(const RenderJob& job, const Subject& subject, bool is_path) {
   const fs::path& data = job.data;
   std::vector<View> views;
@@ -115,7 +111,7 @@ std::vector<View> dataset_views(const RenderJob& job, const Subject& subject, bo
   } else {
     views = open_split(subject, data, job.split).views;
   }
-  if (is_path || wants_video(job)) std::ranges::stable_sort(views, comes_first);
+  if (is_path || wants_video(job)) std::ranges::stable_sort(views, is_earlier, &View::name);
   if (!is_path) name_as_files(views);
   return views;
 }

@@ -1,14 +1,13 @@
 #include <algorithm>
 
+#include "base/mebibytes.h"
 #include "gpu/cuda/memory.cuh"
 #include "splat/error.h"
 
 namespace splat::cuda {
 namespace {
 
-std::string mebibytes(size_t bytes) {
-  return std::to_string((bytes + (1U << 20) - 1) >> 20) + " MiB";
-}
+std::string size_text(size_t bytes) { return std::to_string(mebibytes(bytes)) + " MiB"; }
 
 }  // namespace
 
@@ -50,8 +49,8 @@ void* Memory::take(size_t bytes) {
                                                     : cudaMalloc(&data, std::max<size_t>(bytes, 1));
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw Error("the GPU is out of memory: " + mebibytes(bytes) + " more is needed, with " +
-                mebibytes(used_) + " of " + mebibytes(limit_) + " in use; " + advice_ +
+    throw Error("the GPU is out of memory: " + size_text(bytes) + " more is needed, with " +
+                size_text(used_) + " of " + size_text(limit_) + " in use; " + advice_ +
                 ", or make more GPU memory available");
   }
   check(status, "allocating");

@@ -5,14 +5,13 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/mebibytes.h"
 
 namespace splat::vulkan {
 namespace {
 
 constexpr VkMemoryPropertyFlags kMappable =
     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-
-size_t mebibytes(size_t bytes) { return divide_up<size_t>(bytes, 1U << 20U); }
 
 // The first type that has what is needed and is also cached, on the host, or in the largest heap.
 uint32_t memory_type(const Adapter& adapter, uint32_t allowed, bool on_host) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/mebibytes.h"
 #include "base/ranges.h"
 #include "data/find_capture.h"
 #include "sfm/import/colmap/solver.h"
@@ -136,7 +137,7 @@ class Import {
     const size_t needed = sfm::least_card_bytes(pictures_.shoot, solving());
     if (options_.memory.card == 0 || needed <= options_.memory.card) return;
     hooks_.note(fmt::format("Using the CPU: on the GPU, these {} need a --max-memory of {} MiB.",
-                            noun_for(source_), divide_up<size_t>(needed, 1 << 20)));
+                            noun_for(source_), mebibytes(needed)));
     card_.reset();
   }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 
+#include "base/name_order.h"
 #include "base/ranges.h"
 
 namespace splat {
@@ -16,11 +16,6 @@ Vec3d log_gain_of(const KnownGain& known) {
 }
 
 std::string folder_of(const std::string& name) { return name.substr(0, name.rfind('/') + 1); }
-
-// Puts 9.jpg before 10.jpg.
-bool is_earlier(const std::string& a, const std::string& b) {
-  return strverscmp(a.c_str(), b.c_str()) < 0;
-}
 
 struct Evidence {
   Vec3d clue, log_gain;
