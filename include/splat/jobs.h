@@ -83,6 +83,7 @@ struct ConvertJob {
   std::optional<int> format_version{};
   bool drop_origin = false;
   std::string spz_axes{};
+  bool drop_sky = false;
 };
 
 struct SampleJob {

@@ -63,6 +63,7 @@ def convert(
     upright: Axis | Literal["cameras"] | Sequence[float] | None = None,
     format_version: int | None = None,
     drop_origin: bool = False,
+    drop_sky: bool = False,
     spz_axes: Literal["rdf", "rub"] | None = None,
     **settings: Setting,
 ) -> Json:

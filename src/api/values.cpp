@@ -94,7 +94,8 @@ Model load_model(const fs::path& path, const Warn& warn) {
 
 void save_model(const fs::path& path, const Model& model, const Warn& warn) {
   const Splats splats = checked(model);
-  WriteOptions options = notes_of(*sources_of({}, &model).base, origin_of(model));
+  WriteOptions options = notes_of(*sources_of({}, &model).base, origin_of(model),
+                                  history_from_json(model.history).sky);
   Caller({.warn = warn}).warn_all(with_threads(0, [&] {
     if (format_to_write(path) == ModelFormat::html) {
       options.title = path.stem();

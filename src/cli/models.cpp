@@ -56,7 +56,8 @@ int convert_as_given(const Arguments& given) {
                  .upright = given.text("--upright"),
                  .format_version = given.number(kFormatVersion),
                  .drop_origin = given.has("--drop-origin"),
-                 .spz_axes = given.text("--spz-axes")};
+                 .spz_axes = given.text("--spz-axes"),
+                 .drop_sky = given.has("--drop-sky")};
   if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
   return deliver(given, run_convert(job, given.sources, console()));
 }
@@ -147,6 +148,7 @@ Command convert_command() {
             .value_name = "COLOUR",
             .setting = "background"},
            {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
+           flag("--drop-sky", "Leave out the far splats that training made of the sky."),
            flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),
            choice("--spz-axes",
                   "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",

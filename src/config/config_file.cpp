@@ -11,6 +11,8 @@
 
 #include "base/errors.h"
 #include "base/ranges.h"
+#include "base/text_reader.h"
+#include "config/presets.h"
 #include "config/setting_table.h"
 
 namespace splat {
@@ -48,6 +50,18 @@ int64_t version_of(const toml::table& root, const std::string& origin) {
                     number > kConfigVersion ? "; update splat" : "; write a bare whole number");
 }
 
+// Whether the preset or the policy that these assignments name gives the key a value.
+bool recipe_sets(const std::vector<Assignment>& assignments, const std::string& key) {
+  const auto named = [&](std::string_view name) {
+    const Assignment* found = find_by(assignments, name, &Assignment::key);
+    return found != nullptr ? lower_case(found->value) : "";
+  };
+  const toml::table preset = toml::parse(preset_toml(named("preset")));
+  std::string policy = named("density.policy");
+  if (policy.empty()) policy = preset.at_path("density.policy").value_or("");
+  return preset.at_path(key) || toml::parse(policy_toml(policy)).at_path(key);
+}
+
 }  // namespace
 
 std::vector<Assignment> parse_config(std::string_view text, const std::string& origin) {
@@ -74,7 +88,8 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
     if (version <= setting.formerly.version &&
-        std::ranges::count(assignments, key, &Assignment::key) == 0) {
+        std::ranges::count(assignments, key, &Assignment::key) == 0 &&
+        !(setting.formerly.yields && recipe_sets(assignments, key))) {
       assignments.push_back({key, std::string(setting.formerly.value), origin});
     }
   }

@@ -18,15 +18,17 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 2500, steps_power = 0.7, splats = 250000}
-      rates = {means = 0.00025, scales_end = 0.3, colours = 0.005}
+      scale = {steps = 2500, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 2}
+      seeding = {stereo = 400000}
+      rates = {means = 0.00025, scales = 0.028, scales_end = 0.3, colours = 0.005}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
     Recipe{"balanced", ""},
     // A long run has time to grow floaters that suit only the training photos. Frequent fades and a
     // cost on opacity clear them.
     Recipe{"quality", R"(
-      scale = {steps = 18000, steps_power = 1, splats = 650000}
+      scale = {steps = 18000, steps_power = 1, splats = 650000, detail = 4.8}
+      seeding = {stereo = 4000000}
       loss = {opacity = 0.003}
       adam = {beta1 = 0.9}
       schedule = {sh_every = 0.05, average_snapshots = 6, average_from = 0.9}
@@ -53,9 +55,10 @@ constexpr std::array kPresets{
     )"},
     // Kerbl et al. 2023, on any device and for any number of photos.
     Recipe{"reference", R"(
+      refine = {exposure = false, vignetting = false, poses = false, passers_by = false}
       scale = {steps = 30000, steps_power = 0, cpu_steps = 1, cpu_pixels = "none", splats = "none"}
-      seeding = {count = 100000, carve = false, sky = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
-      loss = {l1 = 0.8, l2 = 0, ssim = 0.2, window = 11, opacity = 0, scale = 0}
+      seeding = {count = 100000, carve = false, stereo = "none", sky = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
+      loss = {l1 = 0.8, l2 = 0, ssim = 0.2, window = 11, opacity = 0, scale = 0, free_space = 0}
       adam = {beta1 = 0.9, beta2 = 0.999, epsilon = 1e-15, updated = "all"}
       schedule = {sh_every = 0.03333333333333333, coarse_factor = 1, average_snapshots = 1}
       density = {policy = "original"}

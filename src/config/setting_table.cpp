@@ -52,13 +52,25 @@ Reason on_cpu(const Settings& s) {
                 unless(s.device == DeviceChoice::automatic || s.device == DeviceChoice::cpu,
                        "the device is not cpu"));
 }
+Reason on_gpu(const Settings& s) {
+  return either(auto_steps(s), unless(s.device != DeviceChoice::cpu, "the device is cpu"));
+}
 Reason with_ssim(const Settings& s) { return unless(s.loss.ssim > 0, "loss.ssim is 0"); }
 Reason with_sh(const Settings& s) { return unless(s.sh_degree > 0, "sh_degree is 0"); }
 Reason from_points(const Settings& s) {
   return unless(s.seeding.model.empty(), "training starts from seeding.model");
 }
+Reason stereo_used(const Settings& s) {
+  return unless(s.seeding.model.empty() || s.loss.free_space > 0,
+                "training starts from seeding.model, and loss.free_space is 0");
+}
+Reason with_stereo(const Settings& s) {
+  return unless(s.seeding.stereo > 0, "seeding.stereo is none");
+}
 Reason adding_bands(const Settings& s) { return either(with_sh(s), from_points(s)); }
-Reason posed(const Settings& s) { return unless(s.refine.poses, "refine.poses is false"); }
+Reason posed(const Settings& s) {
+  return unless(s.refine.poses != Switch::off, "refine.poses is false");
+}
 Reason coarse(const Settings& s) {
   return unless(s.schedule.coarse_factor > 1, "schedule.coarse_factor is 1");
 }
@@ -102,23 +114,29 @@ std::vector<Setting> declare() {
     {whole(AT(data.withhold), 2, 1000, "none"), "none", "Scores on every Nth training photo, left out of training, and ignores the held-out views. For tuning.", nullptr, render},
     {choice(AT(data.masks), {"ignore", "empty", "none"}), "ignore", "What a mask's dark pixels mean: that they do not count, or that nothing is there. `none` leaves masks unread.", nullptr, render},
 
-    {boolean(AT(refine.exposure)), "false", "Fits each photo's exposure and white balance. The model keeps their average.", nullptr, replay},
-    {boolean(AT(refine.vignetting)), "false", "Fits the lens's falloff towards the corners, the same for all photos. The model is left without it.", nullptr, replay, true, {1, "false"}},
-    {boolean(AT(refine.poses)), "false", "Corrects each training camera's pose.", nullptr, replay},
+    {boolean(AT(refine.exposure)), "auto", "Fits each photo's exposure and white balance. The model keeps their average. `auto` does so if they vary by over 4%.", nullptr, replay, true, {1, "false"}},
+    {boolean(AT(refine.vignetting)), "auto", "Fits the lens's falloff towards the corners, the same for all photos. The model is left without it. `auto` does so if it is strong and the exposure varies.", nullptr, replay, true, {1, "false"}},
+    {boolean(AT(refine.poses)), "auto", "Corrects each training camera's pose. `auto` tries it, and goes on only if the poses turn out to be wrong.", nullptr, replay, true, {1, "false"}},
+    {boolean(AT(refine.passers_by)), "true", "Gives little weight to patches of a photo that are far from what the other photos show.", nullptr, replay, true, {1, "false"}},
     {number(AT(refine.pose_rate), 0, 0.1), "0.0003", "The first learning rate of poses, in radians.", posed},
 
     {whole(AT(scale.steps), 1, kMaxSteps), "6500", "`auto` steps for 100 photos of 800×800.", auto_steps},
     {number(AT(scale.steps_power), 0, 1), "0.85", "`auto` steps grow as the photos' summed side lengths to this power.", auto_steps},
+    {number(AT(scale.min_side), 0, 100'000), "640", "In that sum, a photo's side counts as at least this many pixels.", auto_steps, train, true, {1, "0"}},
+    {whole(AT(scale.min_steps), 1, kMaxSteps), "2500", "The fewest `auto` steps on a GPU, for small sets of photos.", on_gpu, train, true, {1, "1"}},
     {number(AT(scale.cpu_steps), 0.001, 1), "0.25", "The share of `auto` steps that a CPU takes.", on_cpu<auto_steps>},
+    {whole(AT(scale.cpu_min_steps), 1, kMaxSteps), "1600", "The fewest `auto` steps on a CPU.", on_cpu<auto_steps>, train, true, {1, "1"}},
     {whole(AT(scale.splats), 1, kMaxSplats, "none"), "400000", "The `auto` budget for 100 photos of 800×800.", auto_splats},
     {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the photos' summed pixels to this power.", scaled_splats},
+    {number(AT(scale.detail), 0, 1000), "3.2", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos. `auto` steps then fall a little.", scaled_splats, train, true, {1, "0"}},
     {number(AT(scale.cpu_splats), 0.001, 1), "0.3", "The share of the `auto` budget that a CPU takes.", on_cpu<scaled_splats>},
     {whole(AT(scale.cpu_pixels), 1, 1'000'000'000, "none"), "1100000", "On a CPU, `auto` downscales until the mean of 100 photos has at most this many pixels. Four times as many photos get half.", on_cpu<auto_downscale>},
 
     {path(AT(seeding.model)), "", "A splat file or run folder to start from, in place of points."},
     {whole(AT(seeding.count), 1, kMaxSplats), "50000", "Random points to start from, where the dataset has no points.", from_points},
     {boolean(AT(seeding.carve)), "true", "Places and colours random points by the photos and their alpha. Otherwise they fill a grey cube.", from_points},
-    {boolean(AT(seeding.sky)), "true", "Adds far splats where the photos show sky.", from_points},
+    {whole(AT(seeding.stereo), 1, 100'000'000, "none"), "1600000", "Stereo finds surfaces in copies of the photos with about this many pixels in all. They add points, and give `loss.free_space` its depths.", stereo_used, train, true, {1, "none"}},
+    {boolean(AT(seeding.sky)), "true", "Adds a far dome of splats if the photos show sky, and marks it."},
     {number(AT(seeding.densify), 1, 64), "1", "Multiplies the dataset's points, by adding more between neighbours.", from_points},
     {number(AT(seeding.share), 0.001, 1), "0.4", "The most of the budget that the first splats may take.", from_points},
     {number(AT(seeding.opacity), 0.005, 0.99), "0.1", "The first splats' opacity.", from_points},
@@ -126,11 +144,12 @@ std::vector<Setting> declare() {
 
     {number(AT(loss.l1), 0, 1000), "0.8", "The weight of the mean absolute error.", nullptr, replay},
     {number(AT(loss.l2), 0, 1000), "6", "The weight of the mean squared error.", nullptr, replay},
-    {number(AT(loss.ssim), 0, 1000), "0.2", "The weight of 1 − SSIM.", nullptr, replay},
+    {number(AT(loss.ssim), 0, 1000), "0.35", "The weight of 1 − SSIM.", nullptr, replay, true, {1, "0.2"}},
     {among(AT(loss.window), {"7", "11"}), "11", "The width of SSIM's window in the loss. Scores always use 11.", with_ssim, replay},
     {number(AT(loss.opacity), 0, 10), "0", "The weight of the splats' mean opacity.", nullptr, replay},
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
     {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
+    {number(AT(loss.free_space), 0, 1000), "0.1", "The weight of the share of a picture that is painted from well before its surfaces, or from below the dome in its sky.", with_stereo, train, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.87", "The decay of the gradient's mean.", nullptr, replay},
     {number(AT(adam.beta2), 0, 0.999999), "0.999", "The decay of the gradient's mean square.", nullptr, replay},
@@ -139,7 +158,7 @@ std::vector<Setting> declare() {
 
     {number(AT(rates.means), 0, 1), "0.00018", "The first learning rate of positions, in extents."},
     {number(AT(rates.means_end), 1e-6, 100), "0.012", "Its last rate over its first. Every rate moves exponentially."},
-    {number(AT(rates.scales), 0, 1), "0.028", "The first learning rate of log sizes."},
+    {number(AT(rates.scales), 0, 1), "0.018", "The first learning rate of log sizes.", nullptr, train, true, {1, "0.028", true}},
     {number(AT(rates.scales_end), 1e-6, 100), "0.22", "Its last rate over its first."},
     {number(AT(rates.rotations), 0, 1), "0.002", "The first learning rate of rotations."},
     {number(AT(rates.rotations_end), 1e-6, 100), "0.25", "Its last rate over its first."},
@@ -151,7 +170,7 @@ std::vector<Setting> declare() {
     {number(AT(rates.sh_end), 1e-6, 100), "0.35", "Its last rate over its first.", with_sh},
 
     {number(AT(schedule.sh_every), 0, 1), "0.08", "The share of the run after which each further SH band joins. 0 starts with all.", adding_bands},
-    {among(AT(schedule.coarse_factor), {"1", "2", "4", "8"}), "1", "Training starts on photos reduced by this, and halves the factor at even intervals."},
+    {among(AT(schedule.coarse_factor), {"1", "2", "4", "8"}), "2", "Training starts on photos reduced by this, and halves the factor at even intervals.", nullptr, train, true, {1, "1"}},
     {number(AT(schedule.coarse_until), 0, 1), "0.2", "When training reaches full size.", coarse},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},
@@ -168,12 +187,13 @@ std::vector<Setting> declare() {
     {number(AT(density.views_power), 0, 2), "0.75", "The score is divided by the views that the splat coloured, to this power.", guided},
     {number(AT(density.opacity_power), 0, 4), "0.5", "The score is multiplied by opacity to this power.", guided},
     {number(AT(density.threshold), 0, 1e6), "0.0004", "Only splats that score more than this grow.", scored},
+    {number(AT(density.support), 0, 1e6), "30", "Only splats that paint more pixels than this, in all photos together, grow.", guided, train, true, {1, "0"}},
     {number(AT(density.ramp_power), 0.05, 10), "0.6", "The count may rise to the budget as the growth window's progress to this power.", guided},
     {choice(AT(density.division), {"bisect", "split"}), "bisect", "A splat grows into two halves along its longest axis, or into two smaller ones drawn from it.", guided},
     {number(AT(density.clone_below), 0, 1000), "0", "Splats up to this size, in extents, are cloned rather than divided.", scored},
     {number(AT(density.growth), 0, 10), "0.05", "The share by which the count grows at a tick.", only<Policy::mcmc>},
     {number(AT(density.noise), 0, 1e8), "0", "Random motion of faint splats, as a multiple of the positions' learning rate.", only<Policy::guided, Policy::mcmc>},
-    {number(AT(density.fade_every), 0, 1), "0.12", "The share of the run between fades of every opacity, during growth. `guided` has none if that is under five times `min_steps`. 0 is never.", scored},
+    {number(AT(density.fade_every), 0, 1), "0.08", "The share of the run between fades of every opacity, during growth. `guided` has none if that is under five times `min_steps`. 0 is never.", scored, train, true, {1, "0.12", true}},
     {number(AT(density.fade_factor), 0.001, 1), "0.5", "A fade multiplies opacity by this.", fading},
     {number(AT(density.fade_ceiling), 0.005, 1), "1", "A fade leaves no opacity above this.", fading},
     {number(AT(density.min_contribution), 0, 1000), "0.1", "At a tick that has seen every view, splats that painted fewer pixels than this in each are removed. 0 is off.", guided},

@@ -27,6 +27,7 @@ using Idle = std::string_view (*)(const Settings&);
 struct Formerly {
   int version = 0;
   std::string_view value;
+  bool yields = false;  // To the value of a preset or a policy, which has not changed.
 };
 
 struct Setting {

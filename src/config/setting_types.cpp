@@ -102,6 +102,18 @@ Field boolean(Member<bool> member) {
           [=](const Settings& settings) { return fmt::to_string(member.of(settings)); }};
 }
 
+Field boolean(Member<Switch> member) {
+  static constexpr std::array<std::string_view, 3> kNames{"false", "true", "auto"};
+  return {member.key, "true, false or auto",
+          [=](Settings& settings, std::string_view text) {
+            member.in(settings) = static_cast<Switch>(parse_choice(text, kNames));
+          },
+          [=](const Settings& settings) {
+            const Switch value = member.of(settings);
+            return value == Switch::automatic ? "\"auto\"" : fmt::to_string(value == Switch::on);
+          }};
+}
+
 Field path(Member<std::string> member) {
   return {member.key, "a path",
           [=](Settings& settings, std::string_view text) {

@@ -27,6 +27,7 @@ struct Member {
 
 Field number(Member<double> member, double low, double high);
 Field boolean(Member<bool> member);
+Field boolean(Member<Switch> member);
 Field path(Member<std::string> member);
 Field bytes(Member<size_t> member);
 Field counts(Member<std::vector<uint32_t>> member);

@@ -16,6 +16,8 @@
 namespace splat {
 
 enum class DeviceChoice : uint8_t { automatic, cuda, vulkan, cpu, reference };
+// `automatic` leaves it to the evidence in the photos.
+enum class Switch : uint8_t { off, on, automatic };
 enum class Background : uint8_t { black, white };
 enum class Policy : uint8_t { guided, original, mcmc, none };
 enum class Score : uint8_t { gradient, absolute_gradient, error };
@@ -49,23 +51,24 @@ struct Settings {
     MaskMeaning masks;
   } data{};
   struct Refine {
-    bool exposure, vignetting, poses;
+    Switch exposure, vignetting, poses;
+    bool passers_by;
     double pose_rate;
   } refine{};
   struct Scale {
-    int64_t steps, splats, cpu_pixels;
-    double steps_power, splats_power, cpu_steps, cpu_splats;
+    int64_t steps, min_steps, cpu_min_steps, splats, cpu_pixels;
+    double steps_power, min_side, splats_power, detail, cpu_steps, cpu_splats;
   } scale{};
   struct Seeding {
     std::string model;
-    int64_t count;
+    int64_t count, stereo;
     bool carve, sky;
     double densify, share, opacity, scale;
   } seeding{};
   struct LossTerms {
     double l1, l2, ssim;
     int window;
-    double opacity, scale, alpha;
+    double opacity, scale, alpha, free_space;
   } loss{};
   struct Optimiser {
     double beta1, beta2, epsilon;
@@ -86,7 +89,7 @@ struct Settings {
     Policy policy;
     double from, until, every;
     int min_steps;
-    double min_opacity, threshold, clone_below, max_size, clearance;
+    double min_opacity, threshold, support, clone_below, max_size, clearance;
     double fade_every, fade_factor, fade_ceiling;
     double noise, growth;
     Score score;

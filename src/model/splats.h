@@ -43,6 +43,12 @@ struct Splats {
   bool operator==(const Splats&) const = default;
 };
 
+// The first SH coefficients of a splat that has this colour from every side.
+inline Vec3f constant_band_for(Vec3f colour) {
+  return static_cast<float>(1 / kShConstant) *
+         (colour - static_cast<float>(kColourOffset) * Vec3f{1, 1, 1});
+}
+
 // Everything that an engine carries from one step to the next. It belongs to no engine.
 struct TrainingState {
   Splats splats;

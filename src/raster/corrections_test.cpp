@@ -102,6 +102,59 @@ TEST_P(Corrections, AGainExplainsABrighterPhotoAndItsClippedHighlights) {
   EXPECT_NEAR(losses[1].feedback.photo.y / losses[1].feedback.render.y, gain.y, 1e-3);
 }
 
+// The first view's photo is its render made a little brighter, but for a dark square.
+TEST_P(Corrections, APasserByTeachesATenthAsMuch) {
+  Scene scene({turned_camera(210, 40, 0)}, 0);
+  scene.objective = {.background = {0.6F, 0.6F, 0.6F}, .loss = {.l2 = 6, .ssim = 0}};
+  const size_t behind = scene.add({{30, 20}, 4, {1, 1.6F, 0.7F}});
+  const size_t elsewhere = scene.add({{150, 20}, 4.1F, {1, 1.6F, 0.7F}});
+  scene = with_gentle_adam(finished(scene));
+  Image photo = engine_with(scene)->render(scene.cameras[0], scene.objective.background);
+  for (int y = 0; y < photo.height; ++y) {
+    for (int x = 0; x < photo.width; ++x) {
+      const bool hidden = std::abs(x - 30) < 9 && std::abs(y - 20) < 9;
+      photo.at(x, y) = hidden ? Vec3f{} : photo.at(x, y) + (0.015F + 0.005F * static_cast<float>((x + 2 * y) % 9)) * Vec3f{1, 1, 1};
+    }
+  }
+  scene.views[0].photo = std::make_shared<Photo>(to_photo(photo));
+  const auto pulls = [&](bool distrusts) {
+    scene.objective.distrusts = distrusts;
+    const auto engine = engine_with(scene);
+    expect_training_matches(*engine, scene, steps_through(scene, 1), tolerance());
+    return engine->save().first_moments.sh;
+  };
+  const std::vector<Vec3f> whole = pulls(false);
+  const std::vector<Vec3f> weighed = pulls(true);
+  EXPECT_NEAR(weighed[behind].x / whole[behind].x, 0.1, 0.005);
+  EXPECT_NEAR(weighed[elsewhere].x / whole[elsewhere].x, 1, 0.02);
+}
+
+TEST_P(Corrections, SplatsInFreeSpaceFadeAndShrink) {
+  Scene scene({turned_camera(64, 48, 0.2)}, 0);
+  const size_t within = scene.add({{12, 24}, 3, {1, 1.6F, 0.7F}});
+  const size_t beyond = scene.add({{14, 10}, 5, {1, 1.6F, 0.7F}});
+  const size_t beside = scene.add({{50, 24}, 3.1F, {1, 1.6F, 0.7F}});
+  scene = with_gentle_adam(finished(scene));
+  FreeSpace free{.unit = 4};  // The left half, as far as that.
+  for (size_t i = 0; i < free.levels.size(); ++i)
+    free.levels[i] = i % kFreeCells < kFreeCells / 2 ? 128 : 0;
+  std::vector<Step> steps = steps_through(scene, 1);
+  steps[0].free = &free;
+  const auto pulls = [&](float weight) {
+    scene.objective.free_space_weight = weight;
+    const auto engine = engine_with(scene);
+    expect_training_matches(*engine, scene, steps, tolerance());
+    return engine->save().first_moments;
+  };
+  const Splats without = pulls(0);
+  const Splats with = pulls(20);
+  const float added = with.opacity_logits[within] - without.opacity_logits[within];
+  EXPECT_GT(added, std::abs(without.opacity_logits[within]));
+  EXPECT_GT(dot(with.log_scales[within] - without.log_scales[within], {1, 1, 1}), 0);
+  for (const size_t i : {beyond, beside})
+    EXPECT_NEAR(with.opacity_logits[i], without.opacity_logits[i], 0.01 * added);
+}
+
 TEST_P(Corrections, AntialiasedModelsMatchTheReferenceAndKeepTheirMark) {
   Scene scene = with_gentle_adam(mixed_scene());
   scene.splats.antialiased = true;

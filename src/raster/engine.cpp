@@ -72,6 +72,7 @@ Job Engine::job_for(Work work, const Objective& objective,
                 .masked = masked_,
                 .stages = objective.stages,
                 .given = layers_of(given),
+                .distrusts = objective.distrusts,
                 .poses = objective.poses};
   for (int term = 0; term < kTermCount; ++term) {
     if (objective.terms.of[term] != 0) recipe.terms |= bit(term);

@@ -45,6 +45,7 @@ class Population {
   [[nodiscard]] virtual size_t count() const = 0;
 
   virtual Array measure(Quantity quantity) = 0;
+  virtual Array distances(Vec3f from) = 0;
   virtual Array combine(Operation operation, const Operand& a, const Operand& b) = 0;
   // A draw from (0, 1) for each splat: random.at(splat).uniform().
   virtual Array uniform(Random random) = 0;
@@ -59,8 +60,8 @@ class Population {
 
   // Replaces each splat by its family, in place, so that neighbours stay neighbours.
   virtual void apply(const Edit& edit) = 0;
-  // Applies faded_logit and zeroes the opacities' moments.
-  virtual void fade(float factor, float ceiling) = 0;
+  // Applies faded_logit and zeroes the opacities' moments, except where `spared` is positive.
+  virtual void fade(float factor, float ceiling, const Array& spared) = 0;
   // A stable sort by morton_code.
   virtual void sort_spatially(Vec3f centre, float radius) = 0;
   virtual void clear_statistics() = 0;

@@ -106,6 +106,9 @@ class Density : public SubjectTest<> {
 };
 
 TEST_P(Density, MeasuresEveryQuantity) {
+  const Vec3f from{3, -2, 1};
+  expect_values("distance", engine->population().distances(from),
+                [&](size_t i) { return length(start.splats.means[i] - from); });
   for (int code = 0; code <= static_cast<int>(Quantity::peak_nearness); ++code) {
     const auto quantity = static_cast<Quantity>(code);
     expect_values(fmt::format("quantity {}", code), engine->population().measure(quantity),
@@ -199,7 +202,7 @@ TEST_P(Density, WorksWithNoSplatsLeft) {
   EXPECT_EQ(engine->population().sum(engine->population().top_k(none, 3)), 0);
   EXPECT_EQ(engine->population().sum(engine->population().sample(none, 3, {1})), 0);
   engine->population().apply({.clone = none});
-  engine->population().fade(0.5F, 1);
+  engine->population().fade(0.5F, 1, none);
   engine->population().sort_spatially({}, 1);
   engine->population().clear_statistics();
   expect_near(engine->save(), gathered({}, {}), 0, 0);
@@ -210,14 +213,19 @@ TEST_P(Density, WorksWithNoSplatsLeft) {
   expect_training_matches(*engine, scene, steps_through(scene, 2), tolerance());
 }
 
-TEST_P(Density, FadesOpacitiesAndForgetsTheirMoments) {
+TEST_P(Density, FadesOpacitiesAndForgetsTheirMomentsUnlessSpared) {
   TrainingState wanted = start;
-  for (float& value : wanted.splats.opacity_logits) {
+  const Random random{5};
+  for (size_t i = 0; i < kCount; ++i) {
+    if (random.at(i).uniform() > 0.7F) continue;
+    float& value = wanted.splats.opacity_logits[i];
     value = logit(std::min(0.5F * sigmoid(value), 0.3F));
+    wanted.first_moments.opacity_logits[i] = wanted.second_moments.opacity_logits[i] = 0;
   }
-  wanted.first_moments.opacity_logits.assign(kCount, 0);
-  wanted.second_moments.opacity_logits.assign(kCount, 0);
-  engine->population().fade(0.5F, 0.3F);
+  Population& population = engine->population();
+  population.fade(
+      0.5F, 0.3F,
+      population.combine(Operation::greater, {population.uniform(random)}, {nullptr, 0.7F}));
   expect_near(engine->save(), wanted, kFunctionRounding, 0);
 }
 

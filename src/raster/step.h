@@ -6,6 +6,7 @@
 
 #include "camera/camera.h"
 #include "config/choices.h"
+#include "math/free_space.h"
 #include "math/losses/sum.h"
 #include "math/random.h"
 #include "math/totals.h"
@@ -34,11 +35,13 @@ struct Objective {
   // and appear neither in the reported loss nor in Engine::gradients.
   float opacity_regulariser = 0;
   float scale_regulariser = 0;
+  float free_space_weight = 0;     // Likewise. See math/free_space.h.
   bool random_background = false;  // Each step draws its own, so that no splat can pass for it.
   uint32_t stages = 0;             // The set of image stages that steps run.
   TermWeights terms{};
   bool has_extra_loss = false;  // So that there is room for any layer that it may read.
   bool poses = false;           // Whether steps give the gradient of their camera's pose.
+  bool distrusts = false;       // Whether steps weigh their photo as math/trust.h says.
 };
 
 template <class To, class From>
@@ -66,6 +69,19 @@ struct LearningRates {
   float sh_rest = 0;
 };
 
+// How far a view is known to be empty, in each of its cells. See math/free_space.h.
+struct FreeSpace {
+  float unit = 1;
+  std::array<uint8_t, size_t{kFreeCells} * kFreeCells> levels{};
+
+  template <class T>
+  [[nodiscard]] SPLAT_HOST_DEVICE bool holds(const Geometry<T>& splat, const Pinhole<T>& camera,
+                                             Vec3<T> draw) const {
+    const FreeProbe<T> probe = free_probe(splat, camera, draw, T{unit});
+    return probe.cell >= 0 && greater(probe.level, T{0}) < static_cast<T>(levels[probe.cell]);
+  }
+};
+
 struct Step {
   uint32_t number = 1;  // From 1; sets Adam's bias correction.
   int view = 0;
@@ -76,7 +92,21 @@ struct Step {
   float nearest = 0;     // The depth of the nearest things that the view is known to show.
   Random random{};       // Differs from step to step.
   Correction correction{};
+  const FreeSpace* free = nullptr;  // The view's, if it has any.
 };
+
+// What a step's splats pay for each pixel that they paint from free space, and its draw.
+struct FreeSpaceTest {
+  float cost = 0;
+  Vec3f draw{};
+};
+
+inline FreeSpaceTest free_space_test(const Objective& objective, const Step& step, int width,
+                                     int height) {
+  if (step.free == nullptr) return {};
+  return {objective.free_space_weight / (static_cast<float>(width) * static_cast<float>(height)),
+          step.random.at(~uint64_t{1}).normal3()};
+}
 
 template <class T>
 Adam<T> adam_at(const Objective& objective, const Step& step) {

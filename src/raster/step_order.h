@@ -27,6 +27,7 @@ struct Recipe {
   uint32_t stages = 0;     // Of math/stages/list.h.
   uint32_t terms = 0;      // Of math/losses/list.h.
   uint32_t given = 0;      // The layers for which the caller has a gradient of its own.
+  bool distrusts = false;  // Whether the photo is weighed as math/trust.h says.
   bool poses = false;      // Whether the step gives the gradient of its camera's pose.
 
   // Whether anything stands between the render and the photometric loss, or beside that loss.
@@ -57,6 +58,8 @@ class Kernels {
   virtual void run_stages() = 0;
   // L1, L2 and SSIM against the photo, with their gradient.
   virtual void photometric_loss() = 0;
+  // Scales that gradient down where something seems to have passed by.
+  virtual void weigh_by_trust() = 0;
   // Takes that gradient back through the image stages, and adds those of the other loss terms.
   virtual void run_stages_backward() = 0;
   // Adds the caller's gradient.
@@ -87,6 +90,7 @@ inline void queue_step(Kernels& kernels, const Recipe& recipe) {
   kernels.enter(Stage::loss);
   if (recipe.compares()) kernels.run_stages();
   if (recipe.has_photo) kernels.photometric_loss();
+  if (recipe.distrusts) kernels.weigh_by_trust();
   if (recipe.compares()) kernels.run_stages_backward();
   for (int layer = 0; layer < kLayerCount; ++layer) {
     if (has(recipe.given, layer)) kernels.take_given(layer);

@@ -84,10 +84,11 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources)
   return format;
 }
 
-void trim(Splats& splats, const ConvertJob& job) {
+void trim(Splats& splats, const ConvertJob& job, SkyMark sky) {
   const size_t count = splats.size();
   keep_if(splats, [&](size_t i) {
-    return (!job.crop || box_holds(*job.crop, splats.means[i])) &&
+    return !(job.drop_sky && sky.holds(splats.means[i])) &&
+           (!job.crop || box_holds(*job.crop, splats.means[i])) &&
            sigmoid<double>(splats.opacity_logits[i]) >= job.min_opacity.value_or(0);
   });
   if (count > 0 && splats.size() == 0) {
@@ -123,10 +124,13 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
   const std::optional<Vec3d> up = up_of(job, own);
   require_effect(!job.drop_origin || (!is_page && model.history.origin != Vec3d{}), "--drop-origin",
                  ": there is no survey origin to write");
+  require_effect(!job.drop_sky || model.history.sky.exists(), "--drop-sky",
+                 ": the model has no marked sky");
   SettingSources with_runs = sources;
   with_runs.base = model.settings;
   WriteOptions options = notes_of(load_settings(with_runs, Purpose::render),
-                                  is_page || job.drop_origin ? Vec3d{} : model.history.origin);
+                                  is_page || job.drop_origin ? Vec3d{} : model.history.origin,
+                                  job.drop_sky ? SkyMark() : model.history.sky);
   options.version = job.format_version;
   options.spz_axes = axes;
   try {
@@ -140,10 +144,11 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
   observer.warn_all(model.warnings);
   Splats& splats = model.state.splats;
   const size_t count = splats.size();
-  trim(splats, job);
+  trim(splats, job, model.history.sky);
   if (up) {
     transform(splats, upright_from(*up));
     options.origin = upright_from(*up) * options.origin;
+    options.sky.centre = upright_from(*up) * options.sky.centre;
   }
   if (is_page) {
     options.title = title_of(job.model);

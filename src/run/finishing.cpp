@@ -25,7 +25,8 @@ std::string write_exports(const Ending& ending, const Splats& splats,
     const std::string failure = failure_of([&] {
       const WriteOptions options =
           format == "html" ? staging_of(run, ending.settings, ending.dataset, Scenery(splats))
-                           : notes_of(ending.settings, ending.dataset.origin);
+                           : notes_of(ending.settings, ending.dataset.origin,
+                                      sky_in_metrics(ending.job.metrics));
       std::ranges::move(write_model(export_path(run, format), splats, options),
                         std::back_inserter(warnings));
     });
@@ -96,7 +97,8 @@ std::optional<Scores> finish(const Ending& ending, const Splats& splats,
       write_file(run / kChartFile, chart_svg(report.log));
       write_job(run.path(), ending.job);
     });
-    write_or_rescue(run / kModelFile, splats, notes_of(ending.settings, ending.dataset.origin));
+    write_or_rescue(run / kModelFile, splats,
+                    notes_of(ending.settings, ending.dataset.origin, report.sky));
     if (!failure.empty()) fail_after_model(run, failure);
   });
 }

@@ -10,6 +10,7 @@
 #include "config/settings.h"
 #include "data/file_finder.h"
 #include "data/json_pose.h"
+#include "run/json.h"
 #include "run/run_folder.h"
 #include "sfm/import/not_photos.h"
 
@@ -46,6 +47,12 @@ std::map<std::string, Vec3f> stages_in(const JsonReader& json) {
       stages[name] = vector_at(value.numbers(3)).as<float>();
   }
   return stages;
+}
+
+SkyMark sky_in(const JsonReader& json) {
+  const std::optional<JsonReader> sky = json.find("sky");
+  if (!sky) return {};
+  return {vector_at(sky->member("centre").numbers(3)), sky->member("radius").number()};
 }
 
 // For each training view: what the history has of it, or null.
@@ -135,6 +142,7 @@ History history_of(const fs::path& model) {
     if (const auto origin = metrics.find("origin")) history.origin = vector_at(origin->numbers(3));
     history.refined = refined_in(metrics);
     history.stages = stages_in(metrics);
+    history.sky = sky_in(metrics);
   }
   if (fs::exists(run / kPhotosFile)) {
     const PhotoRecord& record =
@@ -167,7 +175,8 @@ std::string to_json(std::span<const RefinedView> refined) {
 }
 
 std::string to_json(const History& history) {
-  if (history.run.empty() && !history.record && !history.trained_on_all) return {};
+  if (history.run.empty() && !history.record && !history.trained_on_all && !history.sky.exists())
+    return {};
   auto corrections = nlohmann::ordered_json::array();
   auto gains = nlohmann::ordered_json::array();
   for (const ViewFit& fit : history.corrections) {
@@ -177,18 +186,19 @@ std::string to_json(const History& history) {
   }
   auto stages = nlohmann::ordered_json::object();
   for (const auto& [name, value] : history.stages) stages[name] = {value.x, value.y, value.z};
-  return fmt::format(R"({{"version": 1, "trained_on_all": {}, "refined": {}, "corrections": {}, )"
-                     R"("gains": {}, "image_stages": {}, "photos": {}}})",
-                     history.trained_on_all, to_json(history.refined), corrections.dump(),
-                     gains.dump(),
-                     stages.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                     history.record ? to_json(*history.record) : "null");
+  return fmt::format(
+      R"({{"version": 1, "trained_on_all": {}, "refined": {}, "corrections": {}, )"
+      R"("gains": {}, "image_stages": {}, "sky": {}, "photos": {}}})",
+      history.trained_on_all, to_json(history.refined), corrections.dump(), gains.dump(),
+      stages.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+      sky_json(history.sky).dump(), history.record ? to_json(*history.record) : "null");
 }
 
 History history_from_json(std::string_view text) {
   if (text.empty()) return {};
   const JsonReader json("the model's history", text);
   History history{.trained_on_all = json.member("trained_on_all").boolean(),
+                  .sky = sky_in(json),
                   .refined = refined_in(json),
                   .stages = stages_in(json)};
   if (const auto photos = json.find("photos")) history.record = photo_record_of(*photos);
@@ -286,6 +296,10 @@ Response response_in_metrics(const Dataset& dataset, std::string_view metrics) {
   // A run that is completed later may have lost photos since.
   if (report.refined.size() == dataset.train.size()) return response_of(dataset, report);
   return response_of(dataset, History{.refined = report.refined, .stages = report.stages});
+}
+
+SkyMark sky_in_metrics(std::string_view metrics) {
+  return sky_in(JsonReader(kMetricsFile, metrics));
 }
 
 }  // namespace splat

@@ -20,6 +20,7 @@ struct History {
   bool is_from_0_1 = false;     // That version stored no record.
   bool trained_on_all = false;  // With no record: that it was trained without --eval.
   Vec3d origin{};
+  SkyMark sky{};
   std::vector<RefinedView> refined;  // Of their cameras, only the poses hold.
   // In a checkpoint: the gain, turn and shift of each training view, in their order.
   std::vector<ViewFit> corrections;
@@ -53,6 +54,8 @@ Vec3d shift_into(const Dataset& dataset, const Splats& splats, Vec3d origin);
 Response response_of(const Dataset& dataset, const History& history);
 // For the dataset that was trained on, from the text of metrics.json.
 Response response_in_metrics(const Dataset& dataset, std::string_view metrics);
+
+SkyMark sky_in_metrics(std::string_view metrics);
 
 // Moves the dataset into the model's frame, and gives the training views their refined poses.
 void fit_to_model(Dataset& dataset, const Splats& splats, const History& history);

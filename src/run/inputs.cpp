@@ -53,6 +53,7 @@ OpenedModel open_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf) {
   model.state.splats = std::move(file.splats);
   model.warnings = std::move(file.warnings);
   if (file.origin != Vec3d{}) history.origin = file.origin;
+  if (file.sky.exists()) history.sky = file.sky;
   if (const fs::path config = history.run / kConfigFile;
       !history.run.empty() && fs::exists(config)) {
     model.settings = portable(from_toml(read_text(config), config.string()));
@@ -131,8 +132,8 @@ Dataset read_imported(const capture::Source& source, const History& history,
 
 }  // namespace
 
-WriteOptions notes_of(const Settings& settings, Vec3d origin) {
-  return {.origin = origin, .over_white = settings.background == Background::white};
+WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky) {
+  return {.origin = origin, .over_white = settings.background == Background::white, .sky = sky};
 }
 
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {
@@ -235,7 +236,8 @@ void check_effects(const SettingSources& sources, const Dataset& dataset) {
       return key == "seeding.count" || key == "seeding.carve" ? ": the dataset has its own points"
                                                               : "";
     }
-    return key == "seeding.densify" || key == "seeding.sky" || key == "density.clearance"
+    return key == "seeding.densify" || key == "seeding.sky" || key == "seeding.stereo" ||
+                   key == "loss.free_space" || key == "density.clearance"
                ? ": the dataset has no points"
                : "";
   });

@@ -26,7 +26,7 @@ struct OpenedModel {
 };
 
 // What a file of a model that was trained with these settings notes.
-WriteOptions notes_of(const Settings& settings, Vec3d origin);
+WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky);
 
 // A splat file, a checkpoint, or a run folder (its model if it finished, else its checkpoint).
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "math/vec.h"
+#include "model/sky.h"
 
 namespace splat {
 
@@ -14,5 +14,9 @@ inline std::string indented(const OrderedJson& json) {
 }
 
 inline OrderedJson triple(Vec3d v) { return {v.x, v.y, v.z}; }
+
+inline OrderedJson sky_json(SkyMark sky) {
+  return {{"centre", triple(sky.centre)}, {"radius", sky.radius}};
+}
 
 }  // namespace splat

@@ -59,7 +59,8 @@ void Keeper::follow(size_t splats) {
 
 void Keeper::reserve(size_t splats) {
   reserved_ = splats;
-  const bool refines = planned_.refine.exposure || planned_.refine.poses;
+  const bool refines =
+      planned_.refine.exposure != Switch::off || planned_.refine.poses != Switch::off;
   run_.reserve(splats, planned_.sh_degree, refines ? dataset_.train.size() : 0);
 }
 
@@ -89,8 +90,9 @@ void Keeper::stop(Engine& engine, const TrainReport& report) {
   }
   // A model takes a third of a checkpoint's room.
   const fs::path model = run_ / kUnfinishedFile;
-  const std::string lost = failure_of(
-      [&] { write_or_rescue(model, engine.splats(), notes_of(planned_, dataset_.origin)); });
+  const std::string lost = failure_of([&] {
+    write_or_rescue(model, engine.splats(), notes_of(planned_, dataset_.origin, report.sky));
+  });
   throw work_error(
       "interrupted after step {}; {}; {}", report.steps, failure_,
       lost.empty() ? "the model so far is in " + model.string() + ", for --from" : lost);

@@ -71,6 +71,7 @@ std::string metrics_json(const RunFacts& run) {
   if (const Profile profile = run.engine.training_profile(); profile.steps > 0)
     json["stages"] = stages_of(profile);
   if (run.origin != Vec3d{}) json["origin"] = triple(run.origin);
+  if (report.sky.exists()) json["sky"] = sky_json(report.sky);
   for (const auto& [name, value] : report.stages)
     json["image_stages"][name] = triple(value.as<double>());
   if (report.has_extra_loss) json["extra_loss"] = true;

@@ -201,6 +201,7 @@ RunResult Run::train(TrainHooks& hooks) {
   const TrainReport report = fit_model(hooks);
   history_.refined = report.refined;
   history_.stages = report.stages;
+  history_.sky = report.sky;
   if (folder_ && !report.finished) keeper_->stop(*engine_, report);
   if (!folder_ || !report.finished) return {report};
   folder_->keep();

@@ -2,19 +2,22 @@
 
 #include <algorithm>
 
-#include "math/update.h"
+#include "base/ranges.h"
 #include "splat/error.h"
-#include "train/exposures.h"
+#include "train/pose_fits.h"
+#include "train/scoring/response.h"
 
 namespace splat {
 namespace {
 
 // Until this share of the run, the model is too rough to blame a photo.
 constexpr double kFrom = 0.02;
+constexpr double kTrialUntil = 0.15;
+constexpr Vec3f kUnitGain{1, 1, 1};
 
 // A gain moves toward the one that would make the means equal, and a little toward 1.
 void learn_gain(ViewFit& fit, const Feedback& feedback) {
-  constexpr double kPull = 0.03;
+  constexpr double kPull = 0.01;
   constexpr double kDarkest = 1e-3;
   const double rate = greater(1 / std::sqrt(1.0 + fit.visits), 0.3);
   const auto moved = [&](float gain, double photo, double render) {
@@ -26,45 +29,64 @@ void learn_gain(ViewFit& fit, const Feedback& feedback) {
               moved(fit.gain.z, feedback.photo.z, feedback.render.z)};
 }
 
-}  // namespace
-
-// Turning and stepping aside change a picture almost alike. So Adam works on turns, and on circling
-// the subject, which is the difference between them.
-void step_pose(ViewFit& fit, const PoseGradient<double>& gradient, double depth, double radians) {
-  const auto [turn, shift] = gradient;
-  const std::array slopes{
-      turn.x, turn.y, turn.z, depth * shift.x - turn.y, depth * shift.y + turn.x, depth * shift.z};
-  const auto adam = Adam<float>::at_step(0.3, 0.8, 1e-12, fit.visits);
-  const auto rate = static_cast<float>(radians);
-  std::array<float, 6> move{};
-  for (size_t i = 0; i < move.size(); ++i) {
-    adam_accumulate(adam, static_cast<float>(slopes[i]), fit.first_moments[i],
-                    fit.second_moments[i]);
-    move[i] = -rate * adam_direction(adam, fit.first_moments[i], fit.second_moments[i]);
+// Less than this is as likely the scene's own sheen, which the model should keep.
+bool gains_vary(std::span<const Vec3f> gains) {
+  constexpr double kLeastSpread = 0.04;
+  double squares = 0;
+  for (const Vec3f gain : gains) {
+    for (const double channel : {gain.x, gain.y, gain.z}) squares += std::pow(std::log(channel), 2);
   }
-  fit.turn += Vec3f{move[0] + move[4], move[1] - move[3], move[2]};
-  fit.shift += static_cast<float>(depth) * Vec3f{move[3], move[4], move[5]};
+  return squares > 3 * static_cast<double>(gains.size()) * kLeastSpread * kLeastSpread;
 }
 
+// `automatic` if the points cannot tell.
+Switch exposure_by_points(const Exposures& exposures) {
+  std::vector<Vec3f> known;
+  for (const std::optional<Vec3f>& gain : exposures.gains) {
+    if (gain) known.push_back(*gain);
+  }
+  if (2 * known.size() <= exposures.gains.size()) return Switch::automatic;
+  return gains_vary(known) ? Switch::on : Switch::off;
+}
+
+// A capture with its exposure locked is left as it looks, so vignetting follows the exposure.
+StageFits stages_for(Settings settings, std::span<const View> views, const Exposures& exposures,
+                     const Checkpoint* resume) {
+  constexpr double kStrongVignetting = -0.25;
+  const bool has_faces = std::ranges::any_of(views, &View::shares_photo);
+  Switch& vignetting = settings.refine.vignetting;
+  if (vignetting == Switch::on && has_faces) {
+    throw UsageError("refine.vignetting cannot fit wide photos, which are cut into several views");
+  }
+  if (vignetting == Switch::automatic && !has_faces && settings.refine.exposure != Switch::off &&
+      exposures.vignetting < kStrongVignetting && exposure_by_points(exposures) == Switch::on) {
+    vignetting = Switch::on;
+  }
+  StageFits::Saved start;
+  if (resume != nullptr) {
+    start = resume->stages;
+  } else if (vignetting == Switch::on) {
+    const auto k = static_cast<float>(exposures.vignetting);  // The series of exp(k·r²).
+    start = StageFits::saved_of({{"vignette", {k, k * k / 2, k * k * k / 6}}});
+  }
+  return {image_stages(settings), views.size(), start};
+}
+
+}  // namespace
+
 Corrections::Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
-                         const Checkpoint* resume)
+                         const Exposures& exposures, const Checkpoint* resume, const Moment& start)
     : refine_(settings.refine),
       views_(dataset.train),
       layout_(layout),
+      exposure_(refine_.exposure == Switch::automatic ? exposure_by_points(exposures)
+                                                      : refine_.exposure),
+      poses_(refine_.poses),
       fits_(resume != nullptr ? resume->views : std::vector<ViewFit>()),
-      stages_(image_stages(settings), views_.size(),
-              resume != nullptr ? resume->stages : StageFits::Saved()) {
-  if (refine_.vignetting && std::ranges::any_of(views_, &View::shares_photo)) {
-    throw UsageError("refine.vignetting cannot fit wide photos, which are cut into several views");
-  }
-  const size_t count = refine_.exposure || refine_.poses ? views_.size() : 0;
-  if (refine_.exposure) exposures_ = estimate_exposures(dataset, layout);
-  if (fits_.empty()) {
-    fits_.resize(count);
-    for (size_t i = 0; i < exposures_.size(); ++i)
-      fits_[i].gain = exposures_[i].value_or(Vec3f{1, 1, 1});
-    centre();
-  }
+      stages_(stages_for(settings, views_, exposures, resume)) {
+  if (!start.is_before(kTrialUntil)) close_trial();
+  const size_t count = exposure_ != Switch::off || poses_ != Switch::off ? views_.size() : 0;
+  if (fits_.empty()) fits_.resize(count);
   if (fits_.size() != count) throw Error("cannot resume: the checkpoint is of other photos");
 }
 
@@ -73,66 +95,74 @@ Correction Corrections::of(size_t view) const {
   return {stages_.of(view, fit.gain), fit.turn, fit.shift};
 }
 
+bool Corrections::steer(Objective& objective) const {
+  const uint32_t stages = stages_.fitted() | (exposure_ != Switch::off ? bit(gain_stage()) : 0);
+  const bool poses = poses_ != Switch::off;
+  const bool changes = stages != objective.stages || poses != objective.poses;
+  objective.stages = stages;
+  objective.poses = poses;
+  return changes;
+}
+
 void Corrections::learn(size_t view, const Feedback& feedback, const Moment& moment) {
+  constexpr double kLastPoseRate = 0.02;  // Over the first.
   if (!moment.is_before(kFrom)) {
     stages_.learn(view, feedback.stages, moment);
     if (!fits_.empty()) ++fits_[view].visits;
-    if (refine_.exposure && !exposures_[view]) learn_gain(fits_[view], feedback);
-    if (refine_.poses) learn_pose(view, feedback.pose, moment.progress);
+    if (exposure_ != Switch::off) learn_gain(fits_[view], feedback);
+    if (poses_ != Switch::off) {
+      step_pose(fits_[view], feedback.pose, subject_depth(views_[view].camera, layout_),
+                refine_.pose_rate * std::pow(kLastPoseRate, moment.progress));
+    }
   }
-  if (ends_pass(moment)) centre();
+  if (ends_pass(moment) || ends_trial(moment)) centre();
+  if (ends_trial(moment)) judge_trial();
 }
 
-void Corrections::learn_pose(size_t view, const PoseGradient<double>& gradient, double progress) {
-  constexpr double kLastRate = 0.02;  // Over the first.
-  const double depth =
-      greater(views_[view].camera.from_world(layout_.centre).z, 0.2 * layout_.distance);
-  step_pose(fits_[view], gradient, depth, refine_.pose_rate * std::pow(kLastRate, progress));
+void Corrections::judge_trial() {
+  constexpr double kLeastScatter = 0.0009;  // In radians.
+  const bool drops_gains =
+      exposure_ == Switch::automatic && !gains_vary(mapped(fits_, &ViewFit::gain));
+  const bool drops_poses =
+      poses_ == Switch::automatic && pose_scatter(fits_, views_, layout_) < kLeastScatter;
+  for (ViewFit& fit : fits_) {
+    if (drops_gains) fit.gain = kUnitGain;
+    if (drops_poses) fit.turn = fit.shift = {};
+  }
+  close_trial();
+}
+
+void Corrections::close_trial() {
+  constexpr float kRounding = 1e-7F;
+  const auto close = [&](Switch& what, const auto& is_corrected) {
+    if (what == Switch::automatic)
+      what = std::ranges::any_of(fits_, is_corrected) ? Switch::on : Switch::off;
+  };
+  close(exposure_, [](const ViewFit& fit) { return fit.gain != kUnitGain; });
+  close(poses_, [](const ViewFit& fit) { return length(fit.turn) > kRounding; });
+  if (exposure_ == Switch::off && poses_ == Switch::off) fits_.clear();
 }
 
 bool Corrections::is_due(const Moment& moment) const {
-  return ends_pass(moment) || stages_.is_due(moment);
+  return ends_pass(moment) || ends_trial(moment) || stages_.is_due(moment);
 }
 
 bool Corrections::ends_pass(const Moment& moment) const {
   return !fits_.empty() && moment.step % fits_.size() == 0;
 }
 
-void Corrections::centre() {
-  if (fits_.empty()) return;
-  Vec3d sum{};
-  for (const ViewFit& fit : fits_) sum += fit.gain.as<double>();
-  const Vec3d factor = static_cast<double>(fits_.size()) * Vec3d{1 / sum.x, 1 / sum.y, 1 / sum.z};
-  for (ViewFit& fit : fits_) fit.gain = factor.as<float>() * fit.gain;
-  if (refine_.poses) centre_poses();
+bool Corrections::ends_trial(const Moment& moment) const {
+  return (exposure_ == Switch::automatic || poses_ == Switch::automatic) &&
+         !moment.is_before(kTrialUntil);
 }
 
-// Finds the small turn, shift and scaling of the world that best explains the corrections.
-void Corrections::centre_poses() {
-  const double share = 1 / static_cast<double>(fits_.size());
-  Vec3d middle{};
-  for (const View& view : views_) middle += share * view.camera.position();
-  Vec3d turn{};
-  Vec3d shift{};
-  double outward = 0;
-  double spread = 0;
-  for (size_t i = 0; i < fits_.size(); ++i) {
-    const Camera& camera = views_[i].camera;
-    const Vec3d arm = camera.position() - middle;
-    const Vec3d own_shift = fits_[i].shift.as<double>() * camera.rotation;
-    turn += share * (fits_[i].turn.as<double>() * camera.rotation);
-    shift += share * own_shift;
-    outward += dot(own_shift, arm);
-    spread += dot(arm, arm);
-  }
-  const double scaling = spread > 0 ? outward / spread : 0;
-  for (size_t i = 0; i < fits_.size(); ++i) {
-    const Camera& camera = views_[i].camera;
-    const Vec3d arm = camera.position() - middle;
-    fits_[i].turn = fits_[i].turn - (camera.rotation * turn).as<float>();
-    fits_[i].shift =
-        fits_[i].shift - (camera.rotation * (shift + cross(turn, arm) + scaling * arm)).as<float>();
-  }
+void Corrections::centre() {
+  Vec3d logs{};
+  for (const ViewFit& fit : fits_)
+    logs += Vec3f{std::log(fit.gain.x), std::log(fit.gain.y), std::log(fit.gain.z)}.as<double>();
+  const Vec3f factor = exp_each((-1 / static_cast<double>(fits_.size())) * logs).as<float>();
+  for (ViewFit& fit : fits_) fit.gain = factor * fit.gain;
+  if (poses_ != Switch::off) centre_poses(fits_, views_);
 }
 
 }  // namespace splat

@@ -1,32 +1,37 @@
 // Each photo's exposure and pose, and the other image stages, fitted beside the splats.
 //
+// What is on `auto` is fitted only on evidence, since fitting what needs none costs time and
+// detail. The dataset's points tell whether exposure varies. Poses, and exposure without points,
+// are tried early in the run, and put back unless the photos turn out to differ.
+//
 // A step's correction depends on earlier steps' feedback only through its own view and through
 // steps that were due. So steps can run in any batches that end where `is_due` says and, if
 // `is_by_photo`, repeat no view.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "formats/checkpoint.h"
-#include "train/layout.h"
+#include "train/exposures.h"
 #include "train/stage_fits.h"
 
 namespace splat {
 
-// Moves the fit's pose by about `radians`, for a subject at `depth`. Its visits count this one.
-void step_pose(ViewFit& fit, const PoseGradient<double>& gradient, double depth, double radians);
-
 class Corrections {
  public:
-  // `resume` is null for a new run. The other arguments must outlive this.
+  // `resume` is null for a new run, and `start` is its last step. The settings, the dataset and the
+  // layout must outlive this.
   Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
-              const Checkpoint* resume);
+              const Exposures& exposures, const Checkpoint* resume, const Moment& start);
 
+  // Empty unless exposures or poses are being fitted.
   [[nodiscard]] const std::vector<ViewFit>& fits() const { return fits_; }
   [[nodiscard]] const StageFits& stages() const { return stages_; }
   [[nodiscard]] Correction of(size_t view) const;
+  // Asks for the stages and the feedback that are needed, and gives whether that is a change. They
+  // change only in steps that are due.
+  bool steer(Objective& objective) const;
   void learn(size_t view, const Feedback& feedback, const Moment& moment);
 
   [[nodiscard]] bool is_due(const Moment& moment) const;
@@ -34,16 +39,18 @@ class Corrections {
 
  private:
   [[nodiscard]] bool ends_pass(const Moment& moment) const;
+  [[nodiscard]] bool ends_trial(const Moment& moment) const;
   // Takes out what all corrections share, so that the model keeps the photos' average look and
   // stays in the dataset's frame.
   void centre();
-  void learn_pose(size_t view, const PoseGradient<double>& gradient, double progress);
-  void centre_poses();
+  void judge_trial();
+  // Of what was on trial, keeps on with what has been corrected.
+  void close_trial();
 
   const Settings::Refine& refine_;
   std::span<const View> views_;
   const Layout& layout_;
-  std::vector<std::optional<Vec3f>> exposures_;  // Only the views that have none learn a gain.
+  Switch exposure_, poses_;  // `automatic` while on trial.
   std::vector<ViewFit> fits_;
   StageFits stages_;
 };

@@ -1,5 +1,7 @@
 #include "train/corrections.h"
 
+#include <gmock/gmock.h>
+
 #include "formats/images/image_io.h"
 #include "raster/scenes.h"
 #include "run/orbit.h"
@@ -47,9 +49,9 @@ struct Studio {
   }
 };
 
-// Their mean is 1.
+// Their geometric mean is 1.
 Vec3f alternating(size_t view) {
-  return view % 2 == 0 ? Vec3f{1.3F, 1.2F, 1.1F} : Vec3f{0.7F, 0.8F, 0.9F};
+  return view % 2 == 0 ? Vec3f{1.3F, 1.2F, 1.1F} : Vec3f{1 / 1.3F, 1 / 1.2F, 1 / 1.1F};
 }
 
 TEST(Corrections, VignettingIsLearnt) {
@@ -84,13 +86,13 @@ TEST(Corrections, GainsAreLearntAndKeepTheAverageLook) {
   Studio studio;
   studio.photograph([](size_t view) { return 0.9F * alternating(view); });
   const TrainReport report = studio.refine({"refine.exposure=true"});
-  Vec3f sum{};
+  Vec3f product{1, 1, 1};
   for (size_t i = 0; i < kViews; ++i) {
     EXPECT_LT(length(report.refined.at(i).gain - alternating(i)), 0.03) << i;
     EXPECT_EQ(report.refined[i].camera, studio.dataset.train[i].camera);
-    sum += report.refined[i].gain;
+    product = product * report.refined[i].gain;
   }
-  EXPECT_LT(length(sum - float{kViews} * Vec3f{1, 1, 1}), 1e-4);
+  EXPECT_LT(length(product - Vec3f{1, 1, 1}), 1e-4);
 }
 
 TEST(Corrections, TurnedCamerasTurnBack) {
@@ -109,6 +111,27 @@ TEST(Corrections, TurnedCamerasTurnBack) {
   }
 }
 
+TEST(Corrections, ATrialKeepsOnlyWhatThePhotosNeed) {
+  Studio studio;
+  const auto tried = [&] { return studio.refine({"steps=1000"}).refined; };
+  EXPECT_THAT(tried(), testing::IsEmpty());
+
+  studio.photograph(alternating);
+  const RefinedView exposed = tried().at(1);
+  EXPECT_LT(length(exposed.gain - alternating(1)), 0.03);
+  EXPECT_EQ(exposed.camera, studio.dataset.train[1].camera);
+
+  studio.photograph([](size_t) { return Vec3f{1, 1, 1}; });
+  const Camera truth = studio.dataset.train[1].camera;
+  for (size_t i = 0; i < kViews; ++i) {
+    Camera& camera = studio.dataset.train[i].camera;
+    camera = camera.moved({0, i % 2 == 0 ? 0.005 : -0.005, 0}, {});
+  }
+  const RefinedView turned = tried().at(1);
+  EXPECT_LT(length(turned.camera.from_world({}) - truth.from_world({})), 0.3 * 0.005 * 4);
+  EXPECT_EQ(turned.gain, (Vec3f{1, 1, 1}));
+}
+
 TEST(Corrections, CentringUndoesAMoveOfTheWholeWorld) {
   const Studio studio;
   const Settings settings = settings_with({"refine.poses=true"});
@@ -123,7 +146,7 @@ TEST(Corrections, CentringUndoesAMoveOfTheWholeWorld) {
                     .shift = (camera.rotation * shift).as<float>()});
   }
   const Checkpoint checkpoint{.views = fits};
-  Corrections corrections(settings, studio.dataset, layout, &checkpoint);
+  Corrections corrections(settings, studio.dataset, layout, {}, &checkpoint, {});
   corrections.learn(0, {}, {.step = kViews});  // It ends a pass, but is too early to learn from.
   for (const ViewFit& fit : corrections.fits())
     EXPECT_LT(length(fit.turn) + length(fit.shift), 1e-6);
@@ -160,7 +183,7 @@ TEST(Exposures, ComeFromMattPointsDespiteSheenAndVignetting) {
     dataset.train.push_back({"", camera, std::make_shared<Photo>(photo)});
   }
   dataset.train.back().mask = std::make_shared<Mask>(kSize, kSize, 0);
-  const auto gains = estimate_exposures(dataset, layout_of(dataset.train));
+  const auto gains = estimate_exposures(dataset, layout_of(dataset.train)).gains;
   EXPECT_FALSE(gains.back());
   for (size_t i = 1; i + 1 < kViews; ++i) {
     const float ratio = gains[i].value_or(Vec3f{}).y / gains[0].value_or(Vec3f{}).y;

@@ -26,9 +26,10 @@ int cpu_downscale(const Settings& settings, std::span<const Camera> cameras) {
     pixels += pixels_of(camera);
     largest_factor = std::min({largest_factor, camera.width, camera.height});
   }
-  // More photos take more steps, so each step has to be cheaper.
+  // More photos take more steps, so each step has to be cheaper. Fewer take no fewer.
   const auto count = static_cast<double>(cameras.size());
-  const double allowed = static_cast<double>(settings.scale.cpu_pixels) / std::sqrt(count / 100);
+  const double allowed =
+      static_cast<double>(settings.scale.cpu_pixels) / std::sqrt(std::max(count / 100, 1.0));
   return static_cast<int>(
       std::min<double>(std::ceil(std::sqrt(pixels / count / allowed)), largest_factor));
 }

@@ -34,7 +34,7 @@ TEST(CpuDownscale, IsTheLeastThatFitsAndRisesWithTheNumberOfPhotos) {
   EXPECT_EQ(factor(100, 1000, 1000), 1);
   EXPECT_EQ(factor(100, 1001, 1000), 2);
   EXPECT_EQ(factor(100, 4000, 3000), 4);
-  EXPECT_EQ(factor(25, 2000, 1000), 1);
+  EXPECT_EQ(factor(25, 2000, 1000), 2);
   EXPECT_EQ(factor(1600, 1000, 1000), 2);
   EXPECT_EQ(factor(1601, 1000, 1000), 3);
   EXPECT_EQ(factor(100, 9000000, 2), 2);  // No view is left without pixels.

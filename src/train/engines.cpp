@@ -15,7 +15,9 @@ Objective objective_of(const Settings& settings) {
                       .epsilon = settings.adam.epsilon,
                       .opacity_regulariser = static_cast<float>(loss.opacity),
                       .scale_regulariser = static_cast<float>(loss.scale),
-                      .poses = settings.refine.poses};
+                      .free_space_weight = static_cast<float>(loss.free_space),
+                      .poses = settings.refine.poses == Switch::on,
+                      .distrusts = settings.refine.passers_by};
   for (int i = 0; const ImageStage& stage : image_stages(settings)) {
     objective.stages |= stage.on ? bit(i) : 0;
     ++i;

@@ -71,7 +71,7 @@ std::vector<Sample> samples_in(const Dataset& dataset, size_t index, size_t stri
 
 // The samples of each point that several photos show.
 std::vector<std::vector<Sample>> tracks_of(const Dataset& dataset) {
-  constexpr size_t kMaxSamples = 3'000'000;
+  constexpr size_t kMaxSamples = 500'000;
   const size_t views = dataset.train.size();
   const size_t stride =
       dataset.points.size() / clamped<size_t>(kMaxSamples / views, 1000, 15000) + 1;
@@ -179,7 +179,7 @@ void discount_sheen(std::vector<Vec3d>& exposures, std::span<const Camera> camer
 
 }  // namespace
 
-std::vector<std::optional<Vec3f>> estimate_exposures(const Dataset& dataset, const Layout& layout) {
+Exposures estimate_exposures(const Dataset& dataset, const Layout& layout) {
   constexpr size_t kMinSamples = 100;
   constexpr int kRounds = 22;
   const size_t views = dataset.train.size();
@@ -203,7 +203,7 @@ std::vector<std::optional<Vec3f>> estimate_exposures(const Dataset& dataset, con
   for (size_t i = 0, next = 0; i < views; ++i) {
     if (samples[i] >= kMinSamples) gains[i] = exp_each(exposures[next++]).as<float>();
   }
-  return gains;
+  return {gains, fit.vignetting};
 }
 
 }  // namespace splat

@@ -2,7 +2,7 @@
 //
 // A model with view-dependent colour can take a run of dark photos for a dark side of the scene,
 // and a gain that is fitted beside it can take a sheen for a bright photo. Matt surfaces tell the
-// two apart.
+// two apart. Foliage that hides the points misleads this, so training fits its own gains.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,11 @@
 
 namespace splat {
 
-// A gain for each training view that shows enough points to tell.
-std::vector<std::optional<Vec3f>> estimate_exposures(const Dataset& dataset, const Layout& layout);
+struct Exposures {
+  std::vector<std::optional<Vec3f>> gains;  // For each training view that shows enough points.
+  double vignetting = 0;                    // The log of a corner's brightness over the centre's.
+};
+
+Exposures estimate_exposures(const Dataset& dataset, const Layout& layout);
 
 }  // namespace splat

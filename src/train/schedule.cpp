@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "train/detail.h"
+
 namespace splat {
 namespace {
 
@@ -19,6 +21,13 @@ double multiples(double progress, double interval) {
 int64_t rounded(double value) {
   const double unit = std::pow(10, greater(std::floor(std::log10(value)) - 2, 0.0));
   return std::llround(clamped(std::round(value / unit) * unit, 1.0, 1e8));
+}
+
+// Fine detail wants splats more than it wants steps, but few photos support few splats.
+double detail_budget(const Settings::Scale& scale, std::span<const View> views) {
+  if (scale.detail == 0) return 0;
+  const double hundreds = static_cast<double>(views.size()) / 100;
+  return scale.detail * detail_of(views) * lesser(hundreds / 1.25, std::sqrt(hundreds));
 }
 
 }  // namespace
@@ -133,19 +142,25 @@ Settings plan(Settings settings, std::span<const View> views, EngineKind engine)
   for (const View& view : views) {
     const double area = view.camera.width / 800.0 * view.camera.height / 800.0;
     pixels += area / 100;
-    sides += std::sqrt(area) / 100;
+    sides += greater(std::sqrt(area), settings.scale.min_side / 800) / 100;
   }
   const Settings::Scale& scale = settings.scale;
   const auto scaled = [&](int64_t base, double factor, double cpu_share) {
     return rounded(static_cast<double>(base) * factor *
                    (engine == EngineKind::cpu ? cpu_share : 1));
   };
-  if (settings.steps == 0 && settings.seconds == 0) {
-    settings.steps = scaled(scale.steps, std::pow(sides, scale.steps_power), scale.cpu_steps);
-  }
+  double briefer = 1;
   if (settings.max_splats == 0 && scale.splats > 0) {
-    settings.max_splats =
-        scaled(scale.splats, std::pow(pixels, scale.splats_power), scale.cpu_splats);
+    const double by_size = std::pow(pixels, scale.splats_power);
+    const double rise =
+        greater(detail_budget(scale, views) / (static_cast<double>(scale.splats) * by_size), 1.0);
+    settings.max_splats = scaled(scale.splats, rise * by_size, scale.cpu_splats);
+    briefer = std::pow(rise, 0.2);
+  }
+  if (settings.steps == 0 && settings.seconds == 0) {
+    settings.steps =
+        greater(scaled(scale.steps, std::pow(sides, scale.steps_power) / briefer, scale.cpu_steps),
+                engine == EngineKind::cpu ? scale.cpu_min_steps : scale.min_steps);
   }
   return settings;
 }

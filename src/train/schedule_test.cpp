@@ -32,7 +32,8 @@ TEST(Schedule, ReferenceIsTheOriginalRecipeEverywhere) {
 
 TEST(Schedule, CountsFollowTheLoadAndTheDevice) {
   const Settings asked =
-      settings_with({"scale.steps=1000", "scale.steps_power=0.5", "scale.cpu_steps=0.1"});
+      settings_with({"scale.steps=1000", "scale.steps_power=0.5", "scale.cpu_steps=0.1",
+                     "scale.min_side=0", "scale.min_steps=1", "scale.cpu_min_steps=1"});
   EXPECT_EQ(plan(asked, photos(100, 800), EngineKind::cuda).steps, 1000);
   EXPECT_EQ(plan(asked, photos(400, 800), EngineKind::cuda).steps, 2000);
   EXPECT_EQ(plan(asked, photos(100, 200), EngineKind::cpu).steps, 50);
@@ -40,6 +41,29 @@ TEST(Schedule, CountsFollowTheLoadAndTheDevice) {
       plan(settings_with({"steps=7", "max_splats=9"}), photos(1, 9), EngineKind::cpu);
   EXPECT_EQ(given.steps, 7);
   EXPECT_EQ(given.max_splats, 9);
+}
+
+TEST(Schedule, FewOrSmallPhotosStillGetSteps) {
+  const auto steps = [](size_t count, int side, EngineKind engine) {
+    return plan(default_settings(), photos(count, side), engine).steps;
+  };
+  EXPECT_EQ(steps(5, 800, EngineKind::cuda), 2500);
+  EXPECT_EQ(steps(5, 800, EngineKind::cpu), 1600);
+  EXPECT_EQ(steps(300, 200, EngineKind::cuda), steps(300, 640, EngineKind::cuda));
+}
+
+TEST(Schedule, FineDetailRaisesTheBudget) {
+  const auto planned = [](uint8_t contrast) {
+    Photo photo(800, 800, {100, 100, 100, 255});
+    for (size_t i = 0; i < photo.pixels.size(); i += 2) photo.pixels[i].g += contrast;
+    std::vector<View> views = photos(400, 800);
+    const auto shared = std::make_shared<Photo>(photo);
+    for (View& view : views) view.photo = shared;
+    return plan(settings_with({"scale.detail=3"}), views, EngineKind::cuda);
+  };
+  EXPECT_EQ(planned(20).max_splats, 800'000);
+  EXPECT_EQ(planned(30).max_splats, 3 * 800 * 800 * 2);
+  EXPECT_LT(planned(30).steps, planned(20).steps);
 }
 
 TEST(Schedule, ResolutionDoublesAtEvenIntervals) {

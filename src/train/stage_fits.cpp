@@ -11,10 +11,15 @@ namespace {
 
 constexpr uint32_t kStepsPerSharedMove = 16;
 
+template <class Setting>
+bool is_on(Setting setting) {
+  return setting == static_cast<Setting>(Switch::on);
+}
+
 }  // namespace
 
 std::vector<ImageStage> image_stages(const Settings& settings) {
-#define ROW(name, setting, scope, rate) {#name, Scope::scope, rate, settings.setting},
+#define ROW(name, setting, scope, rate) {#name, Scope::scope, rate, is_on(settings.setting)},
   return {SPLAT_STAGES(ROW)};
 #undef ROW
 }
@@ -64,6 +69,12 @@ void StageFits::learn(size_t view, const StageValues<double>& gradients, const M
     }
     fit.gradient = {};
   }
+}
+
+uint32_t StageFits::fitted() const {
+  uint32_t members = 0;
+  for (int i = 0; i < std::ssize(fits_); ++i) members |= fits_[i].empty() ? 0 : bit(i);
+  return members;
 }
 
 bool StageFits::fits_any(Scope scope) const {

@@ -36,6 +36,8 @@ class StageFits {
   // Parameters that are not in `saved` start at zero.
   StageFits(std::vector<ImageStage> stages, size_t views, const Saved& saved);
 
+  // The set of stages whose parameters are fitted here.
+  [[nodiscard]] uint32_t fitted() const;
   [[nodiscard]] StageValues<float> of(size_t view, Vec3f gain) const;
   void learn(size_t view, const StageValues<double>& gradients, const Moment& moment);
   [[nodiscard]] bool is_due(const Moment& moment) const;

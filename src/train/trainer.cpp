@@ -13,6 +13,7 @@
 #include "train/density/policy.h"
 #include "train/engines.h"
 #include "train/seeding/seeding.h"
+#include "train/sightings.h"
 #include "train/training_views.h"
 
 namespace splat {
@@ -39,14 +40,16 @@ class Trainer {
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
         sightings_(sightings_of(dataset)),
-        corrections_(settings_, dataset, layout_, resume) {
+        scouting_(scout(dataset, layout_, settings_)),
+        corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
     if (resume != nullptr) check_same_run(*resume);
-    Objective objective = objective_of(settings_);
-    objective.random_background = settings_.data.masks == MaskMeaning::empty && dataset.masks > 0;
-    if (resume != nullptr) adam_origin_ = resume->adam_origin;
-    objective.adam_origin = adam_origin_;
-    objective.has_extra_loss = has_extra_loss();
-    engine_.set_objective(objective);  // First, so that an engine can compile for it meanwhile.
+    if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
+    // Under a sky no background shows, and one that changes makes the ground opaque.
+    objective_.random_background =
+        (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) || scouting_.sky.exists();
+    objective_.has_extra_loss = has_extra_loss();
+    corrections_.steer(objective_);
+    engine_.set_objective(objective_);  // First, so that an engine can compile for it meanwhile.
     engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
     const size_t given = model != nullptr ? model->size() : 0;
     // An `auto` budget makes room for the model.
@@ -70,7 +73,7 @@ class Trainer {
     if (hooks_.planned) hooks_.planned(settings_);
     origin_ += now() - planning;
     policy_ = make_policy({&engine_.population(), &settings_, &position_.density, layout_,
-                           dataset.train.size(), budget});
+                           dataset.train.size(), budget, scouting_.sky});
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
@@ -81,7 +84,7 @@ class Trainer {
       if (model != nullptr) {
         engine_.set_splats(*model);
       } else {
-        engine_.set_splats(seed_splats(dataset, layout_, sightings_, settings_, budget));
+        engine_.set_splats(seed_splats(dataset, layout_, scouting_, settings_, budget));
       }
       policy_->sort();
       position_.density.first_count = engine_.count();
@@ -119,6 +122,11 @@ class Trainer {
   }
 
  private:
+  [[nodiscard]] Moment start_of(const Checkpoint* resume) const {
+    const uint32_t step = resume != nullptr ? lesser(resume->position.step, timeline_.steps()) : 0;
+    return step > 0 ? timeline_.at(step) : Moment{};
+  }
+
   [[nodiscard]] double now() const { return hooks_.clock ? hooks_.clock() : clock_.seconds(); }
   [[nodiscard]] double elapsed() const { return now() - origin_; }
 
@@ -207,7 +215,8 @@ class Trainer {
             .observe = policy_->observes(moment),
             .nearest = sightings_[view].nearest,
             .random = random_for(settings_, Draw::steps).at(moment.step),
-            .correction = corrections_.of(view)};
+            .correction = corrections_.of(view),
+            .free = scouting_.free.empty() ? nullptr : &scouting_.free[view]};
   }
 
   // Runs steps up to the next event at most, then serves that event.
@@ -243,6 +252,7 @@ class Trainer {
       if (position_.step > 0) save();
       std::rethrow_exception(failure);
     }
+    if (corrections_.steer(objective_)) engine_.set_objective(objective_);
     if (policy_->is_due(moment)) {
       if (policy_->act(moment)) position_.snapshots = 0;
       position_.density_seconds += now() - ended;
@@ -288,7 +298,7 @@ class Trainer {
     if (!hooks_.save) return;
     hooks_.save({to_toml(settings_), dataset_key(), position_, timeline_.pace(), log_,
                  engine_.save(), position_.snapshots > 0 ? average_ : Splats(), corrections_.fits(),
-                 corrections_.stages().saved(), adam_origin_, has_extra_loss()});
+                 corrections_.stages().saved(), objective_.adam_origin, has_extra_loss()});
     origin_ = now() - position_.train_seconds;
   }
 
@@ -327,7 +337,8 @@ class Trainer {
             .log = log_,
             .refined = refined,
             .stages = corrections_.stages().shared(),
-            .has_extra_loss = has_extra_loss()};
+            .has_extra_loss = has_extra_loss(),
+            .sky = scouting_.sky};
   }
 
   AwakeClock clock_;
@@ -341,10 +352,11 @@ class Trainer {
   ViewOrder order_;
   ViewOrder coming_ = order_;
   std::vector<Sighting> sightings_;
+  Scouting scouting_;
+  Objective objective_ = objective_of(settings_);
   Corrections corrections_;
   std::unique_ptr<DensityPolicy> policy_;
   RunPosition position_;
-  uint32_t adam_origin_ = 0;
   std::vector<LogRow> log_;
   Splats average_;
   std::optional<uint64_t> dataset_key_;

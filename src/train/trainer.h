@@ -9,6 +9,7 @@
 
 #include "config/settings.h"
 #include "formats/checkpoint.h"
+#include "model/sky.h"
 #include "train/evaluate.h"
 
 namespace splat {
@@ -46,6 +47,7 @@ struct TrainReport {
   std::vector<RefinedView> refined;     // Empty unless exposures or poses were fitted.
   std::map<std::string, Vec3f> stages;  // The parameters that all photos share, by image stage.
   bool has_extra_loss = false;
+  SkyMark sky{};
 };
 
 // For the dataset that was trained on.

@@ -62,7 +62,7 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
     if (key.starts_with("rates.") || key.starts_with("adam.beta") ||
-        (key.starts_with("loss.") && key != "loss.window")) {
+        (key.starts_with("loss.") && key != "loss.window" && key != "loss.free_space")) {
       EXPECT_TRUE(changes(key + "=0.0123")) << key;
     }
   }
@@ -86,6 +86,7 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "density.min_opacity=0.19",
                           "density.max_size=0.05",
                           "density.threshold=9",
+                          "density.support=900",
                           "density.ramp_power=7",
                           "density.opacity_power=4",
                           "density.clone_below=9",

@@ -10,6 +10,7 @@
 
 #include "base/fs.h"
 #include "camera/orbit.h"
+#include "model/sky.h"
 #include "model/splats.h"
 
 namespace splat {
@@ -27,6 +28,7 @@ struct ModelFile {
   std::vector<std::string> warnings;  // What could not be kept. Each names the file.
   Vec3d origin{};           // Added to the positions, it gives the coordinates of a survey.
   bool over_white = false;  // The background that it was trained with.
+  SkyMark sky{};
 };
 
 // Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
@@ -41,6 +43,7 @@ struct WriteOptions {
   SpzAxes spz_axes = SpzAxes::rdf;
   Vec3d origin{};  // As in ModelFile.
   bool over_white = false;
+  SkyMark sky{};
   std::string title{};  // Of a web page,
   Orbit home{};         // and where it first looks from.
 };

@@ -1,6 +1,7 @@
 #include "formats/models/notes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -13,6 +14,7 @@ namespace splat {
 namespace {
 
 constexpr const char* kOriginKey = "survey_origin";
+constexpr const char* kSkyKey = "sky_beyond";
 constexpr const char* kWhiteComment = "background white";
 constexpr const char* kWhiteMember = R"("background":"white")";
 
@@ -38,6 +40,10 @@ std::optional<double> comment_value(const ModelSource& source,
 std::string notes_comments(const WriteOptions& options) {
   const Vec3d origin = options.origin;
   std::string text = options.over_white ? fmt::format("comment {}\n", kWhiteComment) : "";
+  if (const auto& [centre, radius] = options.sky; options.sky.exists()) {
+    text += fmt::format("comment skyx {}\ncomment skyy {}\ncomment skyz {}\ncomment skyradius {}\n",
+                        centre.x, centre.y, centre.z, radius);
+  }
   if (origin == Vec3d{}) return text;
   return text + fmt::format("comment offsetx {}\ncomment offsety {}\ncomment offsetz {}\n",
                             origin.x, origin.y, origin.z);
@@ -51,6 +57,7 @@ void read_notes_comments(const ModelSource& source, std::span<const std::string_
     });
   };
   model.over_white = std::ranges::count(comments, kWhiteComment) > 0;
+  model.sky = {vector("sky", 0), comment_value(source, comments, "skyradius").value_or(0)};
   const Vec3d offset = vector("offset", 0);
   model.origin += offset;
   if (offset != Vec3d{} &&
@@ -61,10 +68,15 @@ void read_notes_comments(const ModelSource& source, std::span<const std::string_
 
 std::string notes_members(const WriteOptions& options) {
   const Vec3d origin = options.origin;
-  std::string text = options.over_white ? kWhiteMember : "";
-  if (origin == Vec3d{}) return text;
-  return fmt::format(R"({}{}"{}":[{},{},{}])", text, text.empty() ? "" : ",", kOriginKey, origin.x,
-                     origin.y, origin.z);
+  std::vector<std::string> members;
+  if (options.over_white) members.emplace_back(kWhiteMember);
+  if (origin != Vec3d{})
+    members.push_back(fmt::format(R"("{}":[{},{},{}])", kOriginKey, origin.x, origin.y, origin.z));
+  if (const auto& [centre, radius] = options.sky; options.sky.exists()) {
+    members.push_back(
+        fmt::format(R"("{}":[{},{},{},{}])", kSkyKey, centre.x, centre.y, centre.z, radius));
+  }
+  return fmt::to_string(fmt::join(members, ","));
 }
 
 void read_notes_members(const std::optional<JsonReader>& extras, ModelFile& model) {
@@ -77,6 +89,10 @@ void read_notes_members(const std::optional<JsonReader>& extras, ModelFile& mode
   }
   const std::optional<JsonReader> background = extras->find("background");
   model.over_white = background && background->is_text() && background->text() == "white";
+  if (const std::optional<JsonReader> sky = extras->find(kSkyKey)) {
+    const std::vector<double> sphere = sky->numbers(4);
+    model.sky = {{sphere[0], sphere[1], sphere[2]}, sphere[3]};
+  }
   if (!origin) return;
   const std::vector<double> xyz = origin->numbers(3);
   model.origin += Vec3d{xyz[0], xyz[1], xyz[2]};
@@ -84,6 +100,7 @@ void read_notes_members(const std::optional<JsonReader>& extras, ModelFile& mode
 
 bool is_notes_object(std::string_view text) {
   return text.starts_with(fmt::format(R"({{"{}")", kOriginKey)) ||
+         text.starts_with(fmt::format(R"({{"{}")", kSkyKey)) ||
          text.starts_with(fmt::format("{{{}", kWhiteMember));
 }
 

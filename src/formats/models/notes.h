@@ -1,4 +1,4 @@
-// The survey origin and the background, which no format has a standard place for.
+// The survey origin, the background and the sky's mark, which no format has a standard place for.
 #pragma once
 
 #include <span>

@@ -62,7 +62,9 @@ Frame CudaExecutor::frame_of(const Job& job, const Task& task) const {
           .antialiased = pipeline_.store.antialiased(),
           .objective = objective,
           .step = task.step,
-          .adam = adam_at<float>(objective, task.step)};
+          .adam = adam_at<float>(objective, task.step),
+          .free_test = free_space_test(objective, task.step, task.camera.width, task.camera.height),
+          .free = task.step.free != nullptr ? *task.step.free : FreeSpace()};
 }
 
 void CudaExecutor::make_room(size_t pairs) {

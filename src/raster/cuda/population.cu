@@ -37,6 +37,12 @@ Array DevicePopulation::measure(Quantity quantity) {
   return out;
 }
 
+Array DevicePopulation::distances(Vec3f from) {
+  Array out = new_array();
+  for_each_splat(measure_distances, pipeline_.store.tables().parameters, from, out.get());
+  return out;
+}
+
 Array DevicePopulation::combine(Operation operation, const Operand& a, const Operand& b) {
   Array out = new_array();
   for_each_splat(combine_values, operation, values_of(a.array, a.constant),
@@ -110,9 +116,10 @@ void DevicePopulation::apply(const Edit& edit) {
   pipeline_.queue.wait();
 }
 
-void DevicePopulation::fade(float factor, float ceiling) {
+void DevicePopulation::fade(float factor, float ceiling, const Array& spared) {
   pipeline_.store.with_state([&]<class State>(State) {
-    for_each_splat(fade_splats<typename State::Moments>, pipeline_.store.tables(), factor, ceiling);
+    for_each_splat(fade_splats<typename State::Moments>, pipeline_.store.tables(), factor, ceiling,
+                   values_of(spared, 0));
   });
 }
 

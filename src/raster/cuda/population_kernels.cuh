@@ -31,6 +31,11 @@ __global__ void measure_splats(uint32_t count, Quantity quantity, Table paramete
       quantity_of(quantity, geometry_of(load_core(parameters.row(thread()))), statistics[thread()]);
 }
 
+__global__ void measure_distances(uint32_t count, Table parameters, Vec3f from, float* out) {
+  if (thread() >= count) return;
+  out[thread()] = length(geometry_of(load_core(parameters.row(thread()))).mean - from);
+}
+
 __global__ void combine_values(uint32_t count, Operation operation, Values a, Values b,
                                float* out) {
   if (thread() < count) out[thread()] = operate(operation, a[thread()], b[thread()]);
@@ -114,8 +119,9 @@ __global__ void shape_children(uint32_t count, Fates fates, Random random, const
 }
 
 template <class Moments>
-__global__ void fade_splats(uint32_t count, Tables tables, float factor, float ceiling) {
-  if (thread() >= count) return;
+__global__ void fade_splats(uint32_t count, Tables tables, float factor, float ceiling,
+                            Values spared) {
+  if (thread() >= count || spared[thread()] > 0) return;
   const Row row = tables.parameters.row(thread());
   Group values = FullLayout::core(row, 0).values();
   values[kOpacityValue] = faded_logit(values[kOpacityValue], factor, ceiling);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "raster/host/huge_pages.h"
+#include "raster/host/trust.h"
 
 namespace splat {
 namespace {
@@ -117,6 +118,12 @@ void HostExecutor<T>::run_stages() {
     brightness_.photo += share * row.photo;
     brightness_.render += share * row.render;
   }
+}
+
+template <class T>
+void HostExecutor<T>::weigh_by_trust() {
+  weigh_cells(picture(kColourLayer), *photo_, task_.background.as<T>(),
+              static_cast<T>(outcome_.loss.l1), gradient_[kColourLayer]);
 }
 
 template <class T>

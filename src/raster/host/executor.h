@@ -36,6 +36,7 @@ class HostExecutor : public SplatStore, protected Kernels {
 
   void enter(Stage stage) final;
   void run_stages() final;
+  void weigh_by_trust() final;
   void run_stages_backward() final;
   void take_given(int layer) final;
 

@@ -98,6 +98,10 @@ Array SplatStore::measure(Quantity quantity) {
   });
 }
 
+Array SplatStore::distances(Vec3f from) {
+  return tabulate(count(), [&](size_t i) { return length(state_.splats.means[i] - from); });
+}
+
 Array SplatStore::combine(Operation operation, const Operand& a, const Operand& b) {
   const Reader left(a.array, count(), a.constant);
   const Reader right(b.array, count(), b.constant);
@@ -174,12 +178,15 @@ void SplatStore::apply(const Edit& edit) {
   state_ = std::move(next);
 }
 
-void SplatStore::fade(float factor, float ceiling) {
+void SplatStore::fade(float factor, float ceiling, const Array& spared) {
+  const Reader is_spared(spared, count(), 0);
   std::vector<float>& logits = state_.splats.opacity_logits;
-  parallel_each(count(), kSplatGrain,
-                [&](size_t i) { logits[i] = faded_logit(logits[i], factor, ceiling); });
-  state_.first_moments.opacity_logits.assign(count(), 0);
-  state_.second_moments.opacity_logits.assign(count(), 0);
+  parallel_each(count(), kSplatGrain, [&](size_t i) {
+    if (is_spared[i] > 0) return;
+    logits[i] = faded_logit(logits[i], factor, ceiling);
+    state_.first_moments.opacity_logits[i] = 0;
+    state_.second_moments.opacity_logits[i] = 0;
+  });
 }
 
 void SplatStore::sort_spatially(Vec3f centre, float radius) {

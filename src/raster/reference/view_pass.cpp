@@ -120,6 +120,7 @@ void ViewPass::update(TrainingState& state, const Step& step, const Objective& o
   const Descent descend{adam_at<double>(objective, step), &state};
   const bool regularised = objective.opacity_regulariser != 0 || objective.scale_regulariser != 0;
   const auto count = static_cast<double>(splats.size());
+  const FreeSpaceTest test = free_space_test(objective, step, camera_.width, camera_.height);
 
   parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
     const Footprint<double>& footprint = projected_[i].footprint;
@@ -135,6 +136,10 @@ void ViewPass::update(TrainingState& state, const Step& step, const Objective& o
                                objective.opacity_regulariser / count,
                                objective.scale_regulariser / count, grad.geometry);
     }
+    const Geometry<double> splat = converted<double>(splats.geometry(i));
+    if (test.cost > 0 && step.free->holds(splat, camera_, test.draw.as<double>()))
+      add_free_space_cost(splat, test.draw.as<double>(), test.cost * sums_[i].weight,
+                          grad.geometry);
     descend(&Splats::means, i, grad.geometry.mean, rates.means);
     descend(&Splats::log_scales, i, grad.geometry.log_scale, rates.log_scales);
     descend(&Splats::rotations, i, grad.geometry.rotation, rates.rotations);

@@ -1,6 +1,7 @@
 #include "raster/vulkan/frames.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "math/ssim.h"
 #include "math/update.h"
@@ -62,6 +63,12 @@ Frame frame_of(const Job& job, const Task& task, uint32_t splats, bool antialias
   for (int i = 0; i < kImageStageCount; ++i)
     frame.stages[i] = vec4_of(step.correction.stages.of[i]);
   for (int i = 0; i < kTermCount; ++i) frame.terms[i].x = objective.terms.of[i];
+  if (step.free != nullptr) {
+    const FreeSpaceTest test = free_space_test(objective, step, camera.width, camera.height);
+    frame.free_test = vec4_of(test.draw, test.cost);
+    frame.free_unit = step.free->unit;
+    std::memcpy(frame.free_levels, step.free->levels.data(), sizeof(frame.free_levels));
+  }
   return frame;
 }
 

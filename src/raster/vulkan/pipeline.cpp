@@ -62,6 +62,8 @@ class StepLister final : Kernels {
     }
   }
 
+  void weigh_by_trust() override { run({"weigh_by_trust"}, kCellGrid); }
+
   void take_given(int layer) override {
     run({"take_given"}, kPixelGrid,
         {.first = layer * kLayerPlanes, .code = recipe_.grades(layer) ? 1U : 0U});

@@ -36,7 +36,7 @@ std::vector<Kernel> DevicePopulation::edit_kernels() const {
           store_.kernel("gather"),      store_.kernel("measure"),     Kernel{"combine"},
           Kernel{"sum_values"},         pass_of("top_k", 0),          pass_of("top_k", 1),
           store_.kernel("families", 0), store_.kernel("families", 1), store_.kernel("families", 2),
-          store_.kernel("fade"),        store_.kernel("transfer", 1)};
+          store_.kernel("fade"),        store_.kernel("transfer", 1), store_.kernel("distances")};
 }
 
 Array DevicePopulation::new_array() {
@@ -57,6 +57,12 @@ Array DevicePopulation::measure(Quantity quantity) {
   Array out = new_array();
   for_each_splat(store_.kernel("measure"), {.code = static_cast<uint32_t>(quantity)},
                  {buffer_of(out)});
+  return out;
+}
+
+Array DevicePopulation::distances(Vec3f from) {
+  Array out = new_array();
+  for_each_splat(store_.kernel("distances"), {.numbers = vec4_of(from)}, {buffer_of(out)});
   return out;
 }
 
@@ -156,8 +162,8 @@ void DevicePopulation::apply(const Edit& edit) {
   workspace_.queue.finish();
 }
 
-void DevicePopulation::fade(float factor, float ceiling) {
-  for_each_splat(store_.kernel("fade"), {.numbers = {factor, ceiling}}, {});
+void DevicePopulation::fade(float factor, float ceiling, const Array& spared) {
+  for_each_splat(store_.kernel("fade"), {.numbers = {factor, ceiling}}, {buffer_of(spared)});
   workspace_.queue.finish();
 }
 

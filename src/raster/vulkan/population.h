@@ -15,13 +15,14 @@ class DevicePopulation : public Executor {
 
   [[nodiscard]] size_t count() const final { return store_.count(); }
   Array measure(Quantity quantity) final;
+  Array distances(Vec3f from) final;
   Array combine(Operation operation, const Operand& a, const Operand& b) final;
   Array uniform(Random random) final;
   double sum(const Array& values) final;
   Array top_k(const Array& scores, size_t k) final;
   Array sample(const Array& weights, size_t draws, Random random) final;
   void apply(const Edit& edit) final;
-  void fade(float factor, float ceiling) final;
+  void fade(float factor, float ceiling, const Array& spared) final;
   void sort_spatially(Vec3f centre, float radius) final;
   void clear_statistics() final;
 

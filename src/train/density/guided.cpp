@@ -91,6 +91,11 @@ class GuidedPolicy final : public DensityPolicy {
     if (rules().opacity_power > 0) {
       score = score * measure(Quantity::opacity).to_the(rules().opacity_power);
     }
+    if (rules().support > 0) {
+      const double epochs = static_cast<double>(moment.step - state().window_start) /
+                            static_cast<double>(context().views);
+      score = score * (measure(Quantity::weight) > rules().support * epochs / pixel_area(moment));
+    }
     return score;
   }
 

@@ -33,7 +33,14 @@ bool DensityPolicy::fades(const Moment& moment) const {
 
 void DensityPolicy::fade() const {
   context_.population->fade(static_cast<float>(rules().fade_factor),
-                            static_cast<float>(rules().fade_ceiling));
+                            static_cast<float>(rules().fade_ceiling), sky().array);
+}
+
+Values DensityPolicy::sky() const {
+  Population* population = context_.population;
+  if (!context_.sky.exists()) return {population, nullptr};
+  return Values{population, population->distances(context_.sky.centre.as<float>())} >
+         context_.sky.radius;
 }
 
 Values DensityPolicy::measure(Quantity quantity) const {
@@ -42,6 +49,7 @@ Values DensityPolicy::measure(Quantity quantity) const {
 
 size_t DensityPolicy::survivors(Values& drop) const {
   const size_t count = context_.population->count();
+  if (context_.sky.exists()) drop = drop * !sky();
   const size_t dropped = drop.count();
   if (dropped < count) return count - dropped;
   drop = drop < 0;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "formats/checkpoint.h"
+#include "model/sky.h"
 #include "train/density/values.h"
 #include "train/layout.h"
 #include "train/schedule.h"
@@ -18,6 +19,7 @@ struct DensityContext {
   Layout layout;
   size_t views;
   size_t budget;
+  SkyMark sky{};
 };
 
 class DensityPolicy {
@@ -43,6 +45,8 @@ class DensityPolicy {
   [[nodiscard]] bool fades(const Moment& moment) const;
   void fade() const;
 
+  // A mask. What no photo shows of the sky must last, so it is neither faded nor dropped.
+  [[nodiscard]] Values sky() const;
   [[nodiscard]] Values measure(Quantity quantity) const;
   // The splats that are left after `drop`, which is cleared if it would leave none.
   size_t survivors(Values& drop) const;

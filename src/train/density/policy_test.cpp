@@ -34,7 +34,7 @@ class Policies : public testing::Test {
          "density.min_steps=1", "density.threshold=1", "density.score=absolute_gradient",
          "density.views_power=1", "density.opacity_power=0", "density.ramp_power=1",
          "density.min_opacity=0.01", "density.min_contribution=0.5", "density.survey_every=0.2",
-         "density.max_size=0", "density.fade_every=0", "density.prune_at=0",
+         "density.max_size=0", "density.support=0", "density.fade_every=0", "density.prune_at=0",
          "schedule.coarse_factor=1"});
     use(settings_with(sets, Purpose::train, {.base = base}), budget);
   }
@@ -57,6 +57,15 @@ class Policies : public testing::Test {
   DensityState state{.first_count = 6, .sorted_count = 6};
   std::unique_ptr<DensityPolicy> policy;
 };
+
+TEST_F(Policies, GuidedGrowsOnlyWhatEnoughPixelsSupport) {
+  for (SplatStatistics& statistics : start.statistics) statistics.absolute_gradient = 5;
+  start.statistics[1].weight = 21;  // In 20 steps, which are two thirds of the views.
+  start.statistics[2].weight = 19;
+  use_guided({"density.support=30"}, 999);
+  ASSERT_TRUE(step(20));
+  EXPECT_THAT(families(), ElementsAre(1, 2, 1, 1, 1, 1));
+}
 
 TEST_F(Policies, OriginalClonesSmallSplitsLargeAndPrunes) {
   start.statistics[0].gradient = start.statistics[1].gradient = start.statistics[2].gradient =

@@ -5,7 +5,7 @@
 
 #include "camera/depth_scale.h"
 #include "math/median.h"
-#include "train/corrections.h"
+#include "train/pose_fits.h"
 
 namespace splat {
 namespace {

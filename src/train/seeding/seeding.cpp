@@ -4,6 +4,8 @@
 #include "model/edit.h"
 #include "train/schedule.h"
 #include "train/seeding/neighbours.h"
+#include "train/sky/dome.h"
+#include "train/stereo/surfaces.h"
 
 namespace splat {
 namespace {
@@ -53,34 +55,26 @@ void place(Splats& splats, size_t i, const Point& point, float size, double opac
                           {log_scale, log_scale, log_scale},
                           {1, 0, 0, 0},
                           static_cast<float>(logit(opacity))});
-  splats.sh[i * sh_count(splats.sh_degree)] =
-      static_cast<float>(1 / kShConstant) *
-      (point.colour - static_cast<float>(kColourOffset) * Vec3f{1, 1, 1});
-}
-
-// The sky starts opaque. Where the budget has no room for it all, fewer and larger splats paint it.
-void add_sky(Splats& splats, const Sky& sky, size_t budget, Random random) {
-  constexpr double kOpacity = 0.8;
-  const std::vector<Point> points =
-      at_most(sky.points, lesser(budget / 10, budget - splats.size()), random);
-  Splats far(points.size(), splats.sh_degree);
-  for (size_t i = 0; i < points.size(); ++i) {
-    const float thinning =
-        static_cast<float>(sky.points.size()) / static_cast<float>(points.size());
-    place(far, i, points[i], 0.7F * sky.spacing * std::sqrt(thinning), kOpacity);
-  }
-  append(splats, far);
+  splats.sh[i * sh_count(splats.sh_degree)] = constant_band_for(point.colour);
 }
 
 }  // namespace
 
-Splats seed_splats(const Dataset& dataset, const Layout& layout,
-                   std::span<const Sighting> sightings, const Settings& settings, size_t budget) {
+Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting& scouting,
+                   const Settings& settings, size_t budget) {
   const Settings::Seeding& seeding = settings.seeding;
   const Random random = random_for(settings, Draw::seeding);
   const double limit = greater(seeding.share * static_cast<double>(budget), 1.0);
   std::vector<Point> points =
       first_points(dataset, layout, seeding, static_cast<size_t>(limit), random.at(0));
+  if (!scouting.depths.empty()) {
+    constexpr size_t kStereoPoints = 100'000;
+    const size_t room = lesser(static_cast<size_t>(limit) - points.size(), kStereoPoints);
+    const std::vector<Point> more =
+        at_most(surface_points(scouting.thumbnails, scouting.depths, room, random.at(2)), room,
+                random.at(3));
+    points.insert(points.end(), more.begin(), more.end());
+  }
   const std::vector<Neighbours> neighbours = find_neighbours(points);
 
   const auto given = static_cast<double>(points.size());
@@ -96,7 +90,13 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout,
         is_new ? between(points, parent, neighbours[parent], random.at(1).at(i)) : points[i];
     place(splats, i, point, size_factor * spacing(neighbours[parent], layout), seeding.opacity);
   });
-  if (seeding.sky) add_sky(splats, sky_of(dataset, layout, sightings), budget, random.at(2));
+  if (!scouting.skies.empty()) {
+    constexpr size_t kDomeSplats = 4000;
+    append(
+        splats,
+        dome_of(scouting.thumbnails, scouting.skies, layout, scouting.sky.radius / kDomeInside,
+                std::min({kDomeSplats, budget / 20, budget - splats.size()}), settings.sh_degree));
+  }
   splats.antialiased = settings.antialiased;
   return splats;
 }

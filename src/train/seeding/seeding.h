@@ -6,8 +6,7 @@
 #include "config/settings.h"
 #include "math/random.h"
 #include "model/splats.h"
-#include "train/layout.h"
-#include "train/sightings.h"
+#include "train/scouting.h"
 
 namespace splat {
 
@@ -21,19 +20,9 @@ std::vector<Point> points_in_cube(const Layout& layout, size_t count, Random ran
 std::vector<Point> points_from_photos(std::span<const View> views, const Layout& layout,
                                       size_t count, Random random);
 
-// Posing leaves no points in the sky. With nothing there to paint it, splats at the edges of roofs
-// and trees swell to do so, and from any other viewpoint they are haze.
-struct Sky {
-  std::vector<Point> points;  // On a sphere around the scene and its cameras.
-  float spacing = 0;
-};
-
-// In each upward direction where photos show no points, and agree on the colour of a sky.
-Sky sky_of(const Dataset& dataset, const Layout& layout, std::span<const Sighting> sightings);
-
 // The splats that a run starts from: at least one and, but for the sky, within `seeding.share` of
 // the budget.
-Splats seed_splats(const Dataset& dataset, const Layout& layout,
-                   std::span<const Sighting> sightings, const Settings& settings, size_t budget);
+Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting& scouting,
+                   const Settings& settings, size_t budget);
 
 }  // namespace splat

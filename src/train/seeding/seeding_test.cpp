@@ -4,6 +4,7 @@
 
 #include "testing/settings.h"
 #include "train/seeding/neighbours.h"
+#include "train/sightings.h"
 #include "train/test_scene.h"
 
 namespace splat {
@@ -84,41 +85,9 @@ TEST(Seeding, SizeIsTheRmsDistanceToThreeNeighbours) {
   EXPECT_TRUE(std::isfinite(seed_splats(dataset, layout, {}, settings, 9000).log_scales[0].x));
 }
 
-// The ball's points, under a sky of that colour and on green ground.
-Dataset outdoors(Rgba8 sky) {
+TEST(Sightings, FindTheNearestSurfaceDespiteAStray) {
   Dataset dataset = ball_dataset(8, 40);
   dataset.points = points_from_photos(dataset.train, layout_of(dataset.train), 500, {1});
-  for (View& view : dataset.train) {
-    Photo photo = *view.photo;
-    for (size_t i = 0; i < photo.pixels.size(); ++i) {
-      photo.pixels[i].b = 0;
-      if (photo.pixels[i].a == 0)
-        photo.pixels[i] = 2 * i < photo.pixels.size() ? sky : Rgba8{0, 99, 0, 255};
-    }
-    view.photo = std::make_shared<Photo>(photo);
-  }
-  return dataset;
-}
-
-TEST(Seeding, PaintsASkyFromAfarButNoWall) {
-  const auto seeded = [](const Dataset& dataset, const char* sky) {
-    return seed_splats(dataset, layout_of(dataset.train), sightings_of(dataset),
-                       settings_with({sky, "sh_degree=0"}), 99999);
-  };
-  const Dataset dataset = outdoors({130, 180, 250, 255});
-  const Splats splats = seeded(dataset, "seeding.sky=true");
-  ASSERT_GT(splats.size(), dataset.points.size() + 500);
-  for (size_t i = dataset.points.size(); i < splats.size(); ++i) {
-    ASSERT_GT(length(splats.means[i].as<double>() - kBallCentre), 12);
-    ASSERT_NEAR(splats.sh[i].z * kShConstant + kColourOffset, 250.0 / 255, 1e-5);
-  }
-  EXPECT_EQ(seeded(dataset, "seeding.sky=false").size(), dataset.points.size());
-  EXPECT_EQ(seeded(outdoors({220, 190, 150, 255}), "seeding.sky=true").size(),
-            dataset.points.size());
-}
-
-TEST(Sightings, FindTheNearestSurfaceDespiteAStray) {
-  Dataset dataset = outdoors({});
   const float nearest = sightings_of(dataset)[0].nearest;
   EXPECT_NEAR(nearest, 3, 0.35);
   dataset.points.push_back({(kBallCentre + Vec3d{3.5, 0, 0}).as<float>(), {}});

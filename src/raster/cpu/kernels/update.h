@@ -97,6 +97,19 @@ HWY_NOINLINE inline void add_noise(const Step& step, size_t i, Splats& splats) {
   splats.means[i] += position_noise(splats.geometry(i), step.noise, step.random.at(i));
 }
 
+HWY_NOINLINE HWY_FLATTEN inline void add_free_space_costs(const Backward& from,
+                                                          const Findings& findings,
+                                                          const FreeSpace& free, FreeSpaceTest test,
+                                                          Geometry<Lanes>& grad) {
+  for (const int i : SetBits{findings.painted}) {
+    const Geometry<float> splat = from.splats.geometry(findings.group.first + i);
+    if (!free.holds(splat, from.view.camera, test.draw)) continue;
+    Geometry<float> own{};
+    add_free_space_cost(splat, test.draw, test.cost * findings.sums(i).weight, own);
+    grad = sum_of(grad, pick(lanes_of(1U << i), converted<Lanes>(own), {}));
+  }
+}
+
 inline uint32_t updated_among(const Findings& findings, Updated updated) {
   if (updated == Updated::all) return (1U << findings.group.count) - 1;
   return updated == Updated::visible ? findings.visible : findings.painted;
@@ -110,6 +123,8 @@ HWY_FLATTEN inline void update_batch(const Backward& from, const Descent& descen
                         arithmetic};
   const bool regularised = objective.opacity_regulariser != 0 || objective.scale_regulariser != 0;
   const auto count = static_cast<float>(from.splats.size());
+  const FreeSpaceTest test =
+      free_space_test(objective, step, from.view.camera.width, from.view.camera.height);
   const int sh_floats = 3 * sh_count(from.view.sh_degree);
   std::array<float, kShFloats> sh_rates;
   for (int i = 0; i < kShFloats; ++i) {
@@ -132,6 +147,7 @@ HWY_FLATTEN inline void update_batch(const Backward& from, const Descent& descen
       add_regularisers<Lanes>(splat, objective.opacity_regulariser / count,
                               objective.scale_regulariser / count, grad.geometry);
     }
+    if (test.cost > 0) add_free_space_costs(from, findings, *step.free, test, grad.geometry);
     descend_geometry(adam, step.rates, findings.group, updated, grad.geometry, state);
     if (sh_floats == kShFloats && arithmetic == Arithmetic::fast) {
       // The usual case, whose loop then has no branches.

@@ -21,6 +21,8 @@ struct Frame {
   Objective objective;
   Step step;
   Adam<float> adam;
+  FreeSpaceTest free_test;
+  FreeSpace free;
 
   [[nodiscard]] SPLAT_HOST_DEVICE size_t pixels() const {
     return static_cast<size_t>(camera.width) * camera.height;

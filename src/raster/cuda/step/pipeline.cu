@@ -18,9 +18,16 @@ __global__ void finish_step(Context context, const Frame* plan, Totals* totals) 
     control.steps_done = overflowed ? done : done + 1;
   }
   if (overflowed) return;
-  for (uint32_t i = lane(); i < kFrameWords; i += kWarp) {
-    reinterpret_cast<Word64*>(&control.frame)[i] =
-        reinterpret_cast<const Word64*>(plan + done + 1)[i];
+  std::array<Word64, divide_up(kFrameWords, kWarp)>
+      words{};  // All are loaded before any is stored.
+#pragma unroll
+  for (uint32_t i = 0; i < words.size(); ++i)
+    words[i] = reinterpret_cast<const Word64*>(plan + done +
+                                               1)[lesser(i * kWarp + lane(), kFrameWords - 1)];
+#pragma unroll
+  for (uint32_t i = 0; i < words.size(); ++i) {
+    if (i * kWarp + lane() < kFrameWords)
+      reinterpret_cast<Word64*>(&control.frame)[i * kWarp + lane()] = words[i];
   }
 }
 

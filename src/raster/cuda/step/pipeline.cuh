@@ -121,6 +121,7 @@ struct Pipeline final : Card, Kernels {
   void blend(int layer) override;
   void run_stages() override;
   void photometric_loss() override { run("loss_path"); }
+  void weigh_by_trust() override;
   void run_stages_backward() override;
   void take_given(int layer) override;
   void blend_backward(int layer) override;

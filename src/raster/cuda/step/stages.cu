@@ -1,8 +1,22 @@
-// The mask, the image stages and the loss terms, a thread per pixel.
+// The mask, the image stages and the loss terms, pixel by pixel.
 #include "raster/cuda/step/pipeline.cuh"
 
 namespace splat::cuda {
 namespace {
+
+// Each block adds to the step's totals, and those additions wait for each other.
+constexpr uint32_t kStageThreads = 256;
+constexpr uint32_t kStagePixelsEach = 4;
+
+template <class Visit>
+__device__ __forceinline__ void for_own_pixels(const Frame& frame, const Visit& visit) {
+#pragma unroll
+  for (uint32_t i = 0; i < kStagePixelsEach; ++i) {
+    const auto [x, y] =
+        frame.place((blockIdx.x * kStagePixelsEach + i) * kStageThreads + threadIdx.x);
+    if (frame.contains(x, y)) visit(x, y);
+  }
+}
 
 struct Comparison {
   Recipe recipe;
@@ -29,18 +43,17 @@ struct Comparison {
 __global__ void run_stages_on_pixels(Context context, Comparison in) {
   const Frame& frame = context.frame();
   const Canvas& canvas = in.layers[kColourLayer];
-  const auto [x, y] = frame.place(thread());
   Vec3f photo{};
   Vec3f own{};
-  if (frame.contains(x, y)) {
+  for_own_pixels(frame, [&](int x, int y) {
     const Pixel<float> at = in.pixel(frame, x, y);
     const Vec3f render = canvas.load(canvas.colour, frame.pixel(x, y));
     const Vec3f seen = stages_forward(in.recipe.stages, frame.step.correction.stages, render, at);
     canvas.store(in.render, frame.pixel(x, y), render);
     canvas.store(canvas.colour, frame.pixel(x, y), seen);
-    photo = composite<float>(frame.photo[thread()], {});
-    own = seen - at.backdrop;
-  }
+    photo += at.alpha * at.photo;
+    own += seen - at.backdrop;
+  });
   if (in.recipe.stages != 0) add_to_totals(context, kPhotoTotals, photo, own);
 }
 
@@ -48,10 +61,9 @@ template <bool kTerms>
 __global__ void run_stages_backward_on_pixels(Context context, Comparison in) {
   const Frame& frame = context.frame();
   const Canvas& canvas = in.layers[kColourLayer];
-  const auto [x, y] = frame.place(thread());
   StageValues<float> grad_parameters{};
   float terms = 0;
-  if (frame.contains(x, y)) {
+  for_own_pixels(frame, [&](int x, int y) {
     const uint32_t place = frame.pixel(x, y);
     const Pixel<float> at = in.pixel(frame, x, y);
     Rendered<float> grad{};
@@ -62,7 +74,7 @@ __global__ void run_stages_backward_on_pixels(Context context, Comparison in) {
       const Neighbourhood<float> around{in.rendered(frame, x, y), in.rendered(frame, x - 1, y),
                                         in.rendered(frame, x + 1, y), in.rendered(frame, x, y - 1),
                                         in.rendered(frame, x, y + 1)};
-      terms = sum_terms(frame.objective.terms, 3.0F, around, at, grad);
+      terms += sum_terms(frame.objective.terms, 3.0F, around, at, grad);
       const auto store = [&](int layer, Vec3f value) {
         if (has(in.recipe.layers, layer)) canvas.store(in.layers[layer].gradient, place, value);
       };
@@ -70,7 +82,7 @@ __global__ void run_stages_backward_on_pixels(Context context, Comparison in) {
       store(kNormalLayer, grad.normal);
     }
     canvas.store(canvas.gradient, place, grad.colour);
-  }
+  });
   if constexpr (kTerms) add_to_totals(context, kTermTotals, Vec3f{terms, 0, 0});
 #pragma unroll
   for (int i = 0; i < kImageStageCount; ++i) {
@@ -86,7 +98,8 @@ void compare(Pipeline& pipeline, void (*kernel)(Context, Comparison)) {
   for (int layer = 0; layer < kLayerCount; ++layer) {
     if (has(pipeline.recipe.layers, layer)) comparison.layers[layer] = pipeline.canvas(layer);
   }
-  pipeline.launch(kernel, cover(plane), comparison);
+  pipeline.launch(kernel, cover(divide_up<size_t>(plane, kStagePixelsEach), kStageThreads),
+                  comparison);
 }
 
 }  // namespace

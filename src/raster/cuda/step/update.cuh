@@ -102,6 +102,9 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
     add_regularisers(geometry, share * objective.opacity_regulariser,
                      share * objective.scale_regulariser, grad);
   }
+  const FreeSpaceTest test = frame.free_test;
+  if (painted && test.cost > 0 && frame.free.holds(geometry, frame.camera, test.draw))
+    add_free_space_cost(geometry, test.draw, test.cost * sums.weight, grad);
   sink.core(core, core_of(grad, basis[0] * sums.grad_colour));
   return true;
 }

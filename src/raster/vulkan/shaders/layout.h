@@ -3,6 +3,7 @@
 #define SPLAT_VULKAN_LAYOUT_H
 
 #include "gpu/vulkan/bindings.h"
+#include "math/free_space.h"
 #include "math/losses/sum.h"
 #include "math/totals.h"
 
@@ -62,7 +63,8 @@ const uint kPatchGrid = 2;
 const uint kPixelGrid = 3;
 const uint kLossGrid = 4;
 const uint kEmitGrid = 5;
-const uint kGridCount = 6;
+const uint kCellGrid = 6;
+const uint kGridCount = 7;
 
 // The pixels of one workgroup of ssim_tile: as many as 32 KB of shared memory allow.
 const int kLossWidth = 32;
@@ -76,6 +78,8 @@ struct Frame {
   vec4 stages[kImageStageCount], terms[kTermCount];
   vec4 window[3];
   vec4 core_rates[4];  // For each value of a splat's core.
+  vec4 free_test;      // The draw, and the cost.
+  uvec4 free_levels[kFreeCells * kFreeCells / 16];
   uvec2 random;
   int width, height;
   uint tiles_across, tiles, splats, pair_capacity;
@@ -86,7 +90,7 @@ struct Frame {
   uint antialiased, masked, observe, counts_visible;
   float l1, l2, ssim;
   float opacity_weight, scale_weight;  // For one splat.
-  float band_rate, noise, nearest;
+  float band_rate, noise, nearest, free_unit;
   float beta1, beta2, epsilon, first_correction, second_correction;
 };
 

@@ -7,8 +7,10 @@
 #include "edit/operands.glsl"
 #include "math/density.h"
 
+OPERAND(0) readonly Spared { float spared[]; };
+
 void main() {
-  if (item() >= arguments.count) return;
+  if (item() >= arguments.count || ITEM(0, spared, item(), 0) > 0) return;
   Core core = load_core(kParameters, item());
   core.geometry.opacity_logit =
       faded_logit(core.geometry.opacity_logit, arguments.numbers.x, arguments.numbers.y);

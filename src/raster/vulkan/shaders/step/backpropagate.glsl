@@ -52,6 +52,13 @@ vec3 backpropagate_bands(uint splat, vec3 offset, bool painted, vec3 grad_colour
   return painted ? sh_basis_backward(offset, degree, grad_basis) : vec3(0);
 }
 
+bool is_in_free_space(Geometry splat) {
+  FreeProbe probe = free_probe(splat, frame_camera(), frame.free_test.xyz, frame.free_unit);
+  if (probe.cell < 0) return false;
+  uint word = frame.free_levels[probe.cell / 16][probe.cell / 4 % 4];
+  return max(probe.level, 0) < float(word >> 8 * (probe.cell % 4) & 0xff);
+}
+
 void main() {
   uint splat = workgroup() * kSplatThreads + lane();
   if (splat >= frame.splats) return;
@@ -79,6 +86,9 @@ void main() {
       backpropagate_bands(splat, core.geometry.mean - frame.eye.xyz, painted, sums.grad_colour);
   if (frame.opacity_weight != 0 || frame.scale_weight != 0) {
     add_regularisers(core.geometry, frame.opacity_weight, frame.scale_weight, grad);
+  }
+  if (painted && frame.free_test.w > 0 && is_in_free_space(core.geometry)) {
+    add_free_space_cost(core.geometry, frame.free_test.xyz, frame.free_test.w * sums.weight, grad);
   }
   take_core(splat, core, Core(grad, kShConstant * sums.grad_colour));
 }

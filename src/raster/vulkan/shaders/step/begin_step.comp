@@ -3,6 +3,8 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
+#include "math/trust.h"
+
 layout(local_size_x = 1) in;
 
 BUFFER(kControlSlot) Controls { Control control; };
@@ -15,15 +17,16 @@ uvec4 folded(uint workgroups) {
 
 void main() {
   if (control.stalled != 0) return;
-  Frame frame = plan[control.started];
-  control.frame = frame;
+  control.frame = plan[control.started];
   control.started += 1;
-  uvec2 size = uvec2(frame.width, frame.height);
-  control.grids[kSplatGrid] = folded(divide_up(frame.splats, kSplatThreads));
-  control.grids[kEmitGrid] = folded(divide_up(frame.splats, kThreads));
-  control.grids[kTileGrid] = folded(frame.tiles);
-  control.grids[kPatchGrid] = folded(frame.tiles * kPatchesPerTile);
+  uvec2 size = uvec2(control.frame.width, control.frame.height);
+  control.grids[kSplatGrid] = folded(divide_up(control.frame.splats, kSplatThreads));
+  control.grids[kEmitGrid] = folded(divide_up(control.frame.splats, kThreads));
+  control.grids[kTileGrid] = folded(control.frame.tiles);
+  control.grids[kPatchGrid] = folded(control.frame.tiles * kPatchesPerTile);
   control.grids[kPixelGrid] = folded(divide_up(size.x * size.y, kThreads));
+  uint side = trust_cell_side(control.frame.width, control.frame.height);
+  control.grids[kCellGrid] = uvec4(divide_up(size.x, side), divide_up(size.y, side), 1, 0);
   control.grids[kLossGrid] =
       uvec4(divide_up(size.x, kLossWidth), divide_up(size.y, kLossHeight), 3, 0);
 }

@@ -1,0 +1,39 @@
+#include "train/scouting.h"
+
+#include "base/parallel.h"
+#include "train/sky/dome.h"
+#include "train/sky/sky_mask.h"
+#include "train/stereo/free_space.h"
+
+namespace splat {
+
+Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings) {
+  constexpr size_t kPixelsForSky = 500'000;
+  const auto pixels = static_cast<size_t>(settings.seeding.stereo);
+  const bool sweeps =
+      pixels > 0 && (settings.seeding.model.empty() || settings.loss.free_space > 0);
+  const bool looks = sweeps || settings.seeding.sky;
+  Scouting found;
+  if (dataset.points.empty() || (!looks && settings.refine.exposure != Switch::automatic &&
+                                 settings.refine.vignetting == Switch::off)) {
+    return found;
+  }
+  found.exposures = estimate_exposures(dataset, layout);
+  if (!looks) return found;
+  found.thumbnails =
+      thumbnails_of(dataset.train, found.exposures, pixels > 0 ? pixels : kPixelsForSky);
+  if (settings.seeding.sky) found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
+  const double radius = dome_radius(dataset.points, layout);
+  if (!found.skies.empty()) found.sky = {layout.centre, kDomeInside * radius};
+  if (sweeps) found.depths = depth_views_of(found.thumbnails, found.skies, dataset.points);
+  if (!sweeps || settings.loss.free_space == 0) return found;
+  found.free.resize(dataset.train.size());
+  parallel_each(found.depths.size(), [&](size_t i) {
+    found.free[found.thumbnails[i].view] =
+        free_space_of(found.depths[i], static_cast<float>(layout.extent),
+                      static_cast<float>(kDomeInside * radius));
+  });
+  return found;
+}
+
+}  // namespace splat

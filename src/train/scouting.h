@@ -1,0 +1,25 @@
+// What the photos tell of a scene before training. It all rests on the dataset's points, and
+// depends on no random draw, so a resumed run finds the same again.
+#pragma once
+
+#include "config/settings.h"
+#include "model/sky.h"
+#include "raster/step.h"
+#include "train/exposures.h"
+#include "train/stereo/depth_views.h"
+
+namespace splat {
+
+// Each part is empty unless the settings have a use for it.
+struct Scouting {
+  Exposures exposures;
+  std::vector<Thumbnail> thumbnails;
+  std::vector<Mask> skies;        // For each thumbnail, if the photos show sky.
+  std::vector<DepthView> depths;  // For each thumbnail.
+  SkyMark sky;
+  std::vector<FreeSpace> free;  // For each training view.
+};
+
+Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings);
+
+}  // namespace splat
