@@ -20,7 +20,7 @@ constexpr std::array kPresets{
     Recipe{"fast", R"(
       scale = {steps = 2500, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 2}
       seeding = {stereo = 400000}
-      rates = {means = 0.00025, scales = 0.028, scales_end = 0.3, colours = 0.005}
+      rates = {means = 0.00025, scales_end = 0.3, colours = 0.005}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
     Recipe{"balanced", ""},

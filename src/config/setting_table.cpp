@@ -149,7 +149,7 @@ std::vector<Setting> declare() {
     {number(AT(loss.opacity), 0, 10), "0", "The weight of the splats' mean opacity.", nullptr, replay},
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
     {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
-    {number(AT(loss.free_space), 0, 1000), "0.1", "The weight of the share of a picture that is painted from well before its surfaces, or from below the dome in its sky.", with_stereo, train, true, {1, "0"}},
+    {number(AT(loss.free_space), 0, 1000), "0.07", "The weight of the share of a picture that is painted from well before its surfaces, or from below the dome in its sky.", with_stereo, train, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.87", "The decay of the gradient's mean.", nullptr, replay},
     {number(AT(adam.beta2), 0, 0.999999), "0.999", "The decay of the gradient's mean square.", nullptr, replay},
@@ -158,7 +158,7 @@ std::vector<Setting> declare() {
 
     {number(AT(rates.means), 0, 1), "0.00018", "The first learning rate of positions, in extents."},
     {number(AT(rates.means_end), 1e-6, 100), "0.012", "Its last rate over its first. Every rate moves exponentially."},
-    {number(AT(rates.scales), 0, 1), "0.018", "The first learning rate of log sizes.", nullptr, train, true, {1, "0.028", true}},
+    {number(AT(rates.scales), 0, 1), "0.028", "The first learning rate of log sizes."},
     {number(AT(rates.scales_end), 1e-6, 100), "0.22", "Its last rate over its first."},
     {number(AT(rates.rotations), 0, 1), "0.002", "The first learning rate of rotations."},
     {number(AT(rates.rotations_end), 1e-6, 100), "0.25", "Its last rate over its first."},
@@ -171,7 +171,7 @@ std::vector<Setting> declare() {
 
     {number(AT(schedule.sh_every), 0, 1), "0.08", "The share of the run after which each further SH band joins. 0 starts with all.", adding_bands},
     {among(AT(schedule.coarse_factor), {"1", "2", "4", "8"}), "2", "Training starts on photos reduced by this, and halves the factor at even intervals.", nullptr, train, true, {1, "1"}},
-    {number(AT(schedule.coarse_until), 0, 1), "0.2", "When training reaches full size.", coarse},
+    {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},
 
@@ -186,7 +186,7 @@ std::vector<Setting> declare() {
     {choice(AT(density.score), {"gradient", "absolute_gradient", "error"}), "absolute_gradient", "What is summed over views to rank splats for growth.", guided},
     {number(AT(density.views_power), 0, 2), "0.75", "The score is divided by the views that the splat coloured, to this power.", guided},
     {number(AT(density.opacity_power), 0, 4), "0.5", "The score is multiplied by opacity to this power.", guided},
-    {number(AT(density.threshold), 0, 1e6), "0.0004", "Only splats that score more than this grow.", scored},
+    {number(AT(density.threshold), 0, 1e6), "0.0005", "Only splats that score more than this grow.", scored, train, true, {1, "0.0004", true}},
     {number(AT(density.support), 0, 1e6), "30", "Only splats that paint more pixels than this, in all photos together, grow.", guided, train, true, {1, "0"}},
     {number(AT(density.ramp_power), 0.05, 10), "0.6", "The count may rise to the budget as the growth window's progress to this power.", guided},
     {choice(AT(density.division), {"bisect", "split"}), "bisect", "A splat grows into two halves along its longest axis, or into two smaller ones drawn from it.", guided},

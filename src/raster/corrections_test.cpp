@@ -113,7 +113,10 @@ TEST_P(Corrections, APasserByTeachesATenthAsMuch) {
   for (int y = 0; y < photo.height; ++y) {
     for (int x = 0; x < photo.width; ++x) {
       const bool hidden = std::abs(x - 30) < 9 && std::abs(y - 20) < 9;
-      photo.at(x, y) = hidden ? Vec3f{} : photo.at(x, y) + (0.015F + 0.005F * static_cast<float>((x + 2 * y) % 9)) * Vec3f{1, 1, 1};
+      photo.at(x, y) =
+          hidden ? Vec3f{}
+                 : photo.at(x, y) +
+                       (0.015F + 0.005F * static_cast<float>((x + 2 * y) % 9)) * Vec3f{1, 1, 1};
     }
   }
   scene.views[0].photo = std::make_shared<Photo>(to_photo(photo));

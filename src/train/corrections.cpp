@@ -15,27 +15,36 @@ constexpr double kFrom = 0.02;
 constexpr double kTrialUntil = 0.15;
 constexpr Vec3f kUnitGain{1, 1, 1};
 
-// A gain moves toward the one that would make the means equal, and a little toward 1.
-void learn_gain(ViewFit& fit, const Feedback& feedback) {
-  constexpr double kPull = 0.01;
+Vec3d log_of(Vec3f gain) {
+  return Vec3f{std::log(gain.x), std::log(gain.y), std::log(gain.z)}.as<double>();
+}
+
+// A gain moves toward the one that would make the means equal. The model can make up for gains that
+// drift slowly along the path, so a gain is also drawn to what the points said, unless it is far
+// from that: then they were hidden.
+void learn_gain(ViewFit& fit, const Feedback& feedback, std::optional<Vec3f> by_points) {
   constexpr double kDarkest = 1e-3;
+  constexpr double kPullToOne = 0.01;
+  constexpr double kPullToPoints = 0.15;
+  constexpr double kFar = 0.1;
+  const Vec3d off = log_of(fit.gain) - log_of(by_points.value_or(kUnitGain));
+  const double pull =
+      by_points ? kPullToPoints * std::exp(-dot(off, off) / (3 * kFar * kFar)) : kPullToOne;
   const double rate = greater(1 / std::sqrt(1.0 + fit.visits), 0.3);
-  const auto moved = [&](float gain, double photo, double render) {
-    const double ratio = clamped((photo + kDarkest) / (greater(render, 0.0) + kDarkest), 0.5, 2.0);
-    return static_cast<float>(gain * std::pow(ratio / std::pow(gain, kPull), rate));
+  const auto wanted = [&](auto channel) {
+    return std::log(clamped(
+        (feedback.photo.*channel + kDarkest) / (greater(feedback.render.*channel, 0.0) + kDarkest),
+        0.5, 2.0));
   };
-  fit.gain = {moved(fit.gain.x, feedback.photo.x, feedback.render.x),
-              moved(fit.gain.y, feedback.photo.y, feedback.render.y),
-              moved(fit.gain.z, feedback.photo.z, feedback.render.z)};
+  const Vec3d move = Vec3d{wanted(&Vec3d::x), wanted(&Vec3d::y), wanted(&Vec3d::z)} - pull * off;
+  fit.gain = exp_each(rate * move).as<float>() * fit.gain;
 }
 
 // Less than this is as likely the scene's own sheen, which the model should keep.
 bool gains_vary(std::span<const Vec3f> gains) {
   constexpr double kLeastSpread = 0.04;
   double squares = 0;
-  for (const Vec3f gain : gains) {
-    for (const double channel : {gain.x, gain.y, gain.z}) squares += std::pow(std::log(channel), 2);
-  }
+  for (const Vec3f gain : gains) squares += dot(log_of(gain), log_of(gain));
   return squares > 3 * static_cast<double>(gains.size()) * kLeastSpread * kLeastSpread;
 }
 
@@ -82,8 +91,10 @@ Corrections::Corrections(const Settings& settings, const Dataset& dataset, const
       exposure_(refine_.exposure == Switch::automatic ? exposure_by_points(exposures)
                                                       : refine_.exposure),
       poses_(refine_.poses),
+      by_points_(exposures.gains),
       fits_(resume != nullptr ? resume->views : std::vector<ViewFit>()),
       stages_(stages_for(settings, views_, exposures, resume)) {
+  by_points_.resize(views_.size());
   if (!start.is_before(kTrialUntil)) close_trial();
   const size_t count = exposure_ != Switch::off || poses_ != Switch::off ? views_.size() : 0;
   if (fits_.empty()) fits_.resize(count);
@@ -98,7 +109,10 @@ Correction Corrections::of(size_t view) const {
 bool Corrections::steer(Objective& objective) const {
   const uint32_t stages = stages_.fitted() | (exposure_ != Switch::off ? bit(gain_stage()) : 0);
   const bool poses = poses_ != Switch::off;
-  const bool changes = stages != objective.stages || poses != objective.poses;
+  const bool distrusts = refine_.passers_by && !is_early_;
+  const bool changes =
+      stages != objective.stages || poses != objective.poses || distrusts != objective.distrusts;
+  objective.distrusts = distrusts;
   objective.stages = stages;
   objective.poses = poses;
   return changes;
@@ -109,17 +123,18 @@ void Corrections::learn(size_t view, const Feedback& feedback, const Moment& mom
   if (!moment.is_before(kFrom)) {
     stages_.learn(view, feedback.stages, moment);
     if (!fits_.empty()) ++fits_[view].visits;
-    if (exposure_ != Switch::off) learn_gain(fits_[view], feedback);
+    if (exposure_ != Switch::off) learn_gain(fits_[view], feedback, by_points_[view]);
     if (poses_ != Switch::off) {
       step_pose(fits_[view], feedback.pose, subject_depth(views_[view].camera, layout_),
                 refine_.pose_rate * std::pow(kLastPoseRate, moment.progress));
     }
   }
-  if (ends_pass(moment) || ends_trial(moment)) centre();
+  if (ends_pass(moment)) centre();
   if (ends_trial(moment)) judge_trial();
 }
 
 void Corrections::judge_trial() {
+  if (exposure_ == Switch::automatic || poses_ == Switch::automatic) centre();
   constexpr double kLeastScatter = 0.0009;  // In radians.
   const bool drops_gains =
       exposure_ == Switch::automatic && !gains_vary(mapped(fits_, &ViewFit::gain));
@@ -134,6 +149,7 @@ void Corrections::judge_trial() {
 
 void Corrections::close_trial() {
   constexpr float kRounding = 1e-7F;
+  is_early_ = false;
   const auto close = [&](Switch& what, const auto& is_corrected) {
     if (what == Switch::automatic)
       what = std::ranges::any_of(fits_, is_corrected) ? Switch::on : Switch::off;
@@ -152,14 +168,12 @@ bool Corrections::ends_pass(const Moment& moment) const {
 }
 
 bool Corrections::ends_trial(const Moment& moment) const {
-  return (exposure_ == Switch::automatic || poses_ == Switch::automatic) &&
-         !moment.is_before(kTrialUntil);
+  return is_early_ && !moment.is_before(kTrialUntil);
 }
 
 void Corrections::centre() {
   Vec3d logs{};
-  for (const ViewFit& fit : fits_)
-    logs += Vec3f{std::log(fit.gain.x), std::log(fit.gain.y), std::log(fit.gain.z)}.as<double>();
+  for (const ViewFit& fit : fits_) logs += log_of(fit.gain);
   const Vec3f factor = exp_each((-1 / static_cast<double>(fits_.size())) * logs).as<float>();
   for (ViewFit& fit : fits_) fit.gain = factor * fit.gain;
   if (poses_ != Switch::off) centre_poses(fits_, views_);

@@ -29,8 +29,8 @@ class Corrections {
   [[nodiscard]] const std::vector<ViewFit>& fits() const { return fits_; }
   [[nodiscard]] const StageFits& stages() const { return stages_; }
   [[nodiscard]] Correction of(size_t view) const;
-  // Asks for the stages and the feedback that are needed, and gives whether that is a change. They
-  // change only in steps that are due.
+  // Asks for the stages, the feedback and the distrust that are needed, and gives whether that is a
+  // change. They change only in steps that are due.
   bool steer(Objective& objective) const;
   void learn(size_t view, const Feedback& feedback, const Moment& moment);
 
@@ -51,6 +51,8 @@ class Corrections {
   std::span<const View> views_;
   const Layout& layout_;
   Switch exposure_, poses_;  // `automatic` while on trial.
+  bool is_early_ = true;     // Until the trial's end, by when the model can tell what passed by.
+  std::vector<std::optional<Vec3f>> by_points_;
   std::vector<ViewFit> fits_;
   StageFits stages_;
 };

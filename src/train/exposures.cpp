@@ -40,7 +40,7 @@ std::optional<Vec3f> log_colour(const Pixels& pixels, Vec2<int> pixel) {
 
 // Of every `stride`th point, unless a nearer one hides it.
 std::vector<Sample> samples_in(const Dataset& dataset, size_t index, size_t stride) {
-  constexpr size_t kMaxOccluders = 150000;
+  constexpr size_t kMaxOccluders = 30'000;
   constexpr double kSameSurface = 1.06;
   const View& view = dataset.train[index];
   const Camera& camera = view.camera;

@@ -2,7 +2,7 @@
 //
 // A model with view-dependent colour can take a run of dark photos for a dark side of the scene,
 // and a gain that is fitted beside it can take a sheen for a bright photo. Matt surfaces tell the
-// two apart. Foliage that hides the points misleads this, so training fits its own gains.
+// two apart. Foliage that hides the points misleads this, so it only guides training's gains.
 #pragma once
 
 #include <optional>

@@ -24,8 +24,8 @@ struct Yard {
   }
 
   [[nodiscard]] Raster<float> true_depths(const View& view) const {
-    const std::string bytes =
-        read_file(folder / "yard/depth" / fs::path(view.name).filename().replace_extension(".npy"));
+    const std::string bytes = read_file(folder / "yard/depth/test" /
+                                        fs::path(view.name).filename().replace_extension(".npy"));
     Raster<float> depths(view.camera.width, view.camera.height);
     const size_t size = depths.pixels.size() * sizeof(float);
     std::memcpy(depths.pixels.data(), bytes.data() + bytes.size() - size, size);

@@ -68,8 +68,8 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   }
   for (const char* set : {"seeding.count=41",
                           "antialiased=true",
-                          "refine.exposure=true",
-                          "refine.poses=true",
+                          "refine.exposure=false",
+                          "refine.poses=false",
                           "seeding.opacity=0.77",
                           "seeding.scale=0.77",
                           "loss.window=7",

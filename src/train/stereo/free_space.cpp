@@ -4,7 +4,7 @@ namespace splat {
 namespace {
 
 float free_distance(const DepthView& view, int column, int row, float limit) {
-  constexpr float kMargin = 0.75F;
+  constexpr float kMargin = 0.6F;
   const int width = view.depths.width;
   const int height = view.depths.height;
   float nearest = limit;

@@ -5,16 +5,17 @@
 namespace splat {
 namespace {
 
-// What all views say of a point.
+// What some views say of a point.
 struct Votes {
   int agree = 0;    // They see a surface there.
   int against = 0;  // They see through it, to a confirmed surface or the sky.
 };
 
-Votes votes_on(Vec3f point, std::span<const DepthView> views) {
+Votes votes_on(Vec3f point, std::span<const DepthView* const> views) {
   constexpr float kClearlyBefore = 0.85F;
   Votes votes;
-  for (const DepthView& view : views) {
+  for (const DepthView* voter : views) {
+    const DepthView& view = *voter;
     const auto seen = view.sight(point);
     if (!seen) continue;
     if (view.agrees_with(*seen)) {
@@ -25,6 +26,18 @@ Votes votes_on(Vec3f point, std::span<const DepthView> views) {
     }
   }
   return votes;
+}
+
+// The view itself, those taken just before and after it, and a sample of the rest.
+std::vector<const DepthView*> voters_for(size_t own, std::span<const DepthView> views) {
+  constexpr size_t kAround = 8;
+  const size_t stride = divide_up<size_t>(views.size(), 64);
+  std::vector<const DepthView*> voters;
+  for (size_t i = 0; i < views.size(); ++i) {
+    if (i % stride == own % stride || (i + kAround >= own && i <= own + kAround))
+      voters.push_back(&views[i]);
+  }
+  return voters;
 }
 
 }  // namespace
@@ -39,12 +52,13 @@ std::vector<Point> surface_points(std::span<const Thumbnail> thumbnails,
   std::vector<std::vector<Point>> by_view(views.size());
   parallel_each(views.size(), [&](size_t i) {
     const DepthView& view = views[i];
+    const std::vector<const DepthView*> voters = voters_for(i, views);
     for (int y = 0; y < view.depths.height; ++y) {
       for (int x = 0; x < view.depths.width; ++x) {
         const Random own = random.at(i).at(y * view.depths.width + x);
         const double chance = view.confirmed.at(x, y) != 0 ? tried : kUnconfirmedShare * tried;
         if (!view.has_surface(x, y) || own.uniform() > chance) continue;
-        const Votes votes = votes_on(view.point(x, y), views);
+        const Votes votes = votes_on(view.point(x, y), voters);
         // Each view that agrees offers a point there too, so fewer of those are taken.
         if (3 * votes.against < votes.agree && own.at(0).uniform() * std::sqrt(votes.agree) < 1)
           by_view[i].push_back({view.point(x, y), thumbnails[i].colour(x, y)});

@@ -112,13 +112,12 @@ class PartnerCosts {
 };
 
 // The sum of the two best partners, since something may hide the surface from the others.
-Raster<Costs> matching_costs(size_t view, std::span<const Thumbnail> thumbnails,
-                             std::span<const std::vector<uint32_t>> words,
-                             const SweepPlanes& plan) {
+void find_costs(size_t view, std::span<const Thumbnail> thumbnails,
+                std::span<const std::vector<uint32_t>> words, const SweepPlanes& plan,
+                Raster<Costs>& volume) {
   const Thumbnail& own = thumbnails[view];
   std::vector<PartnerCosts> partners;
   for (const size_t i : plan.partners) partners.emplace_back(own, thumbnails[i], words[i]);
-  Raster<Costs> volume(own.camera.width, own.camera.height);
   for (int y = 0; y < volume.height; ++y) {
     for (int x = 0; x < volume.width; ++x) {
       const uint32_t pixel = words[view][2 * (static_cast<size_t>(y) * own.doubled.width + x)];
@@ -137,7 +136,6 @@ Raster<Costs> matching_costs(size_t view, std::span<const Thumbnail> thumbnails,
       volume.at(x, y) = best;
     }
   }
-  return volume;
 }
 
 // The least cost of reaching each plane at a pixel, less that of the best, with a step between
@@ -190,13 +188,6 @@ void add_flow(const Raster<Costs>& volume, const Thumbnail& own, Vec2<int> way,
   }
 }
 
-Raster<Costs> smoothed(const Raster<Costs>& volume, const Thumbnail& own) {
-  Raster<Costs> totals(volume.width, volume.height);
-  for (const Vec2<int> way : {Vec2<int>{1, 1}, {1, -1}, {-1, 1}, {-1, -1}})
-    add_flow(volume, own, way, totals);
-  return totals;
-}
-
 // Between planes, by a parabola. The first and the last plane stand for all that lies beyond them.
 float best_depth(const Costs& costs, const std::array<float, kSweepDepths>& planes) {
   int16_t least = costs[0];
@@ -210,6 +201,21 @@ float best_depth(const Costs& costs, const std::array<float, kSweepDepths>& plan
   return 1 / (planes[best] + std::abs(shift) * (other - planes[best]));
 }
 
+void pick_depths(const Raster<Costs>& totals, const Thumbnail& own, const SweepPlanes& plan,
+                 Raster<float>& map) {
+  for (int y = 0; y < map.height; ++y) {
+    for (int x = 0; x < map.width; ++x) {
+      if (own.at(x, y).a != 0) map.at(x, y) = best_depth(totals.at(x, y), plan.inverse_depths);
+    }
+  }
+}
+
+void clear_for(const Camera& camera, Raster<Costs>& volume) {
+  volume.width = camera.width;
+  volume.height = camera.height;
+  volume.pixels.assign(static_cast<size_t>(camera.width) * camera.height, {});
+}
+
 }  // namespace
 
 std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
@@ -217,16 +223,20 @@ std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
   std::vector<std::vector<uint32_t>> words(thumbnails.size());
   parallel_each(words.size(), [&](size_t i) { words[i] = packed_for_matching(thumbnails[i]); });
   std::vector<Raster<float>> maps(thumbnails.size());
-  parallel_each(maps.size(), [&](size_t i) {
-    const Thumbnail& own = thumbnails[i];
-    Raster<float>& map = maps[i] = {own.camera.width, own.camera.height};
-    if (plans[i].partners.size() < 2) return;
-    const Raster<Costs> totals = smoothed(matching_costs(i, thumbnails, words, plans[i]), own);
-    for (int y = 0; y < map.height; ++y) {
-      for (int x = 0; x < map.width; ++x) {
-        if (own.at(x, y).a != 0)
-          map.at(x, y) = best_depth(totals.at(x, y), plans[i].inverse_depths);
-      }
+  // Fresh memory costs more than the sweep does, so a range of views shares its volumes.
+  parallel_ranges(maps.size(), maps.size() / 48 + 1, [&](size_t begin, size_t end) {
+    Raster<Costs> volume;
+    Raster<Costs> totals;
+    for (size_t i = begin; i < end; ++i) {
+      const Thumbnail& own = thumbnails[i];
+      maps[i] = {own.camera.width, own.camera.height};
+      if (plans[i].partners.size() < 2) continue;
+      clear_for(own.camera, volume);
+      clear_for(own.camera, totals);
+      find_costs(i, thumbnails, words, plans[i], volume);
+      for (const Vec2<int> way : {Vec2<int>{1, 1}, {1, -1}, {-1, 1}, {-1, -1}})
+        add_flow(volume, own, way, totals);
+      pick_depths(totals, own, plans[i], maps[i]);
     }
   });
   return maps;
