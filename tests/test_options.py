@@ -74,7 +74,7 @@ def test_exposure_recovers_each_photos_gain(splat, sample, short, tmp_path):
         for dark in (True, False)
     }
     assert gains[True] / gains[False] == pytest.approx(0.6, abs=0.03)
-    assert np.mean([view["gain"] for view in refined]) == pytest.approx(1, abs=0.02)
+    assert np.log([view["gain"] for view in refined]).mean() == pytest.approx(0, abs=0.02)
 
 
 def test_an_antialiased_model_is_marked_and_scored_as_one(splat, sample, short, tmp_path):

@@ -101,7 +101,7 @@ def test_threads_change_no_result(sample, data):
 
 
 def test_the_cpu_picks_a_size_as_if_the_photos_were_loaded_at_it(sample, data):
-    options = {"steps": 10, "scale": {"cpu_pixels": 1200}, **TINY}
+    options = {"steps": 10, "scale": {"cpu_pixels": 1700}, **TINY}
     with pytest.warns(splat.SplatWarning, match="downscaled by 5"):
         picked = splat.train(splat.load_dataset(sample), **options)
     given = splat.train(data, steps=10, **TINY)

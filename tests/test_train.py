@@ -81,7 +81,7 @@ def test_presets_train(splat, sample, tiny, tmp_path, preset):
 
 
 def test_the_cpu_takes_a_shorter_run_and_says_so(splat, sample, tmp_path):
-    options = ["--device", "cpu", "--downscale", 10, *sets("scale.steps=1000")]
+    options = ["--device", "cpu", "--downscale", 10, *sets("scale.steps=600", "scale.cpu_min_steps=1")]
     result = splat("train", sample, *options, cwd=tmp_path)
     config = tomllib.loads((tmp_path / "runs" / "sample" / "config.toml").read_text())
     assert 0 < config["steps"] <= 100
@@ -92,7 +92,7 @@ def test_the_cpu_takes_a_shorter_run_and_says_so(splat, sample, tmp_path):
 def test_the_cpu_picks_a_size_and_every_command_keeps_it(splat, sample, tmp_path):
     # The sample's 48 photos are 200x200, and 50x50 is the first size to fit.
     options = ["--device", "cpu", "--steps", 20, "--max-splats", 400]
-    limit = sets("scale.cpu_pixels=2000")
+    limit = sets("scale.cpu_pixels=2600")
     run = tmp_path / "run"
     words = ["train", sample, "-o", run, *options, *limit, "--checkpoint"]
     assert "downscaled by 4 for the CPU, the first to 50x50" in splat(*words).stderr

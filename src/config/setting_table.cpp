@@ -72,7 +72,7 @@ Reason posed(const Settings& s) {
   return unless(s.refine.poses != Switch::off, "refine.poses is false");
 }
 Reason coarse(const Settings& s) {
-  return unless(s.schedule.coarse_factor > 1, "schedule.coarse_factor is 1");
+  return unless(s.schedule.coarse_factor != 1, "schedule.coarse_factor is 1");
 }
 Reason averaged(const Settings& s) {
   return unless(s.schedule.average_snapshots > 1, "schedule.average_snapshots is 1");
@@ -114,7 +114,7 @@ std::vector<Setting> declare() {
     {whole(AT(data.withhold), 2, 1000, "none"), "none", "Scores on every Nth training photo, left out of training, and ignores the held-out views. For tuning.", nullptr, render},
     {choice(AT(data.masks), {"ignore", "empty", "none"}), "ignore", "What a mask's dark pixels mean: that they do not count, or that nothing is there. `none` leaves masks unread.", nullptr, render},
 
-    {boolean(AT(refine.exposure)), "auto", "Fits each photo's exposure and white balance. The model keeps their average. `auto` does so if they vary by over 4%.", nullptr, replay, true, {1, "false"}},
+    {boolean(AT(refine.exposure)), "auto", "Fits each photo's exposure and white balance. The model keeps their average. `auto` does so if they vary.", nullptr, replay, true, {1, "false"}},
     {boolean(AT(refine.vignetting)), "auto", "Fits the lens's falloff towards the corners, the same for all photos. The model is left without it. `auto` does so if it is strong and the exposure varies.", nullptr, replay, true, {1, "false"}},
     {boolean(AT(refine.poses)), "auto", "Corrects each training camera's pose. `auto` tries it, and goes on only if the poses turn out to be wrong.", nullptr, replay, true, {1, "false"}},
     {boolean(AT(refine.passers_by)), "true", "Gives little weight to patches of a photo that are far from what the other photos show.", nullptr, replay, true, {1, "false"}},
@@ -170,7 +170,7 @@ std::vector<Setting> declare() {
     {number(AT(rates.sh_end), 1e-6, 100), "0.35", "Its last rate over its first.", with_sh},
 
     {number(AT(schedule.sh_every), 0, 1), "0.08", "The share of the run after which each further SH band joins. 0 starts with all.", adding_bands},
-    {among(AT(schedule.coarse_factor), {"1", "2", "4", "8"}), "2", "Training starts on photos reduced by this, and halves the factor at even intervals.", nullptr, train, true, {1, "1"}},
+    {among(AT(schedule.coarse_factor), {"auto", "1", "2", "4", "8"}), "auto", "Training starts on photos reduced by this, and halves the factor at even intervals. `auto` is 2, but 1 for photos under 0.1 megapixels or with a loss of your own.", nullptr, train, true, {1, "1"}},
     {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},

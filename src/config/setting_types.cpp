@@ -181,9 +181,11 @@ Field among(Member<int> member, const std::vector<std::string_view>& numbers) {
   return {member.key, list_of(numbers),
           [=](Settings& settings, std::string_view text) {
             if (std::ranges::count(numbers, text) == 0) refuse(text, list_of(numbers));
-            member.in(settings) = static_cast<int>(number_in(text));
+            member.in(settings) = text == "auto" ? 0 : static_cast<int>(number_in(text));
           },
-          [=](const Settings& settings) { return std::to_string(member.of(settings)); }};
+          [=](const Settings& settings) {
+            return member.of(settings) == 0 ? "\"auto\"" : std::to_string(member.of(settings));
+          }};
 }
 
 Field device_choice() {

@@ -53,7 +53,7 @@ Field whole(Member<T> member, int64_t low, int64_t high, std::string_view zero =
       }};
 }
 
-// One of a few whole numbers.
+// One of a few whole numbers, or `auto` for 0 if that is among them.
 Field among(Member<int> member, const std::vector<std::string_view>& numbers);
 
 // `names` are in the order of the enumerators.

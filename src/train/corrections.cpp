@@ -40,22 +40,23 @@ void learn_gain(ViewFit& fit, const Feedback& feedback, std::optional<Vec3f> by_
   fit.gain = exp_each(rate * move).as<float>() * fit.gain;
 }
 
-// Less than this is as likely the scene's own sheen, which the model should keep.
-bool gains_vary(std::span<const Vec3f> gains) {
-  constexpr double kLeastSpread = 0.04;
+// By more than that RMS of their logs.
+bool gains_vary(std::span<const Vec3f> gains, double spread) {
   double squares = 0;
   for (const Vec3f gain : gains) squares += dot(log_of(gain), log_of(gain));
-  return squares > 3 * static_cast<double>(gains.size()) * kLeastSpread * kLeastSpread;
+  return squares > 3 * static_cast<double>(gains.size()) * spread * spread;
 }
 
 // `automatic` if the points cannot tell.
 Switch exposure_by_points(const Exposures& exposures) {
+  constexpr double kSheen =
+      0.04;  // Less is as likely the scene's own, which the model should keep.
   std::vector<Vec3f> known;
   for (const std::optional<Vec3f>& gain : exposures.gains) {
     if (gain) known.push_back(*gain);
   }
   if (2 * known.size() <= exposures.gains.size()) return Switch::automatic;
-  return gains_vary(known) ? Switch::on : Switch::off;
+  return gains_vary(known, kSheen) ? Switch::on : Switch::off;
 }
 
 // A capture with its exposure locked is left as it looks, so vignetting follows the exposure.
@@ -135,9 +136,14 @@ void Corrections::learn(size_t view, const Feedback& feedback, const Moment& mom
 
 void Corrections::judge_trial() {
   if (exposure_ == Switch::automatic || poses_ == Switch::automatic) centre();
+  // A rough model is itself too bright from one side and too dark from another.
+  constexpr double kLeastSpread = 0.08;
+  const bool has_settled =
+      std::ranges::all_of(fits_, [](const ViewFit& fit) { return fit.visits >= 2; });
   constexpr double kLeastScatter = 0.0009;  // In radians.
   const bool drops_gains =
-      exposure_ == Switch::automatic && !gains_vary(mapped(fits_, &ViewFit::gain));
+      exposure_ == Switch::automatic &&
+      !(has_settled && gains_vary(mapped(fits_, &ViewFit::gain), kLeastSpread));
   const bool drops_poses =
       poses_ == Switch::automatic && pose_scatter(fits_, views_, layout_) < kLeastScatter;
   for (ViewFit& fit : fits_) {

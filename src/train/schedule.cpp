@@ -149,6 +149,10 @@ Settings plan(Settings settings, std::span<const View> views, EngineKind engine)
     return rounded(static_cast<double>(base) * factor *
                    (engine == EngineKind::cpu ? cpu_share : 1));
   };
+  if (settings.schedule.coarse_factor == 0) {
+    constexpr size_t kWorthHalving = 100'000;
+    settings.schedule.coarse_factor = most_pixels(views) >= kWorthHalving ? 2 : 1;
+  }
   double briefer = 1;
   if (settings.max_splats == 0 && scale.splats > 0) {
     const double by_size = std::pow(pixels, scale.splats_power);

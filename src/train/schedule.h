@@ -78,7 +78,7 @@ int coarse_level_at(const Settings& settings, double progress);
 // Whether a snapshot for averaging is due, other than the one that ends the run.
 bool takes_snapshot(const Settings& settings, const Moment& moment);
 
-// Resolves `auto` steps and splats for these photos on this kind of engine.
+// Resolves `auto` steps, splats and coarse factor for these photos on this kind of engine.
 Settings plan(Settings settings, std::span<const View> views, EngineKind engine);
 
 }  // namespace splat

@@ -28,6 +28,13 @@ struct Tally {
   double steps = 0, seconds = 0, loss = 0, psnr = 0;
 };
 
+// A caller's loss expects renders of its photos' size, unless it has asked for others.
+Settings suited_to(const TrainHooks& hooks, Settings settings) {
+  int& factor = settings.schedule.coarse_factor;
+  if (hooks.extra_loss.evaluate && factor == 0) factor = 1;
+  return settings;
+}
+
 class Trainer {
  public:
   Trainer(Engine& engine, const Dataset& dataset, const Settings& settings, const TrainHooks& hooks,
@@ -35,7 +42,7 @@ class Trainer {
       : engine_(engine),
         dataset_(dataset),
         hooks_(hooks),
-        settings_(plan(settings, dataset.train, engine.kind())),
+        settings_(plan(suited_to(hooks, settings), dataset.train, engine.kind())),
         layout_(layout_of(dataset.train, Scenery(dataset.points))),
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),

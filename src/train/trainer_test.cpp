@@ -45,6 +45,19 @@ TEST(Trainer, ResumingAtEveryStepChangesNothing) {
   }
 }
 
+TEST(Trainer, ACallersLossSeesWholePhotosUnlessItAsks) {
+  const Dataset dataset = ball_dataset(2, 320);
+  const Settings settings = settings_with({"device=cpu", "steps=4", "max_splats=20"});
+  EXPECT_EQ(train(dataset, settings).report.settings.schedule.coarse_factor, 2);
+  std::vector<int> widths;
+  const auto evaluate = [&](const Step&, const Camera& camera, const ExtraLoss::Draw&) {
+    widths.push_back(camera.width);
+    return ExtraLoss::Value{};
+  };
+  train(dataset, settings, nullptr, {.extra_loss = {evaluate}});
+  EXPECT_EQ(widths, std::vector(4, 320));
+}
+
 TEST(Trainer, StopsAtTheStepThatItIsGiven) {
   const auto engine = make_engine({});
   const TrainReport report = fit(*engine, ball_dataset(5, 32), busy_recipe(), {.stop_at = 43});
