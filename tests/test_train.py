@@ -81,7 +81,13 @@ def test_presets_train(splat, sample, tiny, tmp_path, preset):
 
 
 def test_the_cpu_takes_a_shorter_run_and_says_so(splat, sample, tmp_path):
-    options = ["--device", "cpu", "--downscale", 10, *sets("scale.steps=600", "scale.cpu_min_steps=1")]
+    options = [
+        "--device",
+        "cpu",
+        "--downscale",
+        10,
+        *sets("scale.steps=600", "scale.cpu_min_steps=1"),
+    ]
     result = splat("train", sample, *options, cwd=tmp_path)
     config = tomllib.loads((tmp_path / "runs" / "sample" / "config.toml").read_text())
     assert 0 < config["steps"] <= 100

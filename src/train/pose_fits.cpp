@@ -59,7 +59,7 @@ void centre_poses(std::span<ViewFit> fits, std::span<const View> views) {
 double pose_scatter(std::span<const ViewFit> fits, std::span<const View> views,
                     const Layout& layout) {
   constexpr size_t kMostTested = 200;
-  const size_t nearby = lesser<size_t>(4, views.size() - 1);
+  const auto nearby = lesser<size_t>(4, views.size() - 1);
   std::vector<Vec3d> turns;  // In the world's frame: those that would move the subject alike.
   for (size_t i = 0; i < views.size(); ++i) {
     const Camera& camera = views[i].camera;

@@ -1,5 +1,7 @@
 #include "train/scouting.h"
 
+#include <algorithm>
+
 #include "base/parallel.h"
 #include "train/sky/dome.h"
 #include "train/sky/sky_mask.h"
@@ -7,7 +9,8 @@
 
 namespace splat {
 
-Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings) {
+Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings,
+               const Splats* start) {
   constexpr size_t kPixelsForSky = 500'000;
   const auto pixels = static_cast<size_t>(settings.seeding.stereo);
   const bool sweeps =
@@ -22,16 +25,17 @@ Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& set
   if (!looks) return found;
   found.thumbnails =
       thumbnails_of(dataset.train, found.exposures, pixels > 0 ? pixels : kPixelsForSky);
-  if (settings.seeding.sky) found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
-  const double radius = dome_radius(dataset.points, layout);
-  if (!found.skies.empty()) found.sky = {layout.centre, kDomeInside * radius};
+  const SkyMark sky{layout.centre, kDomeInside * dome_radius(dataset.points, layout)};
+  const auto is_sky = [&](Vec3f mean) { return sky.holds(mean); };
+  if (settings.seeding.sky && (start == nullptr || std::ranges::any_of(start->means, is_sky)))
+    found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
+  if (!found.skies.empty()) found.sky = sky;
   if (sweeps) found.depths = depth_views_of(found.thumbnails, found.skies, dataset.points);
   if (!sweeps || settings.loss.free_space == 0) return found;
   found.free.resize(dataset.train.size());
   parallel_each(found.depths.size(), [&](size_t i) {
-    found.free[found.thumbnails[i].view] =
-        free_space_of(found.depths[i], static_cast<float>(layout.extent),
-                      static_cast<float>(kDomeInside * radius));
+    found.free[found.thumbnails[i].view] = free_space_of(
+        found.depths[i], static_cast<float>(layout.extent), static_cast<float>(sky.radius));
   });
   return found;
 }

@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "model/sky.h"
+#include "model/splats.h"
 #include "raster/step.h"
 #include "train/exposures.h"
 #include "train/stereo/depth_views.h"
@@ -20,6 +21,8 @@ struct Scouting {
   std::vector<FreeSpace> free;  // For each training view.
 };
 
-Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings);
+// A run that starts from given splats has a sky only if they hold its dome.
+Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings,
+               const Splats* start = nullptr);
 
 }  // namespace splat

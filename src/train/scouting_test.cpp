@@ -6,6 +6,7 @@
 #include "data/dataset_io.h"
 #include "data/sample/sample.h"
 #include "math/median.h"
+#include "model/edit.h"
 #include "testing/files.h"
 #include "testing/settings.h"
 #include "train/stereo/surfaces.h"
@@ -109,6 +110,19 @@ TEST(Scouting, TheDomeIsMarkedAndLastsWhereNoPhotoShowsIt) {
   EXPECT_GT(std::ranges::min(zenith.alpha.pixels), 0.9);
   EXPECT_GT(std::ranges::min(zenith.depth.pixels), sky.radius);
   EXPECT_GT(engine->render(upward, {}).at(8, 8).z, 0.6);
+
+  const Layout layout = layout_of(yard.dataset.train, Scenery(yard.dataset.points));
+  Splats ground = trained.splats;
+  EXPECT_TRUE(scout(yard.dataset, layout, settings, &ground).sky.exists());
+  keep_if(ground, [&](size_t i) { return !sky.holds(trained.splats.means[i]); });
+  EXPECT_FALSE(scout(yard.dataset, layout, settings, &ground).sky.exists());
+
+  const Splats full =
+      train(yard.dataset,
+            settings_with({"device=cpu", "steps=1", "max_splats=400", "density.policy=none"}))
+          .splats;
+  EXPECT_EQ(full.size(), 400);
+  EXPECT_EQ(std::ranges::count_if(full.means, [&](Vec3f mean) { return sky.holds(mean); }), 20);
 }
 
 TEST(Scouting, ARunWithStereoResumesToTheSameBytesAndItsSettingsTakeEffect) {

@@ -47,7 +47,8 @@ class Trainer {
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
         sightings_(sightings_of(dataset)),
-        scouting_(scout(dataset, layout_, settings_)),
+        scouting_(
+            scout(dataset, layout_, settings_, resume != nullptr ? &resume->state.splats : model)),
         corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
     if (resume != nullptr) check_same_run(*resume);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;

@@ -64,7 +64,10 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting&
                    const Settings& settings, size_t budget) {
   const Settings::Seeding& seeding = settings.seeding;
   const Random random = random_for(settings, Draw::seeding);
-  const double limit = greater(seeding.share * static_cast<double>(budget), 1.0);
+  constexpr size_t kDomeSplats = 4000;
+  const size_t in_dome = scouting.sky.exists() ? lesser(kDomeSplats, budget / 20) : 0;
+  const double limit = clamped(seeding.share * static_cast<double>(budget), 1.0,
+                               static_cast<double>(budget - in_dome));
   std::vector<Point> points =
       first_points(dataset, layout, seeding, static_cast<size_t>(limit), random.at(0));
   if (!scouting.depths.empty()) {
@@ -90,12 +93,9 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting&
         is_new ? between(points, parent, neighbours[parent], random.at(1).at(i)) : points[i];
     place(splats, i, point, size_factor * spacing(neighbours[parent], layout), seeding.opacity);
   });
-  if (!scouting.skies.empty()) {
-    constexpr size_t kDomeSplats = 4000;
-    append(
-        splats,
-        dome_of(scouting.thumbnails, scouting.skies, layout, scouting.sky.radius / kDomeInside,
-                std::min({kDomeSplats, budget / 20, budget - splats.size()}), settings.sh_degree));
+  if (in_dome > 0) {
+    append(splats, dome_of(scouting.thumbnails, scouting.skies, layout,
+                           scouting.sky.radius / kDomeInside, in_dome, settings.sh_degree));
   }
   splats.antialiased = settings.antialiased;
   return splats;

@@ -31,7 +31,7 @@ Votes votes_on(Vec3f point, std::span<const DepthView* const> views) {
 // The view itself, those taken just before and after it, and a sample of the rest.
 std::vector<const DepthView*> voters_for(size_t own, std::span<const DepthView> views) {
   constexpr size_t kAround = 8;
-  const size_t stride = divide_up<size_t>(views.size(), 64);
+  const auto stride = divide_up<size_t>(views.size(), 64);
   std::vector<const DepthView*> voters;
   for (size_t i = 0; i < views.size(); ++i) {
     if (i % stride == own % stride || (i + kAround >= own && i <= own + kAround))

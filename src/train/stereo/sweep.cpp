@@ -117,6 +117,7 @@ void find_costs(size_t view, std::span<const Thumbnail> thumbnails,
                 Raster<Costs>& volume) {
   const Thumbnail& own = thumbnails[view];
   std::vector<PartnerCosts> partners;
+  partners.reserve(plan.partners.size());
   for (const size_t i : plan.partners) partners.emplace_back(own, thumbnails[i], words[i]);
   for (int y = 0; y < volume.height; ++y) {
     for (int x = 0; x < volume.width; ++x) {
