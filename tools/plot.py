@@ -41,7 +41,12 @@ def main() -> None:
             axes.plot(seconds, scores, "o-" if name.startswith("splat") else "s--", label=name)
             for x, y, preset in points:
                 axes.annotate(preset, (x, y), xytext=(4, -12), textcoords="offset points")
-        axes.set(xscale="log", title=scene, xlabel="Training seconds on an H100", ylabel="PSNR, dB")
+        axes.set(
+            xscale="log",
+            title=scene,
+            xlabel="Training seconds on an H100 or H200",
+            ylabel="PSNR, dB",
+        )
         axes.set_xticks([1, 3, 10, 30, 100], labels=["1", "3", "10", "30", "100"])
         axes.grid(alpha=0.3)
     figure.axes[0].legend(loc="lower left", fontsize="small")

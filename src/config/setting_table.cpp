@@ -129,7 +129,7 @@ std::vector<Setting> declare() {
     {whole(AT(scale.splats), 1, kMaxSplats, "none"), "400000", "The `auto` budget for 100 photos of 800×800.", auto_splats},
     {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the photos' summed pixels to this power.", scaled_splats},
     {number(AT(scale.detail), 0, 1000), "3.2", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos. `auto` steps then fall a little.", scaled_splats, train, true, {1, "0"}},
-    {number(AT(scale.cpu_splats), 0.001, 1), "0.3", "The share of the `auto` budget that a CPU takes.", on_cpu<scaled_splats>},
+    {number(AT(scale.cpu_splats), 0.001, 1), "0.3", "The share of the `auto` budget that a CPU takes. It is not cut below this share of `scale.splats`.", on_cpu<scaled_splats>},
     {whole(AT(scale.cpu_pixels), 1, 1'000'000'000, "none"), "1100000", "On a CPU, `auto` downscales until the mean of 100 photos has at most this many pixels. Four times as many photos get half.", on_cpu<auto_downscale>},
 
     {path(AT(seeding.model)), "", "A splat file or run folder to start from, in place of points."},

@@ -158,7 +158,9 @@ Settings plan(Settings settings, std::span<const View> views, EngineKind engine)
     const double by_size = std::pow(pixels, scale.splats_power);
     const double rise =
         greater(detail_budget(scale, views) / (static_cast<double>(scale.splats) * by_size), 1.0);
-    settings.max_splats = scaled(scale.splats, rise * by_size, scale.cpu_splats);
+    // A CPU that can afford a share of the usual budget can afford as many for a small set.
+    const double share = lesser(scale.cpu_splats * greater(1 / (rise * by_size), 1.0), 1.0);
+    settings.max_splats = scaled(scale.splats, rise * by_size, share);
     briefer = std::pow(rise, 0.2);
   }
   if (settings.steps == 0 && settings.seconds == 0) {

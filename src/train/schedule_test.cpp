@@ -52,6 +52,15 @@ TEST(Schedule, FewOrSmallPhotosStillGetSteps) {
   EXPECT_EQ(steps(300, 200, EngineKind::cuda), steps(300, 640, EngineKind::cuda));
 }
 
+TEST(Schedule, ACpuCutsOnlyBudgetsThatItCannotAfford) {
+  const auto budget = [](size_t count) {
+    return plan(default_settings(), photos(count, 800), EngineKind::cpu).max_splats;
+  };
+  EXPECT_EQ(budget(400), 240'000);
+  EXPECT_EQ(budget(25), 120'000);
+  EXPECT_EQ(budget(4), 80'000);
+}
+
 TEST(Schedule, FineDetailRaisesTheBudget) {
   const auto planned = [](uint8_t contrast) {
     Photo photo(800, 800, {100, 100, 100, 255});
