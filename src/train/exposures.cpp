@@ -203,7 +203,8 @@ Exposures estimate_exposures(const Dataset& dataset, const Layout& layout) {
   for (size_t i = 0, next = 0; i < views; ++i) {
     if (samples[i] >= kMinSamples) gains[i] = exp_each(exposures[next++]).as<float>();
   }
-  return {gains, fit.vignetting};
+  // Points that hardly move in the frame say anything at all, and no lens is beyond these.
+  return {gains, clamped(fit.vignetting, -1.0, 0.3)};
 }
 
 }  // namespace splat

@@ -46,7 +46,7 @@ class Trainer {
         layout_(layout_of(dataset.train, Scenery(dataset.points))),
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
-        sightings_(sightings_of(dataset)),
+        nearest_(nearest_depths(dataset)),
         scouting_(
             scout(dataset, layout_, settings_, resume != nullptr ? &resume->state.splats : model)),
         corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
@@ -221,7 +221,7 @@ class Trainer {
             .rates = rates,
             .noise = static_cast<float>(policy_->noise() * rates.means),
             .observe = policy_->observes(moment),
-            .nearest = sightings_[view].nearest,
+            .nearest = nearest_[view],
             .random = random_for(settings_, Draw::steps).at(moment.step),
             .correction = corrections_.of(view),
             .free = scouting_.free.empty() ? nullptr : &scouting_.free[view]};
@@ -359,7 +359,7 @@ class Trainer {
   Timeline timeline_;
   ViewOrder order_;
   ViewOrder coming_ = order_;
-  std::vector<Sighting> sightings_;
+  std::vector<float> nearest_;
   Scouting scouting_;
   Objective objective_ = objective_of(settings_);
   Corrections corrections_;

@@ -88,10 +88,10 @@ TEST(Seeding, SizeIsTheRmsDistanceToThreeNeighbours) {
 TEST(Sightings, FindTheNearestSurfaceDespiteAStray) {
   Dataset dataset = ball_dataset(8, 40);
   dataset.points = points_from_photos(dataset.train, layout_of(dataset.train), 500, {1});
-  const float nearest = sightings_of(dataset)[0].nearest;
+  const float nearest = nearest_depths(dataset)[0];
   EXPECT_NEAR(nearest, 3, 0.35);
   dataset.points.push_back({(kBallCentre + Vec3d{3.5, 0, 0}).as<float>(), {}});
-  EXPECT_NEAR(sightings_of(dataset)[0].nearest, nearest, 0.05);
+  EXPECT_NEAR(nearest_depths(dataset)[0], nearest, 0.05);
 }
 
 }  // namespace
