@@ -13,7 +13,7 @@ import splat.torch
 import torch
 from numpy.typing import NDArray
 
-WEIGHT = 0.3
+WEIGHT = 0.5
 
 
 def depth_maps(model: splat.Model, views: list[splat.View]) -> list[NDArray[np.float32]]:
