@@ -144,8 +144,15 @@ TEST(Scouting, ARunWithStereoResumesToTheSameBytesAndItsSettingsTakeEffect) {
   }
 }
 
-TEST(Scouting, APlainWallUnderARoofIsNoSky) {
+TEST(Scouting, APlainWallThatIsBeigeOrUnderARoofIsNoSky) {
   Yard yard;
+  Dataset beige = yard.dataset;
+  for (View& view : beige.train) {
+    const Photo wall(view.camera.width, view.camera.height, {220, 190, 150, 255});
+    view = {view.name, view.camera, std::make_shared<Photo>(wall)};
+  }
+  EXPECT_FALSE(scout(beige, layout_of(beige.train), default_settings()).sky.exists());
+
   Dataset& dataset = yard.dataset;
   for (int i = 0; i < 1600; ++i) {
     const float angle = 0.1F * static_cast<float>(i);

@@ -81,6 +81,8 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   }
   for (const char* set : {"seeding.count=41",
                           "antialiased=true",
+                          "refine.exposure=true",
+                          "refine.poses=true",
                           "refine.exposure=false",
                           "refine.poses=false",
                           "seeding.opacity=0.77",
