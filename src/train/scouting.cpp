@@ -25,7 +25,7 @@ Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& set
   if (!looks) return found;
   found.thumbnails =
       thumbnails_of(dataset.train, found.exposures, pixels > 0 ? pixels : kPixelsForSky);
-  const SkyMark sky{layout.centre, kDomeInside * dome_radius(dataset.points, layout)};
+  const SkyMark sky = sky_mark_for(dataset.points, layout);
   const auto is_sky = [&](Vec3f mean) { return sky.holds(mean); };
   if (settings.seeding.sky && (start == nullptr || std::ranges::any_of(start->means, is_sky)))
     found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);

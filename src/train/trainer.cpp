@@ -98,6 +98,8 @@ class Trainer {
       position_.density.first_count = engine_.count();
       position_.setup_seconds = elapsed();
     }
+    // The steps need none of its pictures.
+    scouting_ = {.sky = scouting_.sky, .free = std::move(scouting_.free)};
     saved_at_ = elapsed();
   }
 

@@ -94,8 +94,8 @@ Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting&
     place(splats, i, point, size_factor * spacing(neighbours[parent], layout), seeding.opacity);
   });
   if (in_dome > 0) {
-    append(splats, dome_of(scouting.thumbnails, scouting.skies, layout,
-                           scouting.sky.radius / kDomeInside, in_dome, settings.sh_degree));
+    append(splats, dome_of(scouting.thumbnails, scouting.skies, layout, scouting.sky, in_dome,
+                           settings.sh_degree));
   }
   splats.antialiased = settings.antialiased;
   return splats;

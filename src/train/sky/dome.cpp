@@ -10,7 +10,8 @@
 namespace splat {
 namespace {
 
-constexpr double kLowest = -0.15;  // Below the cameras' horizon, which may be tilted.
+constexpr double kLowest = -0.15;   // Below the cameras' horizon, which may be tilted.
+constexpr double kMarkShare = 0.6;  // Of the dome's radius.
 
 // Evenly spread along a Fibonacci spiral, from the zenith down.
 std::vector<Vec3d> sky_directions(size_t count, Vec3d up) {
@@ -55,18 +56,20 @@ Vec3f spread_to(Vec3d direction, std::span<const Point> known) {
 
 }  // namespace
 
-double dome_radius(std::span<const Point> points, const Layout& layout) {
+SkyMark sky_mark_for(std::span<const Point> points, const Layout& layout) {
   // A cloud then shifts by 2° at most between the middle and any camera.
   constexpr double kExtents = 30;
   const double far = quantile_of(points, 0.99, [&](const Point& point) {
     return length(point.position.as<double>() - layout.centre);
   });
-  return std::max({4 * far, 4 * (layout.distance + layout.extent), kExtents * layout.extent});
+  return {layout.centre, kMarkShare * std::max({4 * far, 4 * (layout.distance + layout.extent),
+                                                kExtents * layout.extent})};
 }
 
 Splats dome_of(std::span<const Thumbnail> thumbnails, std::span<const Mask> skies,
-               const Layout& layout, double radius, size_t count, int sh_degree) {
+               const Layout& layout, SkyMark mark, size_t count, int sh_degree) {
   constexpr double kOpacity = 0.95;
+  const double radius = mark.radius / kMarkShare;
   const std::vector<Vec3d> directions = sky_directions(count, layout.up);
   std::vector<std::optional<Vec3f>> colours(count);
   parallel_each(count, 64, [&](size_t i) {

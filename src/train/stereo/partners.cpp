@@ -36,8 +36,9 @@ Shown shown_by(const Camera& camera, std::span<const Point> points) {
     const auto pixel = pixel_of(camera, point);
     if (!pixel) continue;
     double& front = fronts.at(pixel->x / cell, pixel->y / cell);
-    framed.emplace_back(i / stride, camera.from_world(point).z, &front);
-    front = lesser(front, camera.from_world(point).z);
+    const double depth = camera.from_world(point).z;
+    framed.emplace_back(i / stride, depth, &front);
+    front = lesser(front, depth);
   }
   Shown shown{.position = camera.position()};
   for (const auto& [landmark, depth, front] : framed) {

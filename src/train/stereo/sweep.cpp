@@ -139,11 +139,16 @@ void find_costs(size_t view, std::span<const Thumbnail> thumbnails,
   }
 }
 
+int16_t least_of(const Costs& costs) {
+  int16_t least = costs[0];
+  for (int d = 0; d < kSweepDepths; ++d) least = lesser(least, costs[d]);
+  return least;
+}
+
 // The least cost of reaching each plane at a pixel, less that of the best, with a step between
 // neighbouring planes allowed for.
 Costs relaxed(const Costs& costs) {
-  int16_t least = costs[0];
-  for (int d = 0; d < kSweepDepths; ++d) least = lesser(least, costs[d]);
+  const int16_t least = least_of(costs);
   std::array<int16_t, kSweepDepths + 2> padded;
   padded.front() = costs.front();
   padded.back() = costs.back();
@@ -191,8 +196,7 @@ void add_flow(const Raster<Costs>& volume, const Thumbnail& own, Vec2<int> way,
 
 // Between planes, by a parabola. The first and the last plane stand for all that lies beyond them.
 float best_depth(const Costs& costs, const std::array<float, kSweepDepths>& planes) {
-  int16_t least = costs[0];
-  for (int d = 0; d < kSweepDepths; ++d) least = lesser(least, costs[d]);
+  const int16_t least = least_of(costs);
   const auto best = std::ranges::find(costs, least) - costs.begin();
   if (best == 0 || best == kSweepDepths - 1) return 0;
   const auto before = static_cast<float>(costs[best - 1] - least);
@@ -224,7 +228,7 @@ std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
   std::vector<std::vector<uint32_t>> words(thumbnails.size());
   parallel_each(words.size(), [&](size_t i) { words[i] = packed_for_matching(thumbnails[i]); });
   std::vector<Raster<float>> maps(thumbnails.size());
-  // Fresh memory costs more than the sweep does, so a range of views shares its volumes.
+  // A range of views shares its volumes, which spares page faults.
   parallel_ranges(maps.size(), maps.size() / 48 + 1, [&](size_t begin, size_t end) {
     Raster<Costs> volume;
     Raster<Costs> totals;
