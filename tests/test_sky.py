@@ -1,14 +1,16 @@
 """The dome of sky, from training to the files that carry its mark."""
 
 import pytest
+from test_viewer import serving, until
+
+WORDS = ["--device", "cpu", "--steps", 20, "--max-splats", 4000, "--export", "spz"]
 
 
 @pytest.fixture(scope="module")
 def yard(splat, tmp_path_factory):
     folder = tmp_path_factory.mktemp("yard")
     splat("sample", folder / "data", "--scene", "outdoor", "--width", 96)
-    words = ["--device", "cpu", "--steps", 20, "--max-splats", 4000, "--export", "spz"]
-    metrics = splat.json("train", folder / "data", "-o", folder / "run", *words)
+    metrics = splat.json("train", folder / "data", "-o", folder / "run", *WORDS)
     ground = splat.json("convert", folder / "run", folder / "ground.ply", "--drop-sky")["splats"]
     return folder, metrics, ground
 
@@ -34,3 +36,15 @@ def test_an_export_of_training_keeps_the_mark(splat, yard, tmp_path):
     copy = tmp_path / "copy.spz"
     copy.write_bytes((folder / "run" / "splats.spz").read_bytes())
     assert splat.json("convert", copy, tmp_path / "a.ply", "--drop-sky")["splats"] == ground
+
+
+def test_a_download_from_the_viewer_keeps_the_mark(splat, yard, tmp_path):
+    folder, _, ground = yard
+    live = ["train", folder / "data", "-o", tmp_path / "run", *WORDS, "--view"]
+    for words in [["view", folder / "run"], ["view", folder / "run" / "splats.spz"], live]:
+        with serving(splat, *words) as served:
+            until(lambda: served.json()["state"] != "training")
+            (tmp_path / "got.ply").write_bytes(served.ask("/download?format=ply").body)
+        left = splat.json("convert", tmp_path / "got.ply", tmp_path / "a.ply", "--drop-sky")
+        assert left["splats"] == ground
+        (tmp_path / "a.ply").unlink()

@@ -18,7 +18,7 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 2500, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 2}
+      scale = {steps = 2500, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.7}
       seeding = {stereo = 400000}
       rates = {means = 0.00025, scales_end = 0.3, colours = 0.005}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
@@ -52,6 +52,7 @@ constexpr std::array kPresets{
       fade_every = 0.05
       opacity_power = 1
       threshold = 0.0002
+      witnesses = 8
     )"},
     // Kerbl et al. 2023, on any device and for any number of photos.
     Recipe{"reference", R"(

@@ -40,8 +40,13 @@ Reason auto_steps(const Settings& s) {
 Reason auto_splats(const Settings& s) {
   return unless(s.max_splats == 0, "max_splats sets the budget");
 }
-Reason scaled_splats(const Settings& s) {
-  return either(auto_splats(s), unless(s.scale.splats > 0, "scale.splats is none"));
+Reason auto_counts(const Settings& s) {
+  return s.density.policy == Policy::guided && s.density.usual_splats == 0 ? Reason()
+                                                                           : auto_splats(s);
+}
+template <Idle kAlso>
+Reason scaled(const Settings& s) {
+  return either(kAlso(s), unless(s.scale.splats > 0, "scale.splats is none"));
 }
 Reason auto_downscale(const Settings& s) {
   return unless(s.data.downscale == 0, "data.downscale sets the photos' size");
@@ -60,13 +65,7 @@ Reason with_sh(const Settings& s) { return unless(s.sh_degree > 0, "sh_degree is
 Reason from_points(const Settings& s) {
   return unless(s.seeding.model.empty(), "training starts from seeding.model");
 }
-Reason stereo_used(const Settings& s) {
-  return unless(s.seeding.model.empty() || s.loss.free_space > 0,
-                "training starts from seeding.model, and loss.free_space is 0");
-}
-Reason with_stereo(const Settings& s) {
-  return unless(s.seeding.stereo > 0, "seeding.stereo is none");
-}
+Reason with_sky(const Settings& s) { return unless(s.seeding.sky, "seeding.sky is false"); }
 Reason adding_bands(const Settings& s) { return either(with_sh(s), from_points(s)); }
 Reason posed(const Settings& s) {
   return unless(s.refine.poses != Switch::off, "refine.poses is false");
@@ -126,16 +125,16 @@ std::vector<Setting> declare() {
     {whole(AT(scale.min_steps), 1, kMaxSteps), "2500", "The fewest `auto` steps on a GPU, for small sets of photos.", on_gpu, train, true, {1, "1"}},
     {number(AT(scale.cpu_steps), 0.001, 1), "0.25", "The share of `auto` steps that a CPU takes.", on_cpu<auto_steps>},
     {whole(AT(scale.cpu_min_steps), 1, kMaxSteps), "1600", "The fewest `auto` steps on a CPU.", on_cpu<auto_steps>, train, true, {1, "1"}},
-    {whole(AT(scale.splats), 1, kMaxSplats, "none"), "400000", "The `auto` budget for 100 photos of 800×800.", auto_splats},
-    {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the photos' summed pixels to this power.", scaled_splats},
-    {number(AT(scale.detail), 0, 1000), "3.2", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos. `auto` steps then fall a little.", scaled_splats, train, true, {1, "0"}},
-    {number(AT(scale.cpu_splats), 0.001, 1), "0.3", "The share of the `auto` budget that a CPU takes. It is not cut below this share of `scale.splats`.", on_cpu<scaled_splats>},
+    {whole(AT(scale.splats), 1, kMaxSplats, "none"), "400000", "The `auto` budget for 100 photos of 800×800.", auto_counts},
+    {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the photos' summed pixels to this power.", scaled<auto_counts>},
+    {number(AT(scale.detail), 0, 1000), "3.2", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos.", scaled<auto_counts>, train, true, {1, "0"}},
+    {number(AT(scale.cpu_splats), 0.001, 1), "0.3", "The share of the `auto` budget that a CPU takes. It is not cut below this share of `scale.splats`.", on_cpu<scaled<auto_splats>>},
     {whole(AT(scale.cpu_pixels), 1, 1'000'000'000, "none"), "1100000", "On a CPU, `auto` downscales until the mean of 100 photos has at most this many pixels. Four times as many photos get half.", on_cpu<auto_downscale>},
 
     {path(AT(seeding.model)), "", "A splat file or run folder to start from, in place of points."},
     {whole(AT(seeding.count), 1, kMaxSplats), "50000", "Random points to start from, where the dataset has no points.", from_points},
     {boolean(AT(seeding.carve)), "true", "Places and colours random points by the photos and their alpha. Otherwise they fill a grey cube.", from_points},
-    {whole(AT(seeding.stereo), 1, 100'000'000, "none"), "1600000", "Stereo finds surfaces in copies of the photos with about this many pixels in all. They add points, and give `loss.free_space` its depths.", stereo_used, train, true, {1, "none"}},
+    {whole(AT(seeding.stereo), 1, 100'000'000, "none"), "1600000", "Stereo finds surfaces in copies of the photos with about this many pixels in all. They add points.", from_points, train, true, {1, "none"}},
     {boolean(AT(seeding.sky)), "true", "Adds a far dome of splats if the photos show sky, and marks it."},
     {number(AT(seeding.densify), 1, 64), "1", "Multiplies the dataset's points, by adding more between neighbours.", from_points},
     {number(AT(seeding.share), 0.001, 1), "0.4", "The most of the budget that the first splats may take.", from_points},
@@ -149,7 +148,7 @@ std::vector<Setting> declare() {
     {number(AT(loss.opacity), 0, 10), "0", "The weight of the splats' mean opacity.", nullptr, replay},
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
     {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
-    {number(AT(loss.free_space), 0, 1000), "0.07", "The weight of the share of a picture that is painted from well before its surfaces, or from below the dome in its sky.", with_stereo, train, true, {1, "0"}},
+    {number(AT(loss.free_space), 0, 1000), "0.07", "The weight of the share of a picture that is sky, but is painted from below the dome.", with_sky, train, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.87", "The decay of the gradient's mean.", nullptr, replay},
     {number(AT(adam.beta2), 0, 0.999999), "0.999", "The decay of the gradient's mean square.", nullptr, replay},
@@ -171,7 +170,7 @@ std::vector<Setting> declare() {
 
     {number(AT(schedule.sh_every), 0, 1), "0.08", "The share of the run after which each further SH band joins. 0 starts with all.", adding_bands},
     {among(AT(schedule.coarse_factor), {"auto", "1", "2", "4", "8"}), "auto", "Training starts on photos reduced by this, and halves the factor at even intervals. `auto` is 2, but 1 for photos under 0.1 megapixels or with a loss of your own.", nullptr, train, true, {1, "1"}},
-    {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
+    {number(AT(schedule.coarse_until), 0, 1), "0.5", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},
 
@@ -187,7 +186,8 @@ std::vector<Setting> declare() {
     {number(AT(density.views_power), 0, 2), "0.75", "The score is divided by the views that the splat coloured, to this power.", guided},
     {number(AT(density.opacity_power), 0, 4), "0.5", "The score is multiplied by opacity to this power.", guided},
     {number(AT(density.threshold), 0, 1e6), "0.0005", "Only splats that score more than this grow.", scored, train, true, {1, "0.0004", true}},
-    {number(AT(density.support), 0, 1e6), "30", "Only splats that paint more pixels than this, in all photos together, grow.", guided, train, true, {1, "0"}},
+    {number(AT(density.witnesses), 1, 1000), "4", "A splat that fewer photos than this share has its score cut by the square of that ratio. 1 is off.", guided, train, true, {1, "1"}},
+    {whole(AT(density.usual_splats), 1, kMaxSplats, "auto"), "auto", "The count that the photos are taken to support. A larger budget is spent late, and asks for twice the witnesses. `auto` is a GPU's `auto` budget.", guided, train, true, {1, "500000000"}},
     {number(AT(density.ramp_power), 0.05, 10), "0.6", "The count may rise to the budget as the growth window's progress to this power.", guided},
     {choice(AT(density.division), {"bisect", "split"}), "bisect", "A splat grows into two halves along its longest axis, or into two smaller ones drawn from it.", guided},
     {number(AT(density.clone_below), 0, 1000), "0", "Splats up to this size, in extents, are cloned rather than divided.", scored},

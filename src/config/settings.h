@@ -89,11 +89,12 @@ struct Settings {
     Policy policy;
     double from, until, every;
     int min_steps;
-    double min_opacity, threshold, support, clone_below, max_size, clearance;
+    double min_opacity, threshold, clone_below, max_size, clearance;
     double fade_every, fade_factor, fade_ceiling;
     double noise, growth;
     Score score;
-    double views_power, opacity_power, ramp_power;
+    double views_power, opacity_power, ramp_power, witnesses;
+    int64_t usual_splats;
     Division division;
     double min_contribution, survey_every;
     double prune_at, prune_contribution, prune_share;

@@ -64,6 +64,10 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
   return view;
 }
 
+bool are_in_memory(std::span<const View> views) {
+  return std::ranges::none_of(views, is_on_demand);
+}
+
 int photos_at_once(std::span<const View> views) {
   const auto first = std::ranges::find_if(views, is_on_demand);
   return std::min(thread_count(), first != views.end() ? first->source->cache->slots() : INT_MAX);

@@ -48,6 +48,8 @@ Pixels each_changed(Pixels pixels, const Change& change) {
 // they can be kept, and otherwise each time that they are used.
 View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& change);
 
+bool are_in_memory(std::span<const View> views);
+
 // How many of their photos there is room to decode at a time, up to the number of threads.
 int photos_at_once(std::span<const View> views);
 

@@ -27,8 +27,12 @@ SPLAT_HOST_DEVICE int sample_row(int corner, int number, int side, int size) {
 // From render minus photo, summed over a corner's samples, and the whole photo's mean absolute
 // error. It is never 0, so that what every view distrusts is still learnt.
 FORMULA real trust_of(real3 error_sum, real usual_error) {
-  const real tolerated = greater(3 * usual_error, real(0.1));  // Less may be a sheen.
-  const real error = sqrt(dot(error_sum, error_sum) / 3) / real(kCornerSamples);
+  const real tolerated = greater(3 * usual_error, real(0.1));
+  // A sheen or a thin pole changes the brightness, but seldom the hue.
+  const real grey = dot(error_sum, vec3(1, 1, 1)) / 3;
+  const real3 weighted =
+      (real(0.6) * grey) * vec3(1, 1, 1) + real(3) * (error_sum - grey * vec3(1, 1, 1));
+  const real error = sqrt(dot(weighted, weighted) / 3) / real(kCornerSamples);
   return clamped(2 - error / tolerated, real(0.1), real(1));
 }
 

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "math/trust.h"
 #include "testing/compare.h"
 
 namespace splat::test {
@@ -132,15 +133,21 @@ TEST_P(Corrections, APasserByTeachesATenthAsMuch) {
   EXPECT_NEAR(weighed[elsewhere].x / whole[elsewhere].x, 1, 0.02);
 }
 
+TEST(Trust, AChangeOfHueCountsForMoreThanOneOfBrightness) {
+  const auto trust = [](Vec3d error) { return trust_of(double{kCornerSamples} * error, 0.01); };
+  EXPECT_EQ(trust({0.15, 0.15, 0.15}), 1);
+  EXPECT_NEAR(trust({-0.25, -0.25, -0.25}), 0.5, 1e-9);
+  EXPECT_EQ(trust({0, 0.1, -0.1}), 0.1);
+}
+
 TEST_P(Corrections, SplatsInFreeSpaceFadeAndShrink) {
   Scene scene({turned_camera(64, 48, 0.2)}, 0);
   const size_t within = scene.add({{12, 24}, 3, {1, 1.6F, 0.7F}});
   const size_t beyond = scene.add({{14, 10}, 5, {1, 1.6F, 0.7F}});
   const size_t beside = scene.add({{50, 24}, 3.1F, {1, 1.6F, 0.7F}});
   scene = with_gentle_adam(finished(scene));
-  FreeSpace free{.unit = 4};  // The left half, as far as that.
-  for (size_t i = 0; i < free.levels.size(); ++i)
-    free.levels[i] = i % kFreeCells < kFreeCells / 2 ? 128 : 0;
+  FreeSpace free{.reach = 4};
+  free.rows.fill(0xffff);  // The left half.
   std::vector<Step> steps = steps_through(scene, 1);
   steps[0].free = &free;
   const auto pulls = [&](float weight) {

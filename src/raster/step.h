@@ -69,16 +69,16 @@ struct LearningRates {
   float sh_rest = 0;
 };
 
-// How far a view is known to be empty, in each of its cells. See math/free_space.h.
+// The cells in which a view is known to be empty, and how far. See math/free_space.h.
 struct FreeSpace {
-  float unit = 1;
-  std::array<uint8_t, size_t{kFreeCells} * kFreeCells> levels{};
+  float reach = 0;
+  std::array<uint32_t, kFreeCells> rows{};
 
   template <class T>
   [[nodiscard]] SPLAT_HOST_DEVICE bool holds(const Geometry<T>& splat, const Pinhole<T>& camera,
                                              Vec3<T> draw) const {
-    const FreeProbe<T> probe = free_probe(splat, camera, draw, T{unit});
-    return probe.cell >= 0 && greater(probe.level, T{0}) < static_cast<T>(levels[probe.cell]);
+    const int cell = probed_cell(splat, camera, draw, T{reach});
+    return cell >= 0 && has(rows[cell / kFreeCells], cell % kFreeCells);
   }
 };
 

@@ -23,10 +23,10 @@ std::string write_exports(const Ending& ending, const Splats& splats,
   for (const std::string& format : ending.job.exports) {
     const fs::path& run = ending.run.path();
     const std::string failure = failure_of([&] {
+      const SkyMark sky = sky_in_metrics(ending.job.metrics);
       const WriteOptions options =
-          format == "html" ? staging_of(run, ending.settings, ending.dataset, Scenery(splats))
-                           : notes_of(ending.settings, ending.dataset.origin,
-                                      sky_in_metrics(ending.job.metrics));
+          format == "html" ? staging_of(run, ending.settings, ending.dataset, Scenery(splats), sky)
+                           : notes_of(ending.settings, ending.dataset.origin, sky);
       std::ranges::move(write_model(export_path(run, format), splats, options),
                         std::back_inserter(warnings));
     });

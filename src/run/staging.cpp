@@ -14,9 +14,9 @@ std::string title_of(const fs::path& model) {
 }
 
 WriteOptions staging_of(const fs::path& model, const Settings& settings, const Dataset& dataset,
-                        const Scenery& scenery) {
+                        const Scenery& scenery, SkyMark sky) {
   const std::vector<View> views = without_outlying(dataset.train);
-  WriteOptions options = notes_of(settings, dataset.origin, {});
+  WriteOptions options = notes_of(settings, dataset.origin, sky);
   options.title = title_of(model);
   options.home = pose_at(views.front().camera, layout_of(views, scenery), scenery);
   return options;
@@ -25,7 +25,7 @@ WriteOptions staging_of(const fs::path& model, const Settings& settings, const D
 WriteOptions staging_of(const fs::path& path, const Settings& settings, const OpenedModel& model,
                         std::optional<Vec3d> up, Observer& observer) {
   const std::optional<Orbit> own = orbit_of_run(model, observer);
-  WriteOptions options = notes_of(settings, model.history.origin, {});
+  WriteOptions options = notes_of(settings, model.history.origin, model.history.sky);
   options.title = title_of(path);
   options.home =
       own ? *own : orbit_of(model.state.splats, normalized(up.value_or(Vec3d{0, -1, 0})));

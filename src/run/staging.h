@@ -14,7 +14,7 @@ std::string title_of(const fs::path& model);
 
 // From the dataset's first training camera. `model` gives the title.
 WriteOptions staging_of(const fs::path& model, const Settings& settings, const Dataset& dataset,
-                        const Scenery& scenery);
+                        const Scenery& scenery, SkyMark sky);
 // From a run's orbit. Anything else is framed whole, with `up` or else -Y up.
 WriteOptions staging_of(const fs::path& path, const Settings& settings, const OpenedModel& model,
                         std::optional<Vec3d> up, Observer& observer);

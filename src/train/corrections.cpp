@@ -50,7 +50,7 @@ bool gains_vary(std::span<const Vec3f> gains, double spread) {
 // `automatic` if the points cannot tell.
 Switch exposure_by_points(const Exposures& exposures) {
   constexpr double kSheen =
-      0.04;  // Less is as likely the scene's own, which the model should keep.
+      0.045;  // Less is as likely the scene's own, which the model should keep.
   std::vector<Vec3f> known;
   for (const std::optional<Vec3f>& gain : exposures.gains) {
     if (gain) known.push_back(*gain);

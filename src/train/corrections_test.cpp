@@ -183,7 +183,14 @@ TEST(Exposures, ComeFromMattPointsDespiteSheenAndVignetting) {
     dataset.train.push_back({"", camera, std::make_shared<Photo>(photo)});
   }
   dataset.train.back().mask = std::make_shared<Mask>(kSize, kSize, 0);
+  Photo foliage(kSize, kSize);
+  for (size_t i = 0; i < foliage.pixels.size(); ++i) {
+    const float shade = std::exp(-2.9F * Random{i / kSize / 4}.at(i % kSize / 4).uniform());
+    foliage.pixels[i] = to_rgba8(Vec3f{shade, shade, shade});
+  }
+  dataset.train.push_back({"", dataset.train[3].camera, std::make_shared<Photo>(foliage)});
   const auto gains = estimate_exposures(dataset, layout_of(dataset.train)).gains;
+  EXPECT_FALSE(gains[kViews - 1]);
   EXPECT_FALSE(gains.back());
   for (size_t i = 1; i + 1 < kViews; ++i) {
     const float ratio = gains[i].value_or(Vec3f{}).y / gains[0].value_or(Vec3f{}).y;

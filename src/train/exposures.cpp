@@ -2,6 +2,7 @@
 // squares. Points that the fit explains well are the matt ones, and count for far more.
 #include "train/exposures.h"
 
+#include <array>
 #include <limits>
 
 #include "base/parallel.h"
@@ -93,20 +94,49 @@ struct WeightedMean {
   Value sum{};
   double weight = 0;
 
-  void add(double by, Value value) {
-    sum += by * value;
-    weight += by;
+  void merge(const WeightedMean& other) {
+    sum += other.sum;
+    weight += other.weight;
   }
+  void add(double by, Value value) { merge({by * value, by}); }
   [[nodiscard]] Value get() const { return weight > 0 ? (1 / weight) * sum : Value{}; }
+};
+
+// What some tracks ask of the fit.
+struct Moves {
+  std::vector<WeightedMean<Vec3d>> of_view;
+  WeightedMean<double> of_vignetting;
 };
 
 struct Fit {
   std::vector<Vec3d> exposures;
+  std::vector<Vec3d> speeds = exposures;
   double vignetting = 0;
 
   // `slack` is the error that is still to be expected of a good sample.
-  void improve(std::vector<std::vector<Sample>>& tracks, double slack) {
+  void improve(std::span<std::vector<Sample>> tracks, double slack) {
     constexpr double kOverRelaxation = 1.5;
+    constexpr double kMomentum = 0.7;  // Or a slow change along the path would take far longer.
+    constexpr size_t kParts = 16;      // Fixed, so that the sums do not depend on the threads.
+    std::array<Moves, kParts> parts;
+    parallel_each(kParts, [&](size_t i) {
+      const size_t first = tracks.size() * i / kParts;
+      parts[i] = reweigh(tracks.subspan(first, tracks.size() * (i + 1) / kParts - first), slack);
+    });
+    const auto mean = [&](const auto& pick) {
+      auto total = pick(parts[0]);
+      for (const Moves& part : std::span(parts).subspan(1)) total.merge(pick(part));
+      return total.get();
+    };
+    for (size_t i = 0; i < exposures.size(); ++i) {
+      const Vec3d move = mean([&](const Moves& part) { return part.of_view[i]; });
+      speeds[i] = kMomentum * speeds[i] + kOverRelaxation * move;
+      exposures[i] += speeds[i];
+    }
+    vignetting += mean([](const Moves& part) { return part.of_vignetting; });
+  }
+
+  [[nodiscard]] Moves reweigh(std::span<std::vector<Sample>> tracks, double slack) const {
     const double outlying = greater(2 * slack, 0.03);
     const auto own = [&](const Sample& s) {
       return s.value.as<double>() - exposures[s.view] - (vignetting * s.outward) * Vec3d{1, 1, 1};
@@ -125,20 +155,17 @@ struct Fit {
       const auto count = static_cast<double>(track.size());
       double spread = 0.02 + slack;
       for (const Sample& s : track) spread += std::abs(mean_of(own(s) - level)) / count;
-      const double trust = 1 / (count * std::pow(spread, 4));
+      const double trust = 1 / (count * spread * spread * spread * spread);
       for (Sample& s : track) {
         const Vec3d residual = own(s) - level;
         const double error = mean_of(residual);
         const double lever = s.outward - middle;
         s.weight = static_cast<float>(1 / (1 + error * error / (outlying * outlying)));
         of_view[s.view].add(trust * s.weight, residual);
-        of_vignetting.sum += trust * s.weight * lever * error;
-        of_vignetting.weight += trust * s.weight * lever * lever;
+        of_vignetting.merge({trust * s.weight * lever * error, trust * s.weight * lever * lever});
       }
     }
-    for (size_t i = 0; i < exposures.size(); ++i)
-      exposures[i] += kOverRelaxation * of_view[i].get();
-    vignetting += of_vignetting.get();
+    return {std::move(of_view), of_vignetting};
   }
 };
 
@@ -180,28 +207,33 @@ void discount_sheen(std::vector<Vec3d>& exposures, std::span<const Camera> camer
 }  // namespace
 
 Exposures estimate_exposures(const Dataset& dataset, const Layout& layout) {
-  constexpr size_t kMinSamples = 100;
-  constexpr int kRounds = 22;
+  constexpr double kMinSamples = 100;
+  constexpr double kMinAgreement = 0.125;
+  constexpr int kRounds = 32;
   const size_t views = dataset.train.size();
   std::vector<std::vector<Sample>> tracks = tracks_of(dataset);
   Fit fit{std::vector<Vec3d>(views)};
-  for (int round = 0; round < kRounds; ++round) fit.improve(tracks, 0.2 * std::pow(0.7, round));
+  for (int round = 0; round < kRounds; ++round) fit.improve(tracks, 0.2 * std::pow(0.8, round));
 
-  std::vector<size_t> samples(views);
+  // Few samples agree where something without points, such as foliage, hides the rest.
+  std::vector<WeightedMean<double>> agreement(views);
   for (const auto& track : tracks) {
-    for (const Sample& sample : track) ++samples[sample.view];
+    for (const Sample& sample : track) agreement[sample.view].add(1, sample.weight);
   }
+  const auto is_known = [&](size_t view) {
+    return agreement[view].weight >= kMinSamples && agreement[view].get() >= kMinAgreement;
+  };
   std::vector<Vec3d> exposures;
   std::vector<Camera> cameras;
   for (size_t i = 0; i < views; ++i) {
-    if (samples[i] < kMinSamples) continue;
+    if (!is_known(i)) continue;
     exposures.push_back(fit.exposures[i]);
     cameras.push_back(dataset.train[i].camera);
   }
   discount_sheen(exposures, cameras, layout.extent);
   std::vector<std::optional<Vec3f>> gains(views);
   for (size_t i = 0, next = 0; i < views; ++i) {
-    if (samples[i] >= kMinSamples) gains[i] = exp_each(exposures[next++]).as<float>();
+    if (is_known(i)) gains[i] = exp_each(exposures[next++]).as<float>();
   }
   // Points that hardly move in the frame say anything at all, and no lens is beyond these.
   return {gains, clamped(fit.vignetting, -1.0, 0.3)};

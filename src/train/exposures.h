@@ -13,7 +13,7 @@
 namespace splat {
 
 struct Exposures {
-  std::vector<std::optional<Vec3f>> gains;  // For each training view that shows enough points.
+  std::vector<std::optional<Vec3f>> gains;  // For each training view whose points can tell.
   double vignetting = 0;                    // The log of a corner's brightness over the centre's.
 };
 

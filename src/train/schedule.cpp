@@ -23,7 +23,7 @@ int64_t rounded(double value) {
   return std::llround(clamped(std::round(value / unit) * unit, 1.0, 1e8));
 }
 
-// Fine detail wants splats more than it wants steps, but few photos support few splats.
+// Fine detail wants splats, but few photos support few splats.
 double detail_budget(const Settings::Scale& scale, std::span<const View> views) {
   if (scale.detail == 0) return 0;
   const double hundreds = static_cast<double>(views.size()) / 100;
@@ -153,19 +153,22 @@ Settings plan(Settings settings, std::span<const View> views, EngineKind engine)
     constexpr size_t kWorthHalving = 100'000;
     settings.schedule.coarse_factor = most_pixels(views) >= kWorthHalving ? 2 : 1;
   }
-  double briefer = 1;
-  if (settings.max_splats == 0 && scale.splats > 0) {
+  int64_t& usual = settings.density.usual_splats;
+  const bool lacks_usual = settings.density.policy == Policy::guided && usual == 0;
+  if ((settings.max_splats == 0 || lacks_usual) && scale.splats > 0) {
     const double by_size = std::pow(pixels, scale.splats_power);
     const double rise =
         greater(detail_budget(scale, views) / (static_cast<double>(scale.splats) * by_size), 1.0);
-    // A CPU that can afford a share of the usual budget can afford as many for a small set.
-    const double share = lesser(scale.cpu_splats * greater(1 / (rise * by_size), 1.0), 1.0);
-    settings.max_splats = scaled(scale.splats, rise * by_size, share);
-    briefer = std::pow(rise, 0.2);
+    if (lacks_usual) usual = scaled(scale.splats, rise * by_size, 1);
+    if (settings.max_splats == 0) {
+      // A CPU that can afford a share of the usual budget can afford as many for a small set.
+      const double share = lesser(scale.cpu_splats * greater(1 / (rise * by_size), 1.0), 1.0);
+      settings.max_splats = scaled(scale.splats, rise * by_size, share);
+    }
   }
   if (settings.steps == 0 && settings.seconds == 0) {
     settings.steps =
-        greater(scaled(scale.steps, std::pow(sides, scale.steps_power) / briefer, scale.cpu_steps),
+        greater(scaled(scale.steps, std::pow(sides, scale.steps_power), scale.cpu_steps),
                 engine == EngineKind::cpu ? scale.cpu_min_steps : scale.min_steps);
   }
   return settings;

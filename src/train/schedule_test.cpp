@@ -72,7 +72,14 @@ TEST(Schedule, FineDetailRaisesTheBudget) {
   };
   EXPECT_EQ(planned(20).max_splats, 800'000);
   EXPECT_EQ(planned(30).max_splats, 3 * 800 * 800 * 2);
-  EXPECT_LT(planned(30).steps, planned(20).steps);
+}
+
+TEST(Schedule, TheUsualCountIsAGpusAutoBudgetWhateverTheBudgetOrTheDevice) {
+  for (const char* set : {"max_splats=auto", "max_splats=9000000"}) {
+    for (const EngineKind engine : {EngineKind::cuda, EngineKind::cpu}) {
+      EXPECT_EQ(plan(settings_with({set}), photos(400, 800), engine).density.usual_splats, 800'000);
+    }
+  }
 }
 
 TEST(Schedule, ResolutionDoublesAtEvenIntervals) {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/parallel.h"
 #include "train/sky/dome.h"
+#include "train/sky/free_space.h"
 #include "train/sky/sky_mask.h"
-#include "train/stereo/free_space.h"
 
 namespace splat {
 
@@ -13,11 +12,10 @@ Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& set
                const Splats* start) {
   constexpr size_t kPixelsForSky = 500'000;
   const auto pixels = static_cast<size_t>(settings.seeding.stereo);
-  const bool sweeps =
-      pixels > 0 && (settings.seeding.model.empty() || settings.loss.free_space > 0);
+  const bool sweeps = pixels > 0 && start == nullptr;
   const bool looks = sweeps || settings.seeding.sky;
   Scouting found;
-  if (dataset.points.empty() || (!looks && settings.refine.exposure != Switch::automatic &&
+  if (dataset.points.empty() || (!looks && settings.refine.exposure == Switch::off &&
                                  settings.refine.vignetting == Switch::off)) {
     return found;
   }
@@ -31,12 +29,12 @@ Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& set
     found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
   if (!found.skies.empty()) found.sky = sky;
   if (sweeps) found.depths = depth_views_of(found.thumbnails, found.skies, dataset.points);
-  if (!sweeps || settings.loss.free_space == 0) return found;
+  if (found.skies.empty() || settings.loss.free_space == 0) return found;
   found.free.resize(dataset.train.size());
-  parallel_each(found.depths.size(), [&](size_t i) {
-    found.free[found.thumbnails[i].view] = free_space_of(
-        found.depths[i], static_cast<float>(layout.extent), static_cast<float>(sky.radius));
-  });
+  for (size_t i = 0; i < found.skies.size(); ++i) {
+    found.free[found.thumbnails[i].view] =
+        free_space_of(found.skies[i], static_cast<float>(sky.radius));
+  }
   return found;
 }
 

@@ -16,9 +16,9 @@ struct Scouting {
   Exposures exposures;
   std::vector<Thumbnail> thumbnails;
   std::vector<Mask> skies;        // For each thumbnail, if the photos show sky.
-  std::vector<DepthView> depths;  // For each thumbnail.
+  std::vector<DepthView> depths;  // For each thumbnail, if splats are to be seeded.
   SkyMark sky;
-  std::vector<FreeSpace> free;  // For each training view.
+  std::vector<FreeSpace> free;  // For each training view, if the photos show sky.
 };
 
 // A run that starts from given splats has a sky only if they hold its dome.

@@ -51,7 +51,7 @@ struct Verdicts {
   }
 };
 
-TEST(Scouting, FindsTheSkyTheSurfacesAndTheSpaceBeforeThem) {
+TEST(Scouting, FindsTheSkyAndTheSurfaces) {
   Yard yard;
   Dataset& dataset = yard.dataset;
   const size_t first = dataset.train.size();  // Only these have true depths. Nothing is trained.
@@ -69,15 +69,14 @@ TEST(Scouting, FindsTheSkyTheSurfacesAndTheSpaceBeforeThem) {
       for (int x = 0; x < view.depths.width; ++x) {
         const float depth = truth.at(2 * x, 2 * y);
         verdicts.add(depth, view.depths.at(x, y), view.confirmed.at(x, y) != 0);
-        const auto is_free_at = [&](double share) {
+        const auto is_free_at = [&](double distance) {
           const Vec3d place =
-              dataset.train[i].camera.position() + share * depth * found.thumbnails[i].ray(x, y);
+              dataset.train[i].camera.position() + distance * found.thumbnails[i].ray(x, y);
           return found.free[i].holds<float>({place.as<float>(), {}, {1, 0, 0, 0}, 0}, view.camera,
                                             {});
         };
-        if (std::isinf(depth)) continue;
-        free_pixels += is_free_at(0.3) ? 1 : 0;
-        wrongly_free += is_free_at(1) ? 1 : 0;
+        if (std::isinf(depth)) free_pixels += is_free_at(20) ? 1 : 0;
+        if (depth < 100) wrongly_free += is_free_at(depth) ? 1 : 0;
       }
     }
   }
@@ -85,8 +84,8 @@ TEST(Scouting, FindsTheSkyTheSurfacesAndTheSpaceBeforeThem) {
   EXPECT_LT(verdicts.wrongly_sky, 0.005 * verdicts.ground);  // The white wall is far more.
   EXPECT_GT(verdicts.confirmed, 0.5 * verdicts.ground);
   EXPECT_GT(verdicts.right, 0.85 * verdicts.confirmed);
-  EXPECT_GT(free_pixels, 0.4 * verdicts.ground);
-  EXPECT_LT(wrongly_free, 0.02 * verdicts.ground);
+  EXPECT_GT(free_pixels, 0.3 * verdicts.sky);
+  EXPECT_LT(wrongly_free, 0.002 * verdicts.ground);
 
   const std::vector<Point> points = surface_points(found.thumbnails, found.depths, 5000, {1});
   EXPECT_GT(points.size(), 2000);

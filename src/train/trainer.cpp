@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/awake_clock.h"
+#include "base/threads.h"
+#include "data/photo_source.h"
 #include "formats/models/model.h"
 #include "splat/error.h"
 #include "train/average.h"
@@ -47,18 +49,15 @@ class Trainer {
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
         nearest_(nearest_depths(dataset)),
-        scouting_(
-            scout(dataset, layout_, settings_, resume != nullptr ? &resume->state.splats : model)),
+        scouting_(scout_and_load(resume, model)),
         corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
-    if (resume != nullptr) check_same_run(*resume);
+    if (hooks_.found_sky) hooks_.found_sky(scouting_.sky);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
     // Under a sky no background shows, and one that changes makes the ground opaque.
     objective_.random_background =
         (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) || scouting_.sky.exists();
-    objective_.has_extra_loss = has_extra_loss();
     corrections_.steer(objective_);
-    engine_.set_objective(objective_);  // First, so that an engine can compile for it meanwhile.
-    engine_.set_views(with_coarse_levels(dataset.train, coarse_level_at(settings_, 0)));
+    engine_.set_objective(objective_);
     const size_t given = model != nullptr ? model->size() : 0;
     // An `auto` budget makes room for the model.
     if (settings.max_splats == 0 && settings_.max_splats > 0)
@@ -132,6 +131,20 @@ class Trainer {
   }
 
  private:
+  // The engine compiles its kernels and takes the photos while the cores scout them.
+  Scouting scout_and_load(const Checkpoint* resume, const Splats* model) {
+    if (resume != nullptr) check_same_run(*resume);
+    objective_.has_extra_loss = has_extra_loss();
+    engine_.set_objective(objective_);
+    const std::vector<View> views =
+        with_coarse_levels(dataset_.train, coarse_level_at(settings_, 0));
+    const Splats* start = resume != nullptr ? &resume->state.splats : model;
+    auto scouting = in_background([&] { return scout(dataset_, layout_, settings_, start); });
+    if (!are_in_memory(views)) scouting.wait();  // There is room to decode for only one of them.
+    engine_.set_views(views);
+    return scouting.get();
+  }
+
   [[nodiscard]] Moment start_of(const Checkpoint* resume) const {
     const uint32_t step = resume != nullptr ? lesser(resume->position.step, timeline_.steps()) : 0;
     return step > 0 ? timeline_.at(step) : Moment{};
@@ -362,14 +375,14 @@ class Trainer {
   ViewOrder order_;
   ViewOrder coming_ = order_;
   std::vector<float> nearest_;
-  Scouting scouting_;
+  std::optional<uint64_t> dataset_key_;
   Objective objective_ = objective_of(settings_);
+  Scouting scouting_;
   Corrections corrections_;
   std::unique_ptr<DensityPolicy> policy_;
   RunPosition position_;
   std::vector<LogRow> log_;
   Splats average_;
-  std::optional<uint64_t> dataset_key_;
 
   uint32_t expected_ = 0;  // The last step whose view the engine has been told of.
   uint32_t expected_origin_ = 0;

@@ -19,6 +19,7 @@ struct TrainHooks {
   std::function<void(const LogRow&)> progress;
   std::function<void(const std::string&)> note;  // What the trainer picked, for the user.
   std::function<void(const Settings&)> planned;  // Once, with no count left on `auto`.
+  std::function<void(SkyMark)> found_sky;        // Once, before `between`. There may be none.
   std::function<bool()> stop;                    // Polled between chunks of steps.
   // Periodically, on `stop`, when a photo or `extra_loss` fails, and at the end if
   // Settings::checkpoint.

@@ -101,7 +101,9 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "density.min_opacity=0.19",
                           "density.max_size=0.05",
                           "density.threshold=9",
-                          "density.support=900",
+
+                          "density.witnesses=90",
+                          "density.usual_splats=1",
                           "density.ramp_power=7",
                           "density.opacity_power=4",
                           "density.clone_below=9",
@@ -111,7 +113,7 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "density.fade_ceiling=0.02",
                           "density.min_contribution=9",
                           "density.survey_every=0",
-                          "density.prune_contribution=9",
+                          "density.prune_contribution=2",
                           "density.prune_share=0.77"}) {
     EXPECT_TRUE(changes(set)) << set;
   }

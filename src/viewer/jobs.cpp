@@ -51,7 +51,7 @@ Scene scene_of(const v1::ViewJob& job, const Subject& subject) {
   if (!job.up.empty()) up = axis_named(job.up);
   scene.staging =
       scene.decode ? staging_of(job.model, subject.settings, scene.dataset,
-                                Scenery(subject.model.state.splats))
+                                Scenery(subject.model.state.splats), subject.model.history.sky)
                    : staging_of(job.model, subject.settings, subject.model, up, subject.observer);
   if (up) scene.staging.home.up = *up;
   return scene;
@@ -126,11 +126,12 @@ void RunPage::attach(const Run& run, TrainHooks& hooks) {
   const bool has_folder = !run.folder().empty();
   page_.emplace(std::move(server_),
                 Scene{staging_of(has_folder ? run.folder() : "scene", run.settings(), dataset,
-                                 Scenery(dataset.points)),
+                                 Scenery(dataset.points), run.history().sky),
                       background_of(run.settings()), run.device().name, dataset},
                 first_status(run.checkpoint()));
   Watch& watch = page_->watch();
   watch.attach(hooks);
+  hooks.found_sky = [&page = *page_](SkyMark sky) { page.mark_sky(sky); };
   if (has_folder) {
     hooks.save = [&](const Checkpoint& /*state*/) { watch.saved(run.save_failure()); };
   } else {

@@ -31,6 +31,8 @@ class Viewer {
 
   [[nodiscard]] std::string url() const { return server_->url(); }
   Watch& watch() { return watch_; }
+  // Before the engine is first lent.
+  void mark_sky(SkyMark sky) { scene_.staging.sky = sky; }
 
   // Lends the engine to the page until `stop`.
   void serve(Engine& engine, const std::function<bool()>& stop);

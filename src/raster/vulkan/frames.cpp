@@ -66,8 +66,8 @@ Frame frame_of(const Job& job, const Task& task, uint32_t splats, bool antialias
   if (step.free != nullptr) {
     const FreeSpaceTest test = free_space_test(objective, step, camera.width, camera.height);
     frame.free_test = vec4_of(test.draw, test.cost);
-    frame.free_unit = step.free->unit;
-    std::memcpy(frame.free_levels, step.free->levels.data(), sizeof(frame.free_levels));
+    frame.free_reach = step.free->reach;
+    std::memcpy(frame.free_rows, step.free->rows.data(), sizeof(frame.free_rows));
   }
   return frame;
 }

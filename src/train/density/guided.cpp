@@ -81,32 +81,48 @@ class GuidedPolicy final : public DensityPolicy {
     return std::pow(4, coarse_level_at(*context().settings, start));
   }
 
-  [[nodiscard]] Values score(const Moment& moment) const {
+  // 1 for a splat whose paint that many photos share evenly, and more if fewer do.
+  [[nodiscard]] Values doubt(double witnesses, const Moment& moment) const {
+    const double epochs = static_cast<double>(moment.step - state().window_start) /
+                          static_cast<double>(context().views);
+    const double enough = (witnesses - 1) * epochs + greater(epochs, 1.0);
+    const Values lack = measure(Quantity::peak_weight) * enough / measure(Quantity::weight);
+    return lack.with(Operation::maximum, 1).to_the(2);
+  }
+
+  [[nodiscard]] Values score(const Moment& moment, double witnesses) const {
     constexpr std::array kSums{Quantity::gradient, Quantity::absolute_gradient, Quantity::error};
     Values score = measure(kSums[static_cast<size_t>(rules().score)]);
-    if (rules().score == Score::error) score = score.with(Operation::multiply, pixel_area(moment));
+    if (rules().score == Score::error) score = score * pixel_area(moment);
     if (rules().views_power > 0) {
       score = score / measure(Quantity::painted_views).to_the(rules().views_power);
     }
     if (rules().opacity_power > 0) {
       score = score * measure(Quantity::opacity).to_the(rules().opacity_power);
     }
-    if (rules().support > 0) {
-      const double epochs = static_cast<double>(moment.step - state().window_start) /
-                            static_cast<double>(context().views);
-      score = score * (measure(Quantity::weight) > rules().support * epochs / pixel_area(moment));
-    }
+    if (witnesses > 1) score = score / doubt(witnesses, moment);
     return score;
   }
 
-  // The ramp runs one tick ahead, so that the last tick may reach the budget.
+  // The budget, or less if the photos are taken to support fewer splats.
+  [[nodiscard]] size_t usual_count() const {
+    const auto usual = static_cast<size_t>(rules().usual_splats);
+    return usual == 0 ? context().budget
+                      : lesser(greater<size_t>(usual, state().first_count), context().budget);
+  }
+
+  // The ramp runs one tick ahead, so that the last tick may reach the budget. Splats beyond the
+  // usual count come once the surfaces have settled: earlier, they become floaters.
   [[nodiscard]] size_t target(const Moment& moment) const {
-    const double along =
-        (moment.progress + rules().every - rules().from) / (rules().until - rules().from);
+    constexpr double kSettled = 0.6;  // Of the way through growth.
+    const double along = lesser(
+        (moment.progress + rules().every - rules().from) / (rules().until - rules().from), 1.0);
     const double first = state().first_count;
-    const double rise = (static_cast<double>(context().budget) - first) *
-                        std::pow(lesser(along, 1.0), rules().ramp_power);
-    return lesser<size_t>(std::llround(first + rise), context().budget);
+    const auto usual = static_cast<double>(usual_count());
+    const double ramp = first + (usual - first) * std::pow(along, rules().ramp_power);
+    const double beyond = std::pow(static_cast<double>(context().budget) / usual,
+                                   greater(along - kSettled, 0.0) / (1 - kSettled));
+    return lesser<size_t>(std::llround(ramp * beyond), context().budget);
   }
 
   void grow(const Moment& moment) const {
@@ -123,7 +139,7 @@ class GuidedPolicy final : public DensityPolicy {
     }
     const size_t left = survivors(drop);
     const size_t wanted = target(moment);
-    const Values scores = score(moment);
+    const Values scores = score(moment, (wanted > usual_count() ? 2 : 1) * rules().witnesses);
     const Values chosen =
         (scores * ((scores > rules().threshold) - drop > 0)).top(wanted - lesser(left, wanted));
 

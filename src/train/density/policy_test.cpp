@@ -34,7 +34,7 @@ class Policies : public testing::Test {
          "density.min_steps=1", "density.threshold=1", "density.score=absolute_gradient",
          "density.views_power=1", "density.opacity_power=0", "density.ramp_power=1",
          "density.min_opacity=0.01", "density.min_contribution=0.5", "density.survey_every=0.2",
-         "density.max_size=0", "density.support=0", "density.fade_every=0", "density.prune_at=0",
+         "density.max_size=0", "density.witnesses=1", "density.fade_every=0", "density.prune_at=0",
          "schedule.coarse_factor=1"});
     use(settings_with(sets, Purpose::train, {.base = base}), budget);
   }
@@ -58,13 +58,32 @@ class Policies : public testing::Test {
   std::unique_ptr<DensityPolicy> policy;
 };
 
-TEST_F(Policies, GuidedGrowsOnlyWhatEnoughPixelsSupport) {
-  for (SplatStatistics& statistics : start.statistics) statistics.absolute_gradient = 5;
-  start.statistics[1].weight = 21;  // In 20 steps, which are two thirds of the views.
-  start.statistics[2].weight = 19;
-  use_guided({"density.support=30"}, 999);
+TEST_F(Policies, GuidedDoubtsWhatFewPhotosShare) {
+  for (size_t i = 0; i < 6; ++i) {
+    start.statistics[i].absolute_gradient = 3;
+    start.statistics[i].weight = 9 * static_cast<float>(i + 1);  // In i + 1 photos.
+  }
+  // In two thirds of the views, 4 witnesses come to 3, and 8 to nearly 6.
+  use_guided({"density.witnesses=4"}, 999);
   ASSERT_TRUE(step(20));
-  EXPECT_THAT(families(), ElementsAre(1, 2, 1, 1, 1, 1));
+  EXPECT_THAT(families(), ElementsAre(1, 2, 2, 2, 2, 2));
+
+  state.window_start = 460;
+  use_guided({"density.witnesses=4", "density.usual_splats=7"}, 999);
+  ASSERT_TRUE(step(480));
+  EXPECT_THAT(families(), ElementsAre(1, 1, 1, 2, 2, 2));
+}
+
+TEST_F(Policies, GuidedSpendsAnUnusualBudgetLate) {
+  for (SplatStatistics& statistics : start.statistics) {
+    statistics.absolute_gradient = 5;
+    statistics.weight = 90;
+  }
+  for (const auto& [number, count] : {std::pair{280, 6}, {380, 8}, {480, 11}}) {
+    use_guided({"density.usual_splats=6"}, 11);
+    ASSERT_TRUE(step(number));
+    EXPECT_EQ(engine->count(), count);
+  }
 }
 
 TEST_F(Policies, OriginalClonesSmallSplitsLargeAndPrunes) {

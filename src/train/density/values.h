@@ -22,6 +22,7 @@ struct Values {
   Values operator/(const Values& other) const { return with(Operation::divide, {other.array}); }
   Values operator-(const Values& other) const { return with(Operation::subtract, {other.array}); }
   Values operator|(const Values& other) const { return with(Operation::maximum, {other.array}); }
+  Values operator*(double factor) const { return with(Operation::multiply, factor); }
   Values operator<(double limit) const { return with(Operation::less, limit); }
   Values operator>(double limit) const { return with(Operation::greater, limit); }
   Values operator!() const { return *this < 0.5; }

@@ -5,10 +5,12 @@
 #include <numbers>
 
 #include "base/parallel.h"
+#include "train/sightings.h"
 
 namespace splat {
 namespace {
 
+constexpr size_t kMostPoints = 10'000;
 constexpr double kBelowHorizon = -0.05;  // The sine of an elevation, as are the heights below.
 
 // How high the points reach in each direction of the compass, as seen from one place.
@@ -17,7 +19,6 @@ class Skyline {
   Skyline(Vec3d eye, std::span<const Point> points, Vec3d up)
       : up_(up),
         east_(normalized(cross(up, std::abs(up.x) < 0.7 ? Vec3d{1, 0, 0} : Vec3d{0, 1, 0}))) {
-    constexpr size_t kMostPoints = 10'000;
     // The two highest, since one may be a stray.
     std::array<std::array<double, 2>, kSectors> tops{};
     for (size_t i = 0; i < points.size(); i += points.size() / kMostPoints + 1) {
@@ -88,9 +89,25 @@ std::vector<Vec2<int>> smooth_region(const Thumbnail& view, Vec2<int> start, Mas
   return region;
 }
 
+// The share of the points in the frame that fall on each pixel.
+Raster<double> point_shares(const Camera& camera, std::span<const Point> points) {
+  Raster<double> shares(camera.width, camera.height);
+  double framed = 0;
+  for (size_t i = 0; i < points.size(); i += points.size() / kMostPoints + 1) {
+    const auto pixel = pixel_of(camera, points[i].position.as<double>());
+    if (!pixel) continue;
+    ++shares.at(pixel->x, pixel->y);
+    ++framed;
+  }
+  for (double& share : shares.pixels) share /= greater(framed, 1.0);
+  return shares;
+}
+
 Mask sky_in(const Thumbnail& view, std::span<const Point> points, Vec3d up) {
   constexpr size_t kSmallestRegion = 12;
-  std::optional<Skyline> skyline;  // Many views have no use for it.
+  constexpr double kStrayPoints = 0.02;
+  std::optional<Skyline> skyline;  // Many views have no use for it, or for the shares.
+  Raster<double> shares;
   Mask sky(view.camera.width, view.camera.height);
   Mask visited = sky;
   for (int y = 0; y < sky.height; ++y) {
@@ -98,7 +115,14 @@ Mask sky_in(const Thumbnail& view, std::span<const Point> points, Vec3d up) {
       if (visited.at(x, y) != 0 || !looks_like_sky(view.at(x, y))) continue;
       const std::vector<Vec2<int>> region = smooth_region(view, {x, y}, visited);
       if (region.size() < kSmallestRegion) continue;
-      if (!skyline) skyline.emplace(view.camera.position(), points, up);
+      if (!skyline) {
+        skyline.emplace(view.camera.position(), points, up);
+        shares = point_shares(view.camera, points);
+      }
+      // No point lies behind the sky, so this would be a white wall that runs into a cloud.
+      double covered = 0;
+      for (const Vec2<int> at : region) covered += shares.at(at.x, at.y);
+      if (covered > kStrayPoints) continue;
       const auto is_open = [&](Vec2<int> at) { return skyline->is_open(view.ray(at.x, at.y)); };
       if (10 * std::ranges::count_if(region, is_open) < std::ssize(region)) continue;
       for (const Vec2<int> at : region)

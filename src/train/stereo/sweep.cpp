@@ -1,11 +1,19 @@
-// Every inner loop runs over the planes, which the compiler turns into vectors.
+// Every inner loop runs over the planes, which the compiler turns into vectors. Highway compiles
+// this file once for each instruction set.
 #include "train/stereo/sweep.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
 
-namespace splat {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/stereo/sweep.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+// Only after that.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace splat::HWY_NAMESPACE {
 namespace {
 
 using Costs = std::array<int16_t, kSweepDepths>;
@@ -221,10 +229,8 @@ void clear_for(const Camera& camera, Raster<Costs>& volume) {
   volume.pixels.assign(static_cast<size_t>(camera.width) * camera.height, {});
 }
 
-}  // namespace
-
-std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
-                                        std::span<const SweepPlanes> plans) {
+std::vector<Raster<float>> sweep(std::span<const Thumbnail> thumbnails,
+                                 std::span<const SweepPlanes> plans) {
   std::vector<std::vector<uint32_t>> words(thumbnails.size());
   parallel_each(words.size(), [&](size_t i) { words[i] = packed_for_matching(thumbnails[i]); });
   std::vector<Raster<float>> maps(thumbnails.size());
@@ -247,4 +253,19 @@ std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
   return maps;
 }
 
+}  // namespace
+}  // namespace splat::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace splat {
+
+HWY_EXPORT(sweep);
+
+std::vector<Raster<float>> sweep_depths(std::span<const Thumbnail> thumbnails,
+                                        std::span<const SweepPlanes> plans) {
+  return HWY_DYNAMIC_DISPATCH(sweep)(thumbnails, plans);
+}
+
 }  // namespace splat
+#endif

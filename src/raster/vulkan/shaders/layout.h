@@ -79,7 +79,7 @@ struct Frame {
   vec4 window[3];
   vec4 core_rates[4];  // For each value of a splat's core.
   vec4 free_test;      // The draw, and the cost.
-  uvec4 free_levels[kFreeCells * kFreeCells / 16];
+  uvec4 free_rows[kFreeCells / 4];
   uvec2 random;
   int width, height;
   uint tiles_across, tiles, splats, pair_capacity;
@@ -90,7 +90,7 @@ struct Frame {
   uint antialiased, masked, observe, counts_visible;
   float l1, l2, ssim;
   float opacity_weight, scale_weight;  // For one splat.
-  float band_rate, noise, nearest, free_unit;
+  float band_rate, noise, nearest, free_reach;
   float beta1, beta2, epsilon, first_correction, second_correction;
 };
 

@@ -53,10 +53,9 @@ vec3 backpropagate_bands(uint splat, vec3 offset, bool painted, vec3 grad_colour
 }
 
 bool is_in_free_space(Geometry splat) {
-  FreeProbe probe = free_probe(splat, frame_camera(), frame.free_test.xyz, frame.free_unit);
-  if (probe.cell < 0) return false;
-  uint word = frame.free_levels[probe.cell / 16][probe.cell / 4 % 4];
-  return max(probe.level, 0) < float(word >> 8 * (probe.cell % 4) & 0xff);
+  int cell = probed_cell(splat, frame_camera(), frame.free_test.xyz, frame.free_reach);
+  int row = cell / kFreeCells;
+  return cell >= 0 && has(frame.free_rows[row / 4][row % 4], cell % kFreeCells);
 }
 
 void main() {
