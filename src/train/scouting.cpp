@@ -11,22 +11,23 @@ namespace splat {
 Scouting scout(const Dataset& dataset, const Layout& layout, const Settings& settings,
                const Splats* start) {
   constexpr size_t kPixelsForSky = 500'000;
+  if (dataset.points.empty()) return {};
   const auto pixels = static_cast<size_t>(settings.seeding.stereo);
   const bool sweeps = pixels > 0 && start == nullptr;
-  const bool looks = sweeps || settings.seeding.sky;
+  const SkyMark sky = settings.seeding.sky ? sky_mark_for(dataset.points, layout) : SkyMark();
+  const auto is_sky = [&](Vec3f mean) { return sky.holds(mean); };
+  const bool seeks_sky =
+      settings.seeding.sky && (start == nullptr || std::ranges::any_of(start->means, is_sky));
+  const bool looks = sweeps || seeks_sky;
+  if (!looks && settings.refine.exposure == Switch::off &&
+      settings.refine.vignetting == Switch::off)
+    return {};
   Scouting found;
-  if (dataset.points.empty() || (!looks && settings.refine.exposure == Switch::off &&
-                                 settings.refine.vignetting == Switch::off)) {
-    return found;
-  }
   found.exposures = estimate_exposures(dataset, layout);
   if (!looks) return found;
   found.thumbnails =
       thumbnails_of(dataset.train, found.exposures, pixels > 0 ? pixels : kPixelsForSky);
-  const SkyMark sky = sky_mark_for(dataset.points, layout);
-  const auto is_sky = [&](Vec3f mean) { return sky.holds(mean); };
-  if (settings.seeding.sky && (start == nullptr || std::ranges::any_of(start->means, is_sky)))
-    found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
+  if (seeks_sky) found.skies = sky_masks(found.thumbnails, dataset.points, layout.up);
   if (!found.skies.empty()) found.sky = sky;
   if (sweeps) found.depths = depth_views_of(found.thumbnails, found.skies, dataset.points);
   if (found.skies.empty() || settings.loss.free_space == 0) return found;

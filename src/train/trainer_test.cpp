@@ -101,7 +101,6 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "density.min_opacity=0.19",
                           "density.max_size=0.05",
                           "density.threshold=9",
-
                           "density.witnesses=90",
                           "density.usual_splats=1",
                           "density.ramp_power=7",

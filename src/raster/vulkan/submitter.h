@@ -9,7 +9,7 @@
 namespace splat::vulkan {
 
 // The most steps in one round trip to the device.
-inline constexpr size_t kPlanCapacity = 500;
+inline constexpr size_t kPlanCapacity = 1000;
 
 class Submitter {
  public:

@@ -32,13 +32,10 @@ struct DepthView {
   }
 
   [[nodiscard]] bool has_surface(int x, int y) const { return std::isnormal(depths.at(x, y)); }
-  // In the camera's frame, and in the world's.
-  [[nodiscard]] Vec3f local_point(int x, int y) const {
-    return depths.at(x, y) * Vec3f{(static_cast<float>(x) + 0.5F - camera.cx) / camera.fx,
-                                   (static_cast<float>(y) + 0.5F - camera.cy) / camera.fy, 1};
-  }
   [[nodiscard]] Vec3f point(int x, int y) const {
-    return (local_point(x, y) - camera.translation) * camera.rotation;
+    const Vec3f ray{(static_cast<float>(x) + 0.5F - camera.cx) / camera.fx,
+                    (static_cast<float>(y) + 0.5F - camera.cy) / camera.fy, 1};
+    return (depths.at(x, y) * ray - camera.translation) * camera.rotation;
   }
 };
 
