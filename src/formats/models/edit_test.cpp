@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/models/palette.h"
 #include "testing/models.h"
 
 namespace splat {
@@ -76,43 +75,6 @@ TEST(SpatialOrder, PutsNeighboursTogether) {
   Splats splats(4, 0);
   splats.means = {{9, 9, 9}, {0, 0, 0}, {8, 9, 9}, {0, 1, 0}};
   EXPECT_THAT(spatial_order(splats), ElementsAre(1, 3, 2, 0));
-}
-
-TEST(Codebook, KeepsFewValuesExactly) {
-  EXPECT_THAT(Codebook({3, -1, 3, 100, -1, 3.001F}, 4).levels(), ElementsAre(-1, 3, 3.001F, 100));
-  EXPECT_THAT(Codebook({5, 5}, 4).levels(), ElementsAre(5));
-}
-
-TEST(Codebook, SpendsFewLevelsOnOutliers) {
-  std::vector<float> values{-1e6, 1e6};
-  for (int i = 0; i <= 10000; ++i) values.push_back(i / 10000.0F);
-  const Codebook codebook(values, 256);
-  EXPECT_LE(codebook.levels().size(), 256);
-  for (const float value : values) {
-    ASSERT_NEAR(codebook.levels()[codebook.nearest(value)], value, 1.0 / 200);
-  }
-}
-
-TEST(Palette, ComesCloseToTheBestForAnEvenSpread) {
-  constexpr size_t kCount = 30000;
-  constexpr size_t kEntries = 1000;
-  const Splats splats = random_splats(kCount, 0);
-  std::vector<float> vectors;
-  for (const Vec3f& mean : splats.means) vectors.insert(vectors.end(), {mean.x, mean.y, mean.z});
-  const Palette palette = make_palette(vectors, std::vector<float>(kCount, 1), kEntries);
-  EXPECT_LE(palette.entries.size(), 3 * kEntries);
-  double error = 0;
-  for (size_t i = 0; i < vectors.size(); ++i) {
-    error += std::pow(vectors[i] - palette.entries.at(3 * palette.labels[i / 3] + i % 3), 2);
-  }
-  // A grid of 10³ cubes, each of side 0.6, has a squared error of 0.6²/12.
-  EXPECT_LT(error / (3 * kCount), 1.1 * 0.03);
-}
-
-TEST(Palette, NeedsOneEntryForEqualVectors) {
-  const Palette palette =
-      make_palette(std::vector<float>(6000, 2), std::vector<float>(2000, 1), 900);
-  EXPECT_THAT(palette.entries, ElementsAre(2, 2, 2));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/threads.h"
 #include "formats/models/compression.h"
 #include "testing/files.h"
 #include "testing/models.h"
@@ -245,6 +246,14 @@ TEST_F(ModelFiles, SogChecksItsDescriptionAgainstItsImages) {
   EXPECT_THAT(refusal_with("{", R"({"model":"4dgs",)"), HasSubstr("not supported"));
   EXPECT_THAT(refusal_with("{", std::string(2 << 20, '[')), HasSubstr("over the limit"));
   EXPECT_THAT(refusal_with("quats.webp", "other.webp"), HasSubstr("without"));
+}
+
+TEST_F(ModelFiles, SogHasTheSameBytesOnAnyNumberOfThreads) {
+  splats = random_splats(40000, 1);
+  const auto on = [&](int threads) {
+    return with_threads(threads, [&] { return written("a.sog"); });
+  };
+  EXPECT_TRUE(on(1) == on(5));
 }
 
 TEST_F(ModelFiles, ZipExpansionIsLimited) {

@@ -11,6 +11,7 @@
 #include "base/json_reader.h"
 #include "base/mapped_file.h"
 #include "base/parallel.h"
+#include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text_reader.h"
 #include "formats/models/formats.h"
@@ -29,6 +30,30 @@ constexpr double kMaxScaleError = 0.05;
 bool is_packed_too_well(uint64_t count, int sh_degree, uint64_t stored_bytes) {
   const size_t each = sizeof(Geometry<float>) + sh_count(sh_degree) * sizeof(Vec3f);
   return count > kMemoryAlwaysAllowed / each + kMaxSplatsPerByte * stored_bytes;
+}
+
+// The system clears each page when it is first touched, which on one thread takes longer than
+// reading a PLY into it on several.
+template <class T>
+void resize_on_all_threads(std::vector<T>& values, size_t count) {
+  constexpr size_t kPageBytes = 4096;
+  constexpr size_t kPagesPerTask = 1024;
+  values.reserve(count);
+  auto* const bytes = reinterpret_cast<char*>(values.data());
+  platform::ask_for_huge_pages(bytes, count * sizeof(T));
+  parallel_each(count * sizeof(T) / kPageBytes, kPagesPerTask,
+                [&](size_t page) { bytes[page * kPageBytes] = 0; });
+  values.resize(count);
+}
+
+Splats zeroed_splats(size_t count, int degree) {
+  Splats splats(0, degree);
+  resize_on_all_threads(splats.means, count);
+  resize_on_all_threads(splats.log_scales, count);
+  resize_on_all_threads(splats.rotations, count);
+  resize_on_all_threads(splats.opacity_logits, count);
+  resize_on_all_threads(splats.sh, count * sh_count(degree));
+  return splats;
 }
 
 struct Writer {
@@ -117,7 +142,7 @@ JsonReader ModelSource::parse_json(std::string_view text, size_t limit) const {
 }
 
 ModelFile ModelSource::blank(ModelFormat format, uint64_t count, int stored_degree) const {
-  ModelFile model{format, Splats(count, std::min(stored_degree, kMaxShDegree))};
+  ModelFile model{format, zeroed_splats(count, std::min(stored_degree, kMaxShDegree))};
   if (stored_degree > kMaxShDegree) {
     warn(model,
          fmt::format("has SH degree {}; bands above {} are left out", stored_degree, kMaxShDegree));

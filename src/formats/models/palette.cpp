@@ -1,242 +1,245 @@
 #include "formats/models/palette.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
+#include <queue>
 #include <random>
+#include <unordered_set>
 
 #include "base/parallel.h"
+#include "base/ranges.h"
+#include "formats/models/centres.h"
+#include "model/packing.h"
 
 namespace splat {
 namespace {
 
 // Plain k-means takes time in proportion to its centres, so a large palette is made in two or three
-// levels: vectors are split into cells, and each cell gets a share of the entries.
+// levels: rows are split into cells, and each cell gets a share of the entries.
 constexpr size_t kMaxFlatCentres = 512;
 constexpr int kMaxSplits = 2;
-constexpr int kIterations = 5;
-constexpr size_t kSamplesPerCell = 256;
+constexpr int kPasses = 2;
+constexpr size_t kSamplesPerCentre = 128;
 
-using Members = std::vector<uint32_t>;
+// Some of the rows.
+struct Cell {
+  const VectorRows* rows;
+  std::span<const float> weights;
+  std::vector<uint32_t> members;
 
-struct Points {
-  std::span<const float> values, weights;
-  size_t width;
+  [[nodiscard]] size_t size() const { return members.size(); }
+  [[nodiscard]] Cell empty() const { return {rows, weights}; }
+  [[nodiscard]] std::span<const Vec3f> row(size_t i) const { return (*rows)[members[i]]; }
+  [[nodiscard]] Centres::Point point(size_t i) const {
+    return {row(i).data(), weights[members[i]]};
+  }
 
-  [[nodiscard]] std::span<const float> at(size_t i) const {
-    return values.subspan(i * width, width);
+  // Members lie far apart, where the processor cannot guess the next.
+  [[gnu::always_inline]] void prefetch_after(size_t i) const {
+    constexpr size_t kAhead = 8;
+    constexpr size_t kCacheLine = 64;
+    const size_t next = std::min(i + kAhead, size() - 1);
+    const std::string_view bytes = bytes_of(row(next));
+    for (size_t at = 0; at < bytes.size(); at += kCacheLine) __builtin_prefetch(&bytes[at]);
+    __builtin_prefetch(&bytes.back());
+    __builtin_prefetch(&weights[members[next]]);
   }
 };
 
-// Centres in groups, one component after another, so that a search runs in vector registers.
-class CentreSearch {
- public:
-  CentreSearch(std::span<const float> centres, size_t width) {
-    const size_t count = centres.size() / width;
-    Lanes far;
-    far.fill(std::numeric_limits<float>::infinity());
-    half_squares_.assign(divide_up(count, kLanes), far);
-    components_.resize(half_squares_.size() * width);
-    for (size_t c = 0; c < count; ++c) {
-      float square = 0;
-      for (size_t d = 0; d < width; ++d) {
-        const float value = centres[c * width + d];
-        components_[c / kLanes * width + d][c % kLanes] = value;
-        square += value * value;
-      }
-      half_squares_[c / kLanes][c % kLanes] = square / 2;
-    }
-  }
-
-  // The least |p - c|² has the least |c|²/2 - p · c.
-  [[nodiscard]] uint32_t nearest(std::span<const float> point) const {
-    float least = std::numeric_limits<float>::infinity();
-    size_t best = 0;
-    const Lanes* component = components_.data();
-    for (size_t group = 0; group < half_squares_.size(); ++group) {
-      Lanes cost = half_squares_[group];
-      for (const float value : point) {
-#pragma GCC unroll 32
-        for (size_t lane = 0; lane < kLanes; ++lane) cost[lane] -= value * (*component)[lane];
-        ++component;
-      }
-      for (size_t lane = 0; lane < kLanes; ++lane) {
-        if (cost[lane] < least) {
-          least = cost[lane];
-          best = group * kLanes + lane;
-        }
-      }
-    }
-    return best;
-  }
-
- private:
-  static constexpr size_t kLanes = 32;
-  using Lanes = std::array<float, kLanes>;
-
-  std::vector<Lanes> components_;
-  std::vector<Lanes> half_squares_;
+// Which of `count` clusters each member of a cell is in.
+struct Clusters {
+  size_t count;
+  std::vector<uint32_t> labels;
 };
 
-// The members nearest to each centre. Centres that have none are left out.
-std::vector<Members> assign(const Points& points, const Members& members,
-                            std::span<const float> centres) {
-  const CentreSearch search(centres, points.width);
-  std::vector<uint32_t> labels(members.size());
-  parallel_each(labels.size(),
-                [&](size_t i) { labels[i] = search.nearest(points.at(members[i])); });
-  std::vector<Members> cells(centres.size() / points.width);
-  for (size_t i = 0; i < labels.size(); ++i) cells[labels[i]].push_back(members[i]);
-  std::erase_if(cells, [](const Members& cell) { return cell.empty(); });
-  return cells;
-}
-
-std::vector<float> means_of(const Points& points, std::span<const Members> cells) {
-  std::vector<float> means;
-  std::vector<double> sum;
-  for (const Members& cell : cells) {
-    sum.assign(points.width, 0);
-    double total = 0;
-    for (const uint32_t i : cell) {
-      const double weight = points.weights[i];
-      for (size_t d = 0; d < sum.size(); ++d) sum[d] += weight * points.at(i)[d];
-      total += weight;
-    }
-    for (const double value : sum) means.push_back(static_cast<float>(value / total));
+// The weighted mean of each cluster. Those with no member are left out.
+Palette palette_of(const Cell& cell, Clusters clusters) {
+  const size_t width = cell.rows->width;
+  std::vector<Vec3d> sums(clusters.count * width);
+  std::vector<double> totals(clusters.count);
+  for (size_t i = 0; i < cell.size(); ++i) {
+    cell.prefetch_after(i);
+    const double weight = cell.point(i).weight;
+    Vec3d* sum = &sums[clusters.labels[i] * width];
+    for (const Vec3f& v : cell.row(i)) *sum++ += weight * v.as<double>();
+    totals[clusters.labels[i]] += weight;
   }
-  return means;
+  Palette palette{.labels = std::move(clusters.labels)};
+  std::vector<uint32_t> entry_of(clusters.count);
+  for (size_t c = 0; c < clusters.count; ++c) {
+    if (totals[c] == 0) continue;
+    entry_of[c] = palette.entries.size() / width;
+    for (const Vec3d& sum : std::span(&sums[c * width], width)) {
+      palette.entries.push_back((1 / totals[c] * sum).as<float>());
+    }
+  }
+  for (uint32_t& label : palette.labels) label = entry_of[label];
+  return palette;
 }
 
 // The weighted squared error of each member, were one entry to stand for them all.
-std::vector<double> errors_of(const Points& points, const Members& members) {
-  const std::vector<float> mean = means_of(points, std::span(&members, 1));
-  std::vector<double> errors(members.size());
-  for (size_t i = 0; i < members.size(); ++i) {
-    for (size_t d = 0; d < mean.size(); ++d) {
-      const double difference = static_cast<double>(points.at(members[i])[d]) - mean[d];
-      errors[i] += difference * difference;
+std::vector<double> errors_of(const Cell& cell) {
+  const std::vector<Vec3f> mean = palette_of(cell, {1, std::vector<uint32_t>(cell.size())}).entries;
+  std::vector<double> errors(cell.size());
+  for (size_t i = 0; i < cell.size(); ++i) {
+    cell.prefetch_after(i);
+    Vec3d squares{};
+    for (size_t k = 0; k < mean.size(); ++k) {
+      const Vec3d difference = cell.row(i)[k].as<double>() - mean[k].as<double>();
+      squares += difference * difference;
     }
-    errors[i] *= points.weights[members[i]];
+    errors[i] = cell.point(i).weight * (squares.x + squares.y + squares.z);
   }
   return errors;
 }
 
-// Starts from `count` different members, drawn in proportion to their errors.
-std::vector<Members> k_means(const Points& points, const Members& members, size_t count) {
-  const std::vector<double> errors = errors_of(points, members);
-  std::minstd_rand random(members.front() + 1);
-  std::vector<std::pair<double, uint32_t>> draws(members.size());
+// The members' places in the order of a draw without replacement, in proportion to their errors.
+std::vector<uint32_t> drawn_by_error(const Cell& cell) {
+  const std::vector<double> errors = errors_of(cell);
+  std::minstd_rand random(cell.members.front() + 1);
+  std::vector<std::pair<double, uint32_t>> draws(cell.size());
   for (size_t i = 0; i < draws.size(); ++i) {
     const double uniform = static_cast<double>(random()) / std::minstd_rand::modulus;
-    draws[i] = {errors[i] / std::log(uniform), members[i]};
+    draws[i] = {errors[i] / std::log(uniform), i};
   }
-  std::ranges::partial_sort(draws, draws.begin() + count);
-  std::vector<float> centres;
-  for (size_t c = 0; c < count; ++c) {
-    const std::span<const float> point = points.at(draws[c].second);
-    centres.insert(centres.end(), point.begin(), point.end());
-  }
-
-  Members sample;
-  const size_t step = divide_up(members.size(), count * kSamplesPerCell);
-  for (size_t i = 0; i < members.size(); i += step) sample.push_back(members[i]);
-  for (int iteration = 1; iteration < kIterations; ++iteration) {
-    centres = means_of(points, assign(points, sample, centres));
-  }
-  return assign(points, members, centres);
+  std::ranges::sort(draws);
+  return mapped(draws, [](const auto& draw) { return draw.second; });
 }
 
-// Gives each cell one entry, and the rest of `most` in proportion to its error.
-std::vector<size_t> share_out(const Points& points, std::span<const Members> cells, size_t most) {
+struct Fit {
+  Centres centres;
+  Clusters clusters;
+};
+
+// Hartigan's method: each member in turn goes to the cluster where it adds least to the error, and
+// the centres move at once. With few members to a cluster, two passes of that beat five of Lloyd's
+// method, in which a member's own pull on its centre keeps it where it is.
+Fit fit_centres(const Cell& cell, size_t most) {
+  const std::vector<uint32_t> order = drawn_by_error(cell);
+  std::vector<uint32_t> labels(cell.size(), Centres::kNone);
+  std::vector<Centres::Point> seeds;
+  std::unordered_set<std::string_view> seen;
+  for (size_t k = 0; k < order.size() && seeds.size() < most; ++k) {
+    if (!seen.insert(bytes_of(cell.row(order[k]))).second) continue;
+    labels[order[k]] = seeds.size();
+    seeds.push_back(cell.point(order[k]));
+  }
+  Centres centres(seeds, cell.rows->width);
+  std::vector<uint32_t> sizes(seeds.size(), 1);
+
+  for (int pass = 0; pass < kPasses; ++pass) {
+    for (size_t first = 0; first < order.size(); first += Centres::kBatch) {
+      const size_t count = std::min(Centres::kBatch, order.size() - first);
+      Centres::Batch batch;
+      for (size_t p = 0; p < batch.size(); ++p) {
+        const uint32_t i = order[first + std::min(p, count - 1)];
+        batch[p] = cell.point(i);
+        batch[p].cluster = labels[i];
+      }
+      const Centres::Choices choices = centres.cheapest(batch);
+      for (size_t p = 0; p < count; ++p) {
+        const uint32_t from = batch[p].cluster;
+        const uint32_t to = choices[p];
+        if (from != Centres::kNone) {
+          if (from == to || sizes[from] == 1 || !centres.gains(batch[p], to)) continue;
+          --sizes[from];
+        }
+        centres.move(batch[p], to);
+        labels[order[first + p]] = to;
+        ++sizes[to];
+      }
+    }
+  }
+  return {std::move(centres), {seeds.size(), std::move(labels)}};
+}
+
+// A fit takes one thread, so with many members to a centre it sees only a sample of them.
+Clusters k_means(const Cell& cell, size_t most) {
+  const size_t step = cell.size() / (most * kSamplesPerCentre);
+  if (step < 2) return fit_centres(cell, most).clusters;
+  Cell sample = cell.empty();
+  for (size_t i = 0; i < cell.size(); i += step) sample.members.push_back(cell.members[i]);
+  const Fit fit = fit_centres(sample, most);
+  std::vector<uint32_t> labels(cell.size());
+  parallel_each(divide_up(cell.size(), Centres::kBatch), [&](size_t b) {
+    const size_t first = b * Centres::kBatch;
+    const size_t count = std::min(Centres::kBatch, cell.size() - first);
+    Centres::Batch batch;
+    for (size_t p = 0; p < batch.size(); ++p) {
+      cell.prefetch_after(first + p);
+      batch[p] = {cell.row(first + std::min(p, count - 1)).data(), 0};
+    }
+    std::copy_n(fit.centres.cheapest(batch).begin(), count, &labels[first]);
+  });
+  return {fit.clusters.count, std::move(labels)};
+}
+
+// Gives each cell that has members one entry, and the rest of `most` in proportion to its error.
+std::vector<size_t> share_out(std::span<const Cell> cells, size_t most) {
   std::vector<double> errors(cells.size());
   parallel_each(cells.size(), [&](size_t c) {
-    const std::vector<double> each = errors_of(points, cells[c]);
+    const std::vector<double> each = errors_of(cells[c]);
     errors[c] = std::accumulate(each.begin(), each.end(), 0.0);
   });
-  std::vector<size_t> shares(cells.size(), 1);
-  const auto need = [&](size_t c) {
-    return shares[c] < cells[c].size() ? errors[c] / shares[c] : 0;
+  std::vector<size_t> shares(cells.size());
+  std::priority_queue<std::pair<double, size_t>> needs;
+  size_t given = 0;
+  const auto give = [&](size_t c) {
+    ++given;
+    ++shares[c];
+    if (shares[c] < cells[c].size() && errors[c] > 0) needs.emplace(errors[c] / shares[c], c);
   };
-  for (size_t given = cells.size(); given < most; ++given) {
-    size_t neediest = 0;
-    for (size_t c = 1; c < cells.size(); ++c) {
-      if (need(c) > need(neediest)) neediest = c;
-    }
-    if (need(neediest) == 0) break;
-    ++shares[neediest];
+  for (size_t c = 0; c < cells.size(); ++c) {
+    if (cells[c].size() > 0) give(c);
+  }
+  while (given < most && !needs.empty()) {
+    const size_t neediest = needs.top().second;
+    needs.pop();
+    give(neediest);
   }
   return shares;
 }
 
-std::vector<Members> cluster(const Points& points, const Members& members, size_t most,
-                             int splits) {
-  std::vector<Members> clusters;
-  if (members.size() <= most) {
-    for (const uint32_t member : members) clusters.push_back({member});
-    return clusters;
+Palette cluster(const Cell& cell, size_t most, int splits) {
+  if (cell.size() <= most) {
+    std::vector<uint32_t> labels(cell.size());
+    std::iota(labels.begin(), labels.end(), 0);
+    return palette_of(cell, {cell.size(), std::move(labels)});
   }
   if (most <= kMaxFlatCentres || splits == kMaxSplits) {
-    return k_means(points, members, std::min(most, kMaxFlatCentres));
+    return palette_of(cell, k_means(cell, std::min(most, kMaxFlatCentres)));
   }
-  const std::vector<Members> cells = k_means(points, members, static_cast<size_t>(std::sqrt(most)));
-  const std::vector<size_t> shares = share_out(points, cells, most);
-  std::vector<std::vector<Members>> parts(cells.size());
+  Clusters split = k_means(cell, static_cast<size_t>(std::sqrt(most)));
+  std::vector<Cell> cells(split.count, cell.empty());
+  for (size_t i = 0; i < cell.size(); ++i)
+    cells[split.labels[i]].members.push_back(cell.members[i]);
+  const std::vector<size_t> shares = share_out(cells, most);
+  std::vector<Palette> parts(cells.size());
   parallel_each(cells.size(),
-                [&](size_t c) { parts[c] = cluster(points, cells[c], shares[c], splits + 1); });
-  for (std::vector<Members>& part : parts) std::ranges::move(part, std::back_inserter(clusters));
-  return clusters;
+                [&](size_t c) { parts[c] = cluster(cells[c], shares[c], splits + 1); });
+
+  Palette whole{.labels = std::move(split.labels)};
+  std::vector<uint32_t> first_entries;
+  whole.entries.reserve(most * cell.rows->width);
+  for (const Palette& part : parts) {
+    first_entries.push_back(whole.entries.size() / cell.rows->width);
+    whole.entries.insert(whole.entries.end(), part.entries.begin(), part.entries.end());
+  }
+  std::vector<size_t> done(cells.size());
+  for (uint32_t& label : whole.labels) {
+    const uint32_t c = label;
+    label = first_entries[c] + parts[c].labels[done[c]++];
+  }
+  return whole;
 }
 
 }  // namespace
 
-Codebook::Codebook(std::vector<float> values, size_t most) {
-  std::ranges::sort(values);
-  // The best levels have a density of the cube root of the values', which gives the gap between two
-  // neighbouring values this share of them. No gap has a use for more than one level.
-  std::vector<float> shares(values.size());
-  size_t distinct = 1;
-  for (size_t i = 1; i < values.size(); ++i) {
-    const double gap = static_cast<double>(values[i]) - values[i - 1];
-    shares[i] = static_cast<float>(std::cbrt(gap * gap));
-    if (gap > 0) ++distinct;
-  }
-  double step = 0;
-  for (int pass = 0; distinct > most && pass < 16; ++pass) {
-    double total = 0;
-    for (const float share : shares) total += pass == 0 ? share : lesser<double>(share, step);
-    step = total / static_cast<double>(most - 1);
-  }
-
-  levels_.push_back(values.front());
-  double owed = 0;
-  for (size_t i = 1; values[i - 1] < values.back() && levels_.size() + 1 < most; ++i) {
-    owed += lesser<double>(shares[i], step);
-    if (owed < step || values[i] == levels_.back()) continue;
-    levels_.push_back(values[i]);
-    owed -= step;
-  }
-  if (levels_.back() < values.back()) levels_.push_back(values.back());
-  for (size_t i = 1; i < levels_.size(); ++i) {
-    midpoints_.push_back(std::midpoint(levels_[i - 1], levels_[i]));
-  }
-}
-
-uint8_t Codebook::nearest(float value) const {
-  return std::ranges::lower_bound(midpoints_, value) - midpoints_.begin();
-}
-
-Palette make_palette(std::span<const float> vectors, std::span<const float> weights, size_t most) {
-  const Points points{vectors, weights, vectors.size() / weights.size()};
-  Members all(weights.size());
-  std::iota(all.begin(), all.end(), 0);
-  const std::vector<Members> clusters = cluster(points, all, most, 0);
-  Palette palette{means_of(points, clusters), std::vector<uint32_t>(all.size())};
-  for (size_t entry = 0; entry < clusters.size(); ++entry) {
-    for (const uint32_t member : clusters[entry]) palette.labels[member] = entry;
-  }
-  return palette;
+Palette make_palette(const VectorRows& rows, std::span<const float> weights, size_t most) {
+  Cell all{&rows, weights, std::vector<uint32_t>(rows.count)};
+  std::iota(all.members.begin(), all.members.end(), 0);
+  return cluster(all, most, 0);
 }
 
 }  // namespace splat

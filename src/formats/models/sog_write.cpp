@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <webp/encode.h>
 
 #include <memory>
@@ -7,6 +8,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/parallel.h"
+#include "formats/models/codebook.h"
 #include "formats/models/compression.h"
 #include "formats/models/formats.h"
 #include "formats/models/notes.h"
@@ -28,18 +30,20 @@ constexpr size_t kMostEntries = 65536;
 constexpr size_t kPaletteLevels = 64;
 
 std::string encode_webp(const Photo& image) {
-  constexpr int kEffort = 3;
   WebPConfig config;
   WebPPicture picture;
   WebPMemoryWriter writer;
-  if (WebPConfigInit(&config) == 0 || WebPConfigLosslessPreset(&config, kEffort) == 0 ||
-      WebPPictureInit(&picture) == 0) {
+  if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0) {
     throw Error("libwebp is not the version that splat was built for");
   }
   WebPMemoryWriterInit(&writer);
   const std::unique_ptr<WebPPicture, void (*)(WebPPicture*)> pixels(&picture, WebPPictureFree);
   const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> output(
       &writer, WebPMemoryWriterClear);
+  config.lossless = 1;
+  // The least effort that still chooses whether to predict pixels, and tries a cache of colours.
+  config.method = 1;
+  config.quality = 26;
   config.exact = 1;  // Keeps the colour where alpha is 0.
   picture.use_argb = 1;
   picture.width = image.width;
@@ -63,20 +67,12 @@ std::string codebook_json(const Codebook& codebook) {
   return fmt::format(R"("codebook":[{}])", fmt::join(levels, ","));
 }
 
-// The numbers of `count` vectors for each splat, the first of which `first_of` gives.
-template <class FirstOf>
-std::vector<float> gather(const Splats& splats, size_t count, const FirstOf& first_of) {
-  std::vector<float> values(splats.size() * count * 3);
-  parallel_each(splats.size(), [&](size_t i) {
-    float* value = &values[i * count * 3];
-    for (const Vec3f& v : std::span(first_of(i), count)) {
-      for (const auto channel : kChannels) *value++ = v.*channel;
-    }
-  });
-  return values;
+// `count` of each splat's SH coefficients, from `first` on.
+VectorRows sh_rows(const Splats& splats, size_t first, size_t count) {
+  return {&splats.sh[first], splats.size(), count, sh_of(splats, 0).size()};
 }
 
-// How much an error in each splat's colour shows: more if it is opaque and broad. Breadth counts
+// How much an error in each splat shows: more if it is opaque and broad. Breadth counts
 // only so far, as the broadest splats are the distant ones.
 std::vector<float> prominence(const Splats& splats) {
   std::vector<float> log_areas(splats.size());
@@ -122,80 +118,96 @@ void check_positions(const ModelTarget& target, const Splats& splats) {
   }
 }
 
+// Positions on the scale in which they are stored.
+struct Squashed {
+  std::vector<Vec3f> means;
+  Bounds bounds;
+};
+
+Squashed squash_means(const Splats& splats) {
+  Squashed squashed{std::vector<Vec3f>(splats.size())};
+  parallel_each(splats.size(),
+                [&](size_t i) { squashed.means[i] = each_of(splats.means[i], sog::squash); });
+  for (const Vec3f& position : squashed.means) squashed.bounds.include(position);
+  return squashed;
+}
+
+// Much of the work cannot be divided, WebP's encoder above all. So whatever depends on all the
+// splats is fitted side by side, and at the end the images are made side by side.
 class Builder {
  public:
-  Builder(const Splats& splats, int version)
-      : splats_(splats), version_(version), order_(spatial_order(splats)) {}
+  Builder(const Splats& splats, int version) : splats_(splats), version_(version) {
+    const std::vector<float> weights = prominence(splats);
+    tbb::parallel_invoke(
+        [&] { fit_palette(weights); }, [&] { order_ = spatial_order(splats); },
+        [&] { squashed_ = squash_means(splats); },
+        [&] {
+          scales_ =
+              Codebook({splats.log_scales.data(), splats.size()}, weights, sog::kCodebookSize);
+        },
+        [&] { colours_ = Codebook(sh_rows(splats, 0, 1), weights, sog::kCodebookSize); });
+  }
 
   // Each adds a section's images, and gives its members in meta.json.
   std::string means() {
-    std::vector<Vec3f> squashed(splats_.size());
-    parallel_each(squashed.size(),
-                  [&](size_t i) { squashed[i] = each_of(splats_.means[i], sog::squash); });
-    Bounds bounds;
-    for (const Vec3f& position : squashed) bounds.include(position);
-    const auto byte_at = [&](int shift) {
-      return [&, shift](size_t i) {
-        const auto [r, g, b] = each_of(bounds.fraction(squashed[i]), [&](double t) {
-          return static_cast<uint8_t>(to_unorm(t, 16) >> shift);
-        });
+    const auto byte_at = [this](int shift) {
+      return [this, shift](size_t i) {
+        const auto [r, g, b] =
+            each_of(squashed_.bounds.fraction(squashed_.means[i]),
+                    [&](double t) { return static_cast<uint8_t>(to_unorm(t, 16) >> shift); });
         return Rgba8{r, g, b, 255};
       };
     };
-    const std::string low = add_sheet("means_l", byte_at(0));
-    const std::string high = add_sheet("means_u", byte_at(8));
-    return fmt::format(R"("mins":[{},{},{}],"maxs":[{},{},{}],"files":["{}","{}"])", bounds.low.x,
-                       bounds.low.y, bounds.low.z, bounds.high.x, bounds.high.y, bounds.high.z, low,
-                       high);
+    const std::string first = add_sheet("means_l", byte_at(0));
+    const std::string second = add_sheet("means_u", byte_at(8));
+    const auto& [low, high] = squashed_.bounds;
+    return fmt::format(R"("mins":[{},{},{}],"maxs":[{},{},{}],"files":["{}","{}"])", low.x, low.y,
+                       low.z, high.x, high.y, high.z, first, second);
   }
 
   std::string rotations() {
-    const auto pixel = [&](size_t i) { return sog::pack_rotation(splats_.rotations[i], version_); };
+    const auto pixel = [this](size_t i) {
+      return sog::pack_rotation(splats_.rotations[i], version_);
+    };
     return fmt::format(R"("files":["{}"])", add_sheet("quats", pixel));
   }
 
   std::string scales() {
-    const Codebook codebook(gather(splats_, 1, [&](size_t i) { return &splats_.log_scales[i]; }),
-                            sog::kCodebookSize);
-    const auto pixel = [&](size_t i) { return indices_of(codebook, splats_.log_scales[i]); };
-    return fmt::format(R"({},"files":["{}"])", codebook_json(codebook), add_sheet("scales", pixel));
+    const auto pixel = [this](size_t i) { return indices_of(scales_, splats_.log_scales[i]); };
+    return fmt::format(R"({},"files":["{}"])", codebook_json(scales_), add_sheet("scales", pixel));
   }
 
   std::string colours() {
-    const auto dc = [&](size_t i) { return sh_of(splats_, i).data(); };
-    const Codebook codebook(gather(splats_, 1, dc), sog::kCodebookSize);
-    const auto pixel = [&](size_t i) {
-      return indices_of(codebook, *dc(i), sog::pack_opacity(splats_.opacity_logits[i], version_));
+    const auto pixel = [this](size_t i) {
+      return indices_of(colours_, sh_of(splats_, i)[0],
+                        sog::pack_opacity(splats_.opacity_logits[i], version_));
     };
-    return fmt::format(R"({},"files":["{}"])", codebook_json(codebook), add_sheet("sh0", pixel));
+    return fmt::format(R"({},"files":["{}"])", codebook_json(colours_), add_sheet("sh0", pixel));
   }
 
   std::string higher_sh() {
-    const int entry_size = sh_count(splats_.sh_degree) - 1;
-    const Palette palette =
-        make_palette(gather(splats_, entry_size, [&](size_t i) { return &sh_of(splats_, i)[1]; }),
-                     prominence(splats_),
-                     clamped(splats_.size() / kSplatsPerEntry, kFewestEntries, kMostEntries));
-    const bool exact = splats_.size() <= kFewestEntries;
-    const Codebook codebook(palette.entries, exact ? sog::kCodebookSize : kPaletteLevels);
-    const int entries = static_cast<int>(palette.entries.size() / 3 / entry_size);
-    Photo centroids(sog::kEntriesPerRow * entry_size, divide_up(entries, sog::kEntriesPerRow),
-                    kBlank);
-    parallel_each(palette.entries.size() / 3, [&](size_t k) {
-      const float* rgb = &palette.entries[3 * k];
-      centroids.pixels[k] = indices_of(codebook, {rgb[0], rgb[1], rgb[2]});
+    const int entries = static_cast<int>(palette_.entries.size()) / entry_size();
+    const std::string first = add("shN_centroids", [this, entries] {
+      Photo image(sog::kEntriesPerRow * entry_size(), divide_up(entries, sog::kEntriesPerRow),
+                  kBlank);
+      parallel_each(palette_.entries.size(), [&](size_t k) {
+        image.pixels[k] = indices_of(palette_levels_, palette_.entries[k]);
+      });
+      return image;
     });
-    const std::string first = add("shN_centroids", std::move(centroids));
-    const std::string second = add_sheet("shN_labels", [&](size_t i) {
-      const uint32_t label = palette.labels[i];
+    const std::string second = add_sheet("shN_labels", [this](size_t i) {
+      const uint32_t label = palette_.labels[i];
       return Rgba8{static_cast<uint8_t>(label), static_cast<uint8_t>(label >> 8), 0, 255};
     });
     return fmt::format(R"("count":{},"bands":{},{},"files":["{}","{}"])", entries,
-                       splats_.sh_degree, codebook_json(codebook), first, second);
+                       splats_.sh_degree, codebook_json(palette_levels_), first, second);
   }
 
   std::string archive(const ModelTarget& target, std::string meta) {
-    parallel_each(images_.size(), [&](size_t k) { files_[k].bytes = encode_webp(images_[k]); });
+    // All are drawn first, or a thread that waits within one drawing might take up an encoding.
+    std::vector<Photo> images(drawings_.size());
+    parallel_each(images.size(), [&](size_t k) { images[k] = drawings_[k](); });
+    parallel_each(images.size(), [&](size_t k) { files_[k].bytes = encode_webp(images[k]); });
     size_t stored_bytes = 0;
     for (const ZipEntry& file : files_) stored_bytes += file.bytes.size();
     target.check_packing(splats_, stored_bytes);
@@ -204,24 +216,42 @@ class Builder {
   }
 
  private:
-  std::string add(const std::string& stem, Photo image) {
-    images_.push_back(std::move(image));
+  [[nodiscard]] int entry_size() const { return sh_count(splats_.sh_degree) - 1; }
+
+  void fit_palette(std::span<const float> weights) {
+    if (splats_.sh_degree == 0) return;
+    palette_ =
+        make_palette(sh_rows(splats_, 1, entry_size()), weights,
+                     clamped(splats_.size() / kSplatsPerEntry, kFewestEntries, kMostEntries));
+    const bool exact = splats_.size() <= kFewestEntries;
+    palette_levels_ = Codebook({palette_.entries.data(), palette_.entries.size()}, {},
+                               exact ? sog::kCodebookSize : kPaletteLevels);
+  }
+
+  std::string add(const std::string& stem, std::function<Photo()> draw) {
+    drawings_.push_back(std::move(draw));
     files_.push_back({stem + ".webp"});
     return files_.back().name;
   }
 
   // A nearly square image, with sides that are multiples of 4.
-  std::string add_sheet(const std::string& stem, const std::function<Rgba8(size_t)>& pixel_of) {
-    const int width = 4 * static_cast<int>(std::ceil(std::sqrt(order_.size()) / 4));
-    Photo image(width, 4 * static_cast<int>(divide_up<size_t>(order_.size(), 4 * width)), kBlank);
-    parallel_each(order_.size(), [&](size_t i) { image.pixels[i] = pixel_of(order_[i]); });
-    return add(stem, std::move(image));
+  template <class PixelOf>
+  std::string add_sheet(const std::string& stem, PixelOf pixel_of) {
+    return add(stem, [this, pixel_of] {
+      const int width = 4 * static_cast<int>(std::ceil(std::sqrt(order_.size()) / 4));
+      Photo image(width, 4 * static_cast<int>(divide_up<size_t>(order_.size(), 4 * width)), kBlank);
+      parallel_each(order_.size(), [&](size_t i) { image.pixels[i] = pixel_of(order_[i]); });
+      return image;
+    });
   }
 
   const Splats& splats_;
   int version_;
   std::vector<uint32_t> order_;
-  std::vector<Photo> images_;
+  Squashed squashed_;
+  Codebook scales_, colours_, palette_levels_;
+  Palette palette_;
+  std::vector<std::function<Photo()>> drawings_;
   std::vector<ZipEntry> files_;
 };
 
