@@ -229,7 +229,8 @@ Palette cluster(const Cell& cell, size_t most, int splits) {
   std::vector<size_t> done(cells.size());
   for (uint32_t& label : whole.labels) {
     const uint32_t c = label;
-    label = first_entries[c] + parts[c].labels[done[c]++];
+    // A part is missing if another task has thrown, and so cancelled the loop above.
+    label = first_entries[c] + parts[c].labels.at(done[c]++);
   }
   return whole;
 }

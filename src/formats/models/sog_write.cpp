@@ -14,6 +14,7 @@
 #include "formats/models/notes.h"
 #include "formats/models/palette.h"
 #include "formats/models/sog.h"
+#include "math/median.h"
 #include "model/edit.h"
 
 namespace splat {
@@ -41,9 +42,9 @@ std::string encode_webp(const Photo& image) {
   const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> output(
       &writer, WebPMemoryWriterClear);
   config.lossless = 1;
-  // The least effort that still chooses whether to predict pixels, and tries a cache of colours.
+  // Method 0 makes a file a fifth larger. More effort than this saves 1%, in nearly twice the time.
   config.method = 1;
-  config.quality = 26;
+  config.quality = 0;
   config.exact = 1;  // Keeps the colour where alpha is 0.
   picture.use_argb = 1;
   picture.width = image.width;
@@ -75,18 +76,20 @@ VectorRows sh_rows(const Splats& splats, size_t first, size_t count) {
 // How much an error in each splat shows: more if it is opaque and broad. Breadth counts
 // only so far, as the broadest splats are the distant ones.
 std::vector<float> prominence(const Splats& splats) {
-  std::vector<float> log_areas(splats.size());
-  parallel_each(splats.size(), [&](size_t i) {
+  constexpr size_t kMostSampled = 16384;
+  const auto log_area = [&](size_t i) {
     const auto [x, y, z] =
         each_of(splats.log_scales[i], [](float s) { return clamped(s, -40.F, 40.F); });
-    log_areas[i] = x + y + z - std::min({x, y, z});
-  });
-  std::vector<float> weights = log_areas;
-  std::ranges::nth_element(weights, weights.begin() + weights.size() / 2);
-  const float median = weights[weights.size() / 2];
+    return x + y + z - std::min({x, y, z});
+  };
+  std::vector<float> sample(std::min(splats.size(), kMostSampled));
+  for (size_t k = 0; k < sample.size(); ++k)
+    sample[k] = log_area(k * splats.size() / sample.size());
+  const auto median = static_cast<float>(median_of(sample));
+  std::vector<float> weights(splats.size());
   parallel_each(splats.size(), [&](size_t i) {
     weights[i] = (sigmoid(splats.opacity_logits[i]) + 1e-3F) *
-                 std::exp(0.75F * clamped(log_areas[i] - median, -4.0F, 4.0F));
+                 std::exp(0.75F * clamped(log_area(i) - median, -4.0F, 4.0F));
   });
   return weights;
 }
