@@ -31,6 +31,10 @@ constexpr size_t kMostEntries = 65536;
 constexpr size_t kPaletteLevels = 64;
 
 std::string encode_webp(const Photo& image) {
+  // A cache of colours saves 1 or 2% of a file, but the encoder, which has one thread, takes 60%
+  // longer. The export waits for its largest image.
+  constexpr float kQualityWithCache = 26;
+  constexpr size_t kMostCachedPixels = 600'000;
   WebPConfig config;
   WebPPicture picture;
   WebPMemoryWriter writer;
@@ -42,9 +46,8 @@ std::string encode_webp(const Photo& image) {
   const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> output(
       &writer, WebPMemoryWriterClear);
   config.lossless = 1;
-  // Method 0 makes a file a fifth larger. More effort than this saves 1%, in nearly twice the time.
-  config.method = 1;
-  config.quality = 0;
+  config.method = 1;  // 0 makes a file a fifth larger, and the higher ones gain next to nothing.
+  config.quality = image.pixels.size() <= kMostCachedPixels ? kQualityWithCache : 0;
   config.exact = 1;  // Keeps the colour where alpha is 0.
   picture.use_argb = 1;
   picture.width = image.width;
