@@ -78,25 +78,43 @@ Palette palette_of(const Cell& cell, Clusters clusters) {
   return palette;
 }
 
+std::vector<Vec3f> mean_of(const Cell& cell) {
+  return palette_of(cell, {1, std::vector<uint32_t>(cell.size())}).entries;
+}
+
 // The weighted squared error of each member, were one entry to stand for them all.
-std::vector<double> errors_of(const Cell& cell) {
-  const std::vector<Vec3f> mean = palette_of(cell, {1, std::vector<uint32_t>(cell.size())}).entries;
+std::vector<double> errors_of(const Cell& cell, std::span<const Vec3f> entry) {
+  constexpr size_t kGrain = 16384;
   std::vector<double> errors(cell.size());
-  for (size_t i = 0; i < cell.size(); ++i) {
+  parallel_each(cell.size(), kGrain, [&](size_t i) {
     cell.prefetch_after(i);
     Vec3d squares{};
-    for (size_t k = 0; k < mean.size(); ++k) {
-      const Vec3d difference = cell.row(i)[k].as<double>() - mean[k].as<double>();
+    for (size_t k = 0; k < entry.size(); ++k) {
+      const Vec3d difference = cell.row(i)[k].as<double>() - entry[k].as<double>();
       squares += difference * difference;
     }
     errors[i] = cell.point(i).weight * (squares.x + squares.y + squares.z);
-  }
+  });
   return errors;
+}
+
+// Every `step`th member, and those that such a sample must not miss, as each has as much error as
+// `step` others.
+Cell sample_of(const Cell& cell, size_t step) {
+  Cell sample = cell.empty();
+  for (size_t i = 0; i < cell.size(); i += step) sample.members.push_back(cell.members[i]);
+  const std::vector<double> errors = errors_of(cell, mean_of(sample));
+  const double large =
+      std::reduce(errors.begin(), errors.end()) / static_cast<double>(sample.size());
+  for (size_t i = 0; i < cell.size(); ++i) {
+    if (errors[i] > large && i % step != 0) sample.members.push_back(cell.members[i]);
+  }
+  return sample;
 }
 
 // The members' places in the order of a draw without replacement, in proportion to their errors.
 std::vector<uint32_t> drawn_by_error(const Cell& cell) {
-  const std::vector<double> errors = errors_of(cell);
+  const std::vector<double> errors = errors_of(cell, mean_of(cell));
   std::minstd_rand random(cell.members.front() + 1);
   std::vector<std::pair<double, uint32_t>> draws(cell.size());
   for (size_t i = 0; i < draws.size(); ++i) {
@@ -158,9 +176,7 @@ Fit fit_centres(const Cell& cell, size_t most) {
 Clusters k_means(const Cell& cell, size_t most) {
   const size_t step = cell.size() / (most * kSamplesPerCentre);
   if (step < 2) return fit_centres(cell, most).clusters;
-  Cell sample = cell.empty();
-  for (size_t i = 0; i < cell.size(); i += step) sample.members.push_back(cell.members[i]);
-  const Fit fit = fit_centres(sample, most);
+  const Fit fit = fit_centres(sample_of(cell, step), most);
   std::vector<uint32_t> labels(cell.size());
   parallel_each(divide_up(cell.size(), Centres::kBatch), [&](size_t b) {
     const size_t first = b * Centres::kBatch;
@@ -179,7 +195,7 @@ Clusters k_means(const Cell& cell, size_t most) {
 std::vector<size_t> share_out(std::span<const Cell> cells, size_t most) {
   std::vector<double> errors(cells.size());
   parallel_each(cells.size(), [&](size_t c) {
-    const std::vector<double> each = errors_of(cells[c]);
+    const std::vector<double> each = errors_of(cells[c], mean_of(cells[c]));
     errors[c] = std::accumulate(each.begin(), each.end(), 0.0);
   });
   std::vector<size_t> shares(cells.size());

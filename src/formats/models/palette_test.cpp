@@ -116,6 +116,17 @@ TEST(Palette, NeedsOneEntryForEqualVectors) {
   EXPECT_THAT(palette.entries, ElementsAre(Vec3f{2, 2, 2}));
 }
 
+TEST(Palette, FindsAFewRowsAmongManyEqualOnes) {
+  std::vector<Vec3f> vectors(200'000);
+  const std::vector<Vec3f> few = random_splats(40, 0).means;
+  std::ranges::copy(few, vectors.begin() + 1000);
+  const Palette palette =
+      make_palette(rows_of(vectors), std::vector<float>(vectors.size(), 1), 900);
+  for (size_t i = 0; i < vectors.size(); ++i) {
+    ASSERT_LT(largest_gap(palette.entries.at(palette.labels[i]), vectors[i]), 1e-6) << i;
+  }
+}
+
 TEST(Palette, KeepsHeavyRowsClosest) {
   const Splats splats = random_splats(8000, 2);
   const VectorRows rows{&splats.sh[1], splats.size(), 8, 9};
