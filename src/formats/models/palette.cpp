@@ -98,14 +98,15 @@ std::vector<double> errors_of(const Cell& cell, std::span<const Vec3f> entry) {
   return errors;
 }
 
-// Every `step`th member, and those that such a sample must not miss, as each has as much error as
-// `step` others.
+// Every `step`th member, and those that such a sample must not miss. Each of those has as much
+// error as many samples stand for; taking more of them would draw the centres away from the rest.
 Cell sample_of(const Cell& cell, size_t step) {
+  constexpr double kSamplesOutweighed = 16;
   Cell sample = cell.empty();
   for (size_t i = 0; i < cell.size(); i += step) sample.members.push_back(cell.members[i]);
   const std::vector<double> errors = errors_of(cell, mean_of(sample));
-  const double large =
-      std::reduce(errors.begin(), errors.end()) / static_cast<double>(sample.size());
+  const double total = std::accumulate(errors.begin(), errors.end(), 0.0);
+  const double large = kSamplesOutweighed * total / static_cast<double>(sample.size());
   for (size_t i = 0; i < cell.size(); ++i) {
     if (errors[i] > large && i % step != 0) sample.members.push_back(cell.members[i]);
   }

@@ -79,6 +79,7 @@ VectorRows sh_rows(const Splats& splats, size_t first, size_t count) {
 // How much an error in each splat shows: more if it is opaque and broad. Breadth counts
 // only so far, as the broadest splats are the distant ones.
 std::vector<float> prominence(const Splats& splats) {
+  constexpr float kAreaPower = 0.4F;
   constexpr size_t kMostSampled = 16384;
   const auto log_area = [&](size_t i) {
     const auto [x, y, z] =
@@ -92,7 +93,7 @@ std::vector<float> prominence(const Splats& splats) {
   std::vector<float> weights(splats.size());
   parallel_each(splats.size(), [&](size_t i) {
     weights[i] = (sigmoid(splats.opacity_logits[i]) + 1e-3F) *
-                 std::exp(0.75F * clamped(log_area(i) - median, -4.0F, 4.0F));
+                 std::exp(kAreaPower * clamped(log_area(i) - median, -4.0F, 4.0F));
   });
   return weights;
 }
