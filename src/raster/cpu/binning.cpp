@@ -15,6 +15,7 @@ namespace {
 // Each batch counts for every tile, so there are few.
 constexpr size_t kMostBatches = 64;
 constexpr size_t kLeastBatchSize = 2048;
+constexpr size_t kEntriesAhead = 8;  // Too many lists grow at once for the processor to foresee.
 
 // Both sorts are stable, and entries arrive in index order.
 void insertion_sort(std::span<Entry> list) {
@@ -26,36 +27,57 @@ void insertion_sort(std::span<Entry> list) {
   }
 }
 
-// By the bits in which the list's depths differ, in digits that suit its length.
+void sort_list(std::span<Entry> list);
+
+// By the leading bits in which the list's depths differ, as two digits that suit its length. That
+// leaves few ties, which are then sorted by the remaining bits.
 void radix_sort(std::span<Entry> list) {
-  constexpr int kMostDigitBits = 11;
+  constexpr int kMostDigitBits = 10;
   uint32_t nearest = list[0].depth;
   uint32_t farthest = nearest;
   for (const Entry& entry : list) {
     nearest = std::min(nearest, entry.depth);
     farthest = std::max(farthest, entry.depth);
   }
+  if (nearest == farthest) return;
   const auto width = [](size_t value) { return static_cast<int>(std::bit_width(value)); };
-  const int bits = width(farthest - nearest);
-  if (bits == 0) return;
-  const int digit_bits =
-      divide_up(bits, divide_up(bits, std::min(width(list.size()), kMostDigitBits)));
+  const int digit_bits = std::min(width(list.size()) / 2 + 4, kMostDigitBits);
   const uint32_t digits = 1U << digit_bits;
+  const int ignored = std::max(width(farthest - nearest) - 2 * digit_bits, 0);
+  const auto key = [=](const Entry& entry) { return (entry.depth - nearest) >> ignored; };
 
-  thread_local std::vector<Entry> spare;
-  if (spare.size() < list.size()) spare.resize(list.size());
-  std::span<Entry> from = list;
-  std::span<Entry> to(spare.data(), list.size());
-  std::array<uint32_t, 1U << kMostDigitBits> places;
-  for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [=](Entry entry) { return (entry.depth - nearest) >> shift & (digits - 1); };
-    std::fill_n(places.begin(), digits, 0);
-    for (const Entry& entry : from) ++places[digit(entry)];
-    std::exclusive_scan(places.begin(), places.begin() + digits, places.begin(), 0U);
-    for (const Entry& entry : from) to[places[digit(entry)]++] = entry;
-    std::swap(from, to);
+  std::array<uint32_t, 1U << kMostDigitBits> low;
+  std::array<uint32_t, 1U << kMostDigitBits> high;
+  std::fill_n(low.begin(), digits, 0);
+  std::fill_n(high.begin(), digits, 0);
+  for (const Entry& entry : list) {
+    const uint32_t both = key(entry);
+    ++low[both & (digits - 1)];
+    ++high[both >> digit_bits];
   }
-  if (from.data() != list.data()) std::ranges::copy(from, list.begin());
+  for (uint32_t digit = 0, lows = 0, highs = 0; digit < digits; ++digit) {
+    lows += std::exchange(low[digit], lows);
+    highs += std::exchange(high[digit], highs);
+  }
+  thread_local std::vector<Entry> room;
+  if (room.size() < list.size()) room.resize(list.size());
+  const std::span spare(room.data(), list.size());
+  for (const Entry& entry : list) spare[low[key(entry) & (digits - 1)]++] = entry;
+  for (const Entry& entry : spare) list[high[key(entry) >> digit_bits]++] = entry;
+
+  for (size_t i = 1; i < list.size(); ++i) {
+    if (list[i - 1].depth <= list[i].depth) continue;
+    const uint32_t tied = key(list[i]);
+    size_t first = i - 1;
+    while (first > 0 && key(list[first - 1]) == tied) --first;
+    while (i + 1 < list.size() && key(list[i + 1]) == tied) ++i;
+    sort_list(list.subspan(first, i + 1 - first));
+  }
+}
+
+void sort_list(std::span<Entry> list) {
+  constexpr size_t kLongestInsertion = 32;
+  (list.size() > kLongestInsertion ? radix_sort : insertion_sort)(list);
 }
 
 // Turns each batch's counts into places within the tiles' lists.
@@ -104,20 +126,22 @@ void bin(const Projection& view, TileTest test, Bins& bins, std::vector<uint32_t
     uint32_t pair = emitted.first_pair;
     for (size_t i = batch.begin; i < batch.end; ++i) first[i] += pair;
     for (size_t tile = 0; tile < tiles; ++tile) emitted.places[tile] += bins.offsets[tile];
-    for (size_t i = 0; i < emitted.count; ++i) {
-      bins.entries[emitted.places[emitted.tiles[i]]++] = {
-          std::bit_cast<uint32_t>(emitted.depths[i]), static_cast<uint32_t>(emitted.splats[i]),
-          pair++};
+    const std::span tile_of(emitted.tiles.data(), emitted.count);
+    uint32_t* places = emitted.places.data();
+    Entry* entries = bins.entries.data();
+    for (size_t i = 0; i < tile_of.size(); ++i) {
+      Entry* entry = &entries[places[tile_of[i]]++];
+      __builtin_prefetch(entry + kEntriesAhead, 1);
+      *entry = {std::bit_cast<uint32_t>(emitted.depths[i]),
+                static_cast<uint32_t>(emitted.splats[i]), pair++};
     }
   };
   run_batches(splats, scatter, batch_size);
 }
 
 void sort_lists(Bins& bins) {
-  constexpr size_t kLongestInsertion = 32;
   run_tasks(bins.tile_count(), [&](size_t tile) {
-    const std::span list(bins.entries.data() + bins.offsets[tile], bins.list(tile).size());
-    (list.size() > kLongestInsertion ? radix_sort : insertion_sort)(list);
+    sort_list({bins.entries.data() + bins.offsets[tile], bins.list(tile).size()});
   });
 }
 

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstring>
 #include <limits>
 #include <memory>
 #include <numbers>
+#include <optional>
+#include <utility>
 
 #include "math/ssim.h"
 

@@ -19,13 +19,13 @@ enum class Arithmetic : uint8_t { exact, fast };
 inline constexpr int kLineFloats = 16;
 
 // A projected splat. At offset (x, y) from its centre,
-// log2 alpha = peak - across · (x + shear · y)² - down · y².
+// log2 alpha = peak - (across · x)² - (down · (y - slope · x))².
 // With the square completed no terms cancel, however thin the splat.
 template <class T>
 struct alignas(kLineFloats * sizeof(float)) Spot {
   Vec2<T> centre;
-  T peak, across, shear, down;
-  T column_slope;  // Column x is strongest at y = column_slope · x.
+  T peak, across, down, slope;
+  T foot;          // The x at which it reaches furthest down.
   Vec3<T> colour;  // Finite and not negative; a NaN becomes 0.
   T depth;
   Vec2<T> reach;

@@ -5,36 +5,52 @@ namespace splat::cpu::HWY_NAMESPACE {
 // A stretch of a tile's list. Each block takes all its splats in turn, so that its pixels stay in
 // registers and no branch depends on a splat's size.
 struct Stretch {
-  static constexpr int kLength = 128;
+  static constexpr int kLength = 256;  // So that a byte can name one.
+  using Room = std::array<uint8_t, kLength + sizeof(uint64_t)>;
 
   int start = 0, count = 0;
-  std::array<Spot<float>, kLength> spots;  // Centres are from the tile's first pixel.
-  alignas(64) std::array<int32_t, kLength> reached;
+  Bells<kLength> bells;
+  alignas(64) std::array<int32_t, kLength> ends;  // The place in the list after each.
+  // For each block and each vector of splats, a bit for those that reach it.
+  std::array<std::array<uint16_t, kLength / kLanes>, kGridCells> reached;
 
-  void fetch(std::span<const Entry> list, int from, const Spot<float>* all, const Area& area) {
+  void fetch(std::span<const Entry> list, int from, const Spot<float>* spots, const Area& area) {
+    constexpr int kLookAhead = 32;
     start = from;
     count = std::min(kLength, static_cast<int>(list.size()) - start);
-    const Vec2<float> origin{area.left + 0.5F, area.top + 0.5F};
-    for (int i = 0; i < count; ++i) {
-      __builtin_prefetch(
-          &all[list[std::min<size_t>(start + i + kLookAhead, list.size() - 1)].splat]);
-      const Spot<float>& spot = all[list[start + i].splat];
-      spots[i] = spot;
-      spots[i].centre = {spot.centre.x - origin.x, spot.centre.y - origin.y};
-      reached[i] = cells_reached({spot, {origin.x, origin.y}}, kBlockSize);
+    const auto spot_at = [&](size_t place) {
+      return &spots[list[std::min(place, list.size() - 1)].splat];
+    };
+    for (int first = 0; first < count; first += kLanes) {
+      std::array<const Spot<float>*, kLanes> group;
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) {
+        __builtin_prefetch(spot_at(start + first + i + kLookAhead));
+        group[i] = spot_at(start + first + i);
+      }
+      const Outline outline =
+          bells.take(first, [&](int i) { return group[i]; }, centre_of_pixel(area.left, area.top));
+      hn::StoreU(hn::Add(lane_numbers(), hn::Set(kIntegers, start + first + 1)), kIntegers,
+                 &ends[first]);
+      const uint32_t listed = (1U << std::min(count - first, kLanes)) - 1;
+#pragma GCC unroll 4
+      for (int column = 0; column < kGridSize; ++column) {
+        const Rows span = outline.rows_in(column, kBlockSize);
+#pragma GCC unroll 4
+        for (int row = 0; row < kGridSize; ++row) {
+          reached[row * kGridSize + column][first / kLanes] =
+              bits_of(span.meet(row, kBlockSize)) & listed;
+        }
+      }
     }
-    std::fill(reached.begin() + count, reached.end(), 0);
   }
 
   // Lists those that reach the block, in `room`.
-  std::span<const int32_t> reaching(int block, std::array<int32_t, kLength>& room) const {
+  std::span<const uint8_t> reaching(int block, Room& room) const {
+    constexpr int kStep = std::min(kLanes, 8);
     size_t found = 0;
-    for (int i = 0; i < count; i += kLanes) {
-      const auto which =
-          hn::TestBit(hn::LoadU(kIntegers, &reached[i]), hn::Set(kIntegers, 1 << block));
-      hn::StoreU(hn::Compress(hn::Add(hn::Iota(kIntegers, 0), hn::Set(kIntegers, i)), which),
-                 kIntegers, &room[found]);
-      found += hn::CountTrue(kIntegers, which);
+    for (uint32_t first = 0; first < static_cast<uint32_t>(count); first += kStep) {
+      found += list_bits(reached[block][first / kLanes] >> first % kLanes, first, &room[found]);
     }
     return {room.data(), found};
   }
@@ -46,44 +62,104 @@ struct Blending {
   TileValues<float> unstopped;
 };
 
-// Blends those splats into the pixels from `at` on, and marks their block in each that colours one.
-// Says whether any pixel is still open.
-template <Arithmetic kArithmetic>
-bool blend_vector(const Stretch& stretch, std::span<const int32_t> chosen, size_t at,
-                  Blending& pixels, TileEnd& end, uint16_t* blocks) {
-  Vec3<Lanes> colour = pixels.colours.at(at);
-  Lanes unstopped = load(&pixels.unstopped[at]);
+// A few splats that reach a block, and their alphas there.
+struct Layers {
+  static constexpr size_t kMost = 16;
+
+  std::span<const uint8_t> chosen;
+  std::array<Block, kMost> alphas;
+
+  // Loops of their own, since the whole would be too long a chain for a processor to overlap with
+  // the next, and would not fit its registers.
+  template <Arithmetic kArithmetic>
+  void find_alphas(const Stretch& stretch, int block) {
+    BlockPlaces places;
+    places.set(block);
+    const std::span<const uint8_t> some = chosen;
+    for (size_t k = 0; k < some.size(); ++k) alphas[k] = stretch.bells.exponents(some[k], places);
+    for (size_t k = 0; k < some.size(); ++k) {
+#pragma GCC unroll 16
+      for (Lanes& alpha : alphas[k]) alpha = min(alpha_of<kArithmetic>(alpha), kCap);
+    }
+  }
+};
+
+// Finds where the pixels from `at` on stop, and what they then let through.
+inline void find_stops(const Stretch& stretch, const Layers& layers, int at, Lanes unstopped,
+                       TileEnd& end) {
   Lanes transmittance = load(&end.transmittance[at]);
   auto stop = hn::LoadU(kIntegers, &end.stop[at]);
-  const size_t block = at / kBlockPixels;
-  // Exponents are found two splats ahead and alphas one, which keeps each chain short.
-  const auto exponent_of = [&](size_t k) HWY_ATTR {
-    return exponent_at(at, {stretch.spots[chosen[std::min(k, chosen.size() - 1)]], {0, 0}});
-  };
-  Lanes next = min(alpha_of<kArithmetic>(exponent_of(0)), kCap);
-  Lanes later = exponent_of(1);
-  for (size_t k = 0; k < chosen.size(); ++k) {
-    const int32_t i = chosen[k];
-    const Spot<float>& spot = stretch.spots[i];
-    const Lanes alpha = next;
-    next = min(alpha_of<kArithmetic>(later), kCap);
-    later = exponent_of(k + 2);
-    const Lanes before = unstopped;
-    unstopped = neg_mul_add(alpha, before, before);
+  for (size_t k = 0; k < layers.chosen.size(); ++k) {
+    unstopped = neg_mul_add(layers.alphas[k][at % kBlockPixels / kLanes], unstopped, unstopped);
     const Which open = unstopped > kMinTransmittance;
-    if (!any(open)) break;
-    const Lanes weight = zero_unless(open, alpha * before);
-    colour += weight * spot.colour.as<Lanes>();
     transmittance = pick(open, unstopped, transmittance);
     stop = hn::IfThenElse(hn::RebindMask(kIntegers, open),
-                          hn::Set(kIntegers, stretch.start + i + 1), stop);
-    blocks[stretch.start + i] |= static_cast<uint32_t>(any(weight > 0)) << block;
+                          hn::Set(kIntegers, stretch.ends[layers.chosen[k]]), stop);
   }
-  pixels.colours.set(at, colour);
-  store(unstopped, &pixels.unstopped[at]);
   store(transmittance, &end.transmittance[at]);
   hn::StoreU(stop, kIntegers, &end.stop[at]);
-  return any(unstopped > kMinTransmittance);
+}
+
+// Blends them into the block, and marks it in each that colours a pixel. Says whether any pixel is
+// still open.
+inline bool blend_layers(const Stretch& stretch, const Layers& layers, int block, Blending& pixels,
+                         TileEnd& end, uint16_t* blocks) {
+  const int first = block * kBlockPixels;
+  const std::span<const uint8_t> chosen = layers.chosen;
+  std::array<Vec3<Lanes>, kBlockVectors> colours;
+  Block unstopped;
+#pragma GCC unroll 16
+  for (int v = 0; v < kBlockVectors; ++v) {
+    colours[v] = pixels.colours.at(first + v * kLanes);
+    unstopped[v] = load(&pixels.unstopped[first + v * kLanes]);
+  }
+  for (size_t k = 0; k < chosen.size(); ++k) {
+    const size_t i = chosen[k];
+    Lanes painted;
+#pragma GCC unroll 16
+    for (int v = 0; v < kBlockVectors; ++v) {
+      const Lanes before = unstopped[v];
+      unstopped[v] = neg_mul_add(layers.alphas[k][v], before, before);
+      const Lanes weight =
+          zero_unless(unstopped[v] > kMinTransmittance, layers.alphas[k][v] * before);
+      colours[v] += weight * stretch.bells.colour(i);
+      painted = v == 0 ? weight : painted + weight;
+    }
+    blocks[i] |= static_cast<uint32_t>(any(painted > 0)) << block;
+  }
+  bool stays_open = false;
+#pragma GCC unroll 16
+  for (int v = 0; v < kBlockVectors; ++v) {
+    const int at = first + v * kLanes;
+    const Lanes before = load(&pixels.unstopped[at]);
+    const Which open = unstopped[v] > kMinTransmittance;
+    pixels.colours.set(at, colours[v]);
+    store(unstopped[v], &pixels.unstopped[at]);
+    stays_open |= any(open);
+    if (bits_of(open) != bits_of(before > kMinTransmittance)) {
+      find_stops(stretch, layers, at, before, end);
+      continue;
+    }
+    store(pick(open, unstopped[v], load(&end.transmittance[at])), &end.transmittance[at]);
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(kIntegers, open),
+                              hn::Set(kIntegers, stretch.ends[chosen.back()]),
+                              hn::LoadU(kIntegers, &end.stop[at])),
+               kIntegers, &end.stop[at]);
+  }
+  return stays_open;
+}
+
+// The same for any number of splats.
+template <Arithmetic kArithmetic>
+bool blend_block(const Stretch& stretch, std::span<const uint8_t> chosen, int block,
+                 Blending& pixels, TileEnd& end, uint16_t* blocks) {
+  Layers layers;
+  for (size_t done = 0; done < chosen.size(); done += Layers::kMost) {
+    layers.chosen = chosen.subspan(done, std::min(Layers::kMost, chosen.size() - done));
+    layers.find_alphas<kArithmetic>(stretch, block);
+    if (!blend_layers(stretch, layers, block, pixels, end, blocks)) return false;
+  }
+  return true;
 }
 
 template <Arithmetic kArithmetic>
@@ -95,18 +171,13 @@ void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& e
   uint32_t open =
       first_cells(divide_up(area.width, kBlockSize), divide_up(area.height, kBlockSize));
   Stretch stretch;
-  std::array<int32_t, Stretch::kLength> room;
+  Stretch::Room room;
   int used = 0;
   for (; used < count && open != 0; used += stretch.count) {
     stretch.fetch(list, used, tile.view.spots.data(), area);
     for (const int block : SetBits{open}) {
-      const std::span<const int32_t> chosen = stretch.reaching(block, room);
-      if (chosen.empty()) continue;
-      bool stays_open = false;
-      for (int i = 0; i < kBlockPixels; i += kLanes) {
-        stays_open |= blend_vector<kArithmetic>(stretch, chosen, block * kBlockPixels + i, pixels,
-                                                end, blocks);
-      }
+      const bool stays_open = blend_block<kArithmetic>(stretch, stretch.reaching(block, room),
+                                                       block, pixels, end, blocks + used);
       open &= ~(static_cast<uint32_t>(!stays_open) << block);
     }
   }
@@ -117,6 +188,13 @@ void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& e
 HWY_FLATTEN inline void blend_tile(const Tile& tile, Frame& frame) {
   const Area area = square_of(frame.image, kTileSize, tile.index);
   TileEnd& end = frame.ends[tile.index];
+  if (tile.bins.list(tile.index).empty()) {
+    end.used_entries = 0;
+    for (int y = area.top; y < area.top + area.height; ++y) {
+      std::fill_n(&frame.image.at(area.left, y), area.width, frame.background);
+    }
+    return;
+  }
   Blending blending{};
   end.stop = {};
   for (int at = 0; at < kTilePixels; at += kLanes) {

@@ -44,45 +44,57 @@ inline Vec2<Lanes> centre_of_pixel(int x, int y) {
   return {static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F};
 }
 
-// The shape of a splat in each lane, or of one in all, placed from `origin`.
-struct Bell {
-  Lanes x, y, peak, across, shear, down, column_slope;
+// The rows that a splat reaches within some columns. If there are none, both ends are NaN.
+struct Rows {
+  Lanes top, bottom;
+
+  // Whether they meet that row of a grid of squares.
+  [[nodiscard]] Which meet(const Lanes& cell_y, float pitch) const {
+    return all_of(bottom >= cell_y * pitch, cell_y * pitch + (pitch - 1) >= top);
+  }
+};
+
+// Where alpha reaches kMinAlpha, for a splat in each lane or for one in all, placed from `origin`.
+struct Outline {
+  static constexpr float kSlack =
+      1e-3F;  // Leaves the decision at the rim to each pixel's own test.
+
+  Lanes x, y, room, across, thickness, slope, foot;
 
   template <class T>
-  Bell(const Spot<T>& spot, const Vec2<Lanes>& origin)
+  Outline(const Spot<T>& spot, const Vec2<Lanes>& origin)
       : x(spot.centre.x - origin.x),
         y(spot.centre.y - origin.y),
-        peak(spot.peak),
+        room(spot.peak - (kLog2MinAlpha - kSlack)),
         across(spot.across),
-        shear(spot.shear),
-        down(spot.down),
-        column_slope(spot.column_slope) {}
+        thickness(1 / spot.down),
+        slope(spot.slope),
+        foot(spot.foot) {}
 
-  // Forward and backward must agree on this to the bit.
-  [[nodiscard]] Lanes log2_alpha(const Lanes& dx, const Lanes& dy) const {
-    const Lanes aside = mul_add(shear, dy, dx);
-    return neg_mul_add(across * aside, aside, neg_mul_add(down * dy, dy, peak));
+  // In that column of a grid of squares. An ellipse reaches furthest down as near to its foot as
+  // the column allows, and likewise up.
+  [[nodiscard]] Rows rows_in(const Lanes& cell_x, float pitch) const {
+    const Lanes left = cell_x * pitch - x;
+    const Lanes right = left + (pitch - 1);
+    const Lanes upper = clamped(-foot, left, right);
+    const Lanes lower = clamped(foot, left, right);
+    return {y + slope * upper - half_height(upper), y + slope * lower + half_height(lower)};
   }
 
-  // Whether alpha reaches kMinAlpha in that cell of a grid of squares. As `least_exponent`, it
-  // looks along the nearest column and the nearest row.
-  [[nodiscard]] Which reaches(const Lanes& cell_x, const Lanes& cell_y, float pitch) const {
-    constexpr float kSlack = 1e-3F;  // Leaves the decision at the rim to each pixel's own test.
-    const Vec2<Lanes> low{cell_x * pitch - x, cell_y * pitch - y};
-    const Vec2<Lanes> high{low.x + (pitch - 1), low.y + (pitch - 1)};
-    const Lanes column = clamped(0, low.x, high.x);
-    const Lanes row = clamped(0, low.y, high.y);
-    return max(log2_alpha(column, clamped(column_slope * column, low.y, high.y)),
-               log2_alpha(clamped(-(shear * row), low.x, high.x), row)) >= kLog2MinAlpha - kSlack;
+ private:
+  [[nodiscard]] Lanes half_height(const Lanes& dx) const {
+    return thickness * sqrt(neg_mul_add(across * dx, across * dx, room));
   }
 };
 
 // Of one splat, a cell to a lane.
-inline uint32_t cells_reached(const Bell& bell, float pitch) {
+inline uint32_t tiles_reached(const Outline& outline) {
   uint32_t cells = 0;
 #pragma GCC unroll 4
   for (int i = 0; i < kGridCells; i += kLanes) {
-    cells |= bits_of(bell.reaches(load(&kColumns[i]), load(&kRows[i]), pitch)) << i;
+    cells |=
+        bits_of(outline.rows_in(load(&kColumns[i]), kTileSize).meet(load(&kRows[i]), kTileSize))
+        << i;
   }
   return cells;
 }
@@ -109,12 +121,14 @@ struct Boxes {
     store_whole(height, rows.data());
     if (test == TileTest::box) return;
 
-    const Bell bell(spot, {x * kTileSize + 0.5F, y * kTileSize + 0.5F});
+    const Outline outline(spot, {x * kTileSize + 0.5F, y * kTileSize + 0.5F});
     Lanes cells = 0;
-    for (int row = 0; row < kGridSize && any(height > row); ++row) {
-      for (int column = 0; column < kGridSize && any(width > column); ++column) {
-        cells +=
-            zero_unless(bell.reaches(column, row, kTileSize), 1U << (row * kGridSize + column));
+#pragma GCC unroll 4
+    for (int column = 0; column < kGridSize; ++column) {
+      const Rows span = outline.rows_in(column, kTileSize);
+#pragma GCC unroll 4
+      for (int row = 0; row < kGridSize; ++row) {
+        cells += zero_unless(span.meet(row, kTileSize), 1U << (row * kGridSize + column));
       }
     }
     store_whole(cells, reached.data());
@@ -138,10 +152,9 @@ inline size_t emit_splat(const Projection& view, TileTest test, const Boxes& box
       const int y = boxes.top[i] + row;
       uint32_t cells = first_cells(boxes.columns[i] - column, boxes.rows[i] - row);
       if (test == TileTest::exact) {
-        cells &=
-            row + column == 0
-                ? boxes.reached[i]
-                : cells_reached({spot, centre_of_pixel(x * kTileSize, y * kTileSize)}, kTileSize);
+        cells &= row + column == 0
+                     ? boxes.reached[i]
+                     : tiles_reached({spot, centre_of_pixel(x * kTileSize, y * kTileSize)});
       }
       if (count + kGridCells > emitted.tiles.size()) make_room(emitted);
       list_tiles(cells, y * view.tiles_across() + x, view.tiles_across(), &emitted.tiles[count]);

@@ -28,7 +28,11 @@ struct Lanes {
   // Not trivial, so that a call that is not inlined passes it in memory. Functions of different
   // instruction sets disagree about vector registers.
   Lanes(const Lanes& other) : raw(other.raw) {}  // NOLINT(modernize-use-equals-default)
-  Lanes& operator=(const Lanes&) = default;
+  // Nor is this, which GCC would otherwise do in pieces.
+  Lanes& operator=(const Lanes& other) {  // NOLINT(modernize-use-equals-default)
+    raw = other.raw;
+    return *this;
+  }
 };
 
 inline Lanes operator+(const Lanes& a, const Lanes& b) { return hn::Add(a.raw, b.raw); }
@@ -51,7 +55,16 @@ Which all_of(Which first, Others... others) {
   return first;
 }
 inline bool any(Which which) { return !hn::AllFalse(kFloats, which); }
-inline Which first_lanes(int count) { return hn::FirstN(kFloats, count); }
+
+// 0, 1, 2 and so on. Highway's Iota, and so its FirstN, would write them one by one at each call.
+inline hn::Vec<Integers> lane_numbers() {
+  alignas(64) static constexpr std::array<int32_t, kLineFloats> kNumbers{
+      0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return hn::Load(kIntegers, kNumbers.data());
+}
+inline Which first_lanes(int count) {
+  return hn::RebindMask(kFloats, hn::Lt(lane_numbers(), hn::Set(kIntegers, count)));
+}
 
 // Lane i is bit i.
 inline uint32_t bits_of(Which which) {
@@ -73,6 +86,23 @@ struct SetBits {
   void operator++() { bits &= bits - 1; }
   bool operator!=(SetBits other) const { return bits != other.bits; }
 };
+
+// Writes `first` plus the place of each set bit, and then anything up to eight bytes. Gives their
+// count. Highway's Compress would copy its table at each call.
+inline int list_bits(uint8_t bits, uint8_t first, uint8_t* to) {
+  static constexpr auto kPlacesOfBits = [] {
+    std::array<uint64_t, 256> table{};
+    for (uint32_t byte = 0; byte < table.size(); ++byte) {
+      for (int bit = 7; bit >= 0; --bit) {
+        if ((byte >> bit & 1U) != 0) table[byte] = table[byte] << 8 | bit;
+      }
+    }
+    return table;
+  }();
+  const uint64_t places = kPlacesOfBits[bits] + first * 0x0101010101010101U;
+  std::memcpy(to, &places, sizeof(places));
+  return std::popcount(bits);
+}
 
 inline Lanes pick(Which which, const Lanes& yes, const Lanes& no) {
   return hn::IfThenElse(which, yes.raw, no.raw);
@@ -168,12 +198,16 @@ inline void store_triples(const Vec3<Lanes>& a, float* to) {
 
 // As `composite`, for a vector's worth of pixels.
 inline Vec3<Lanes> composite_pixels(const Rgba8* pixels, Vec3f background) {
-  std::array<int32_t, kLanes> words;
-  std::memcpy(words.data(), pixels, sizeof(words));
+#if HWY_TARGET == HWY_SCALAR
+  const auto words = hn::Set(kIntegers, std::bit_cast<int32_t>(*pixels));
+#else
+  const auto words = hn::BitCast(kIntegers, hn::LoadU(hn::Repartition<uint8_t, Floats>(),
+                                                      reinterpret_cast<const uint8_t*>(pixels)));
+#endif
   std::array<Lanes, 4> bytes;
 #pragma GCC unroll 4
   for (int i = 0; i < 4; ++i) {
-    const auto shifted = hn::ShiftRightSame(hn::LoadU(kIntegers, words.data()), 8 * i);
+    const auto shifted = hn::ShiftRightSame(words, 8 * i);
     bytes[i] = hn::ConvertTo(kFloats, hn::And(shifted, hn::Set(kIntegers, 255)));
   }
   const Lanes alpha = bytes[3] * (1.0F / 255);

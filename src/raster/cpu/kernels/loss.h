@@ -19,37 +19,94 @@ struct alignas(64) PatchMemory {
   std::array<Strip, 4> strips;
 };
 
-// Fills the render and the target, with zeros outside the image, and says whether they differ.
-inline bool read_patch(const LossInput& input, const Area& area, int margin, PatchMemory& memory) {
-  const int left = std::max(area.left - margin, 0);
-  const int width = std::min(area.left + area.width + margin, input.render.width) - left;
-  const int begin = 3 * (left - (area.left - margin));
-  const int end = 3 * (area.width + 2 * margin);
-  bool differ = false;
-  for (int row = 0; row < area.height + 2 * margin; ++row) {
-    const int y = area.top - margin + row;
-    float* render = memory.render[row].data();
-    float* target = memory.target[row].data();
-    const int pixels = y >= 0 && y < input.render.height ? width : 0;
-    for (int x = 0; x < pixels; x += kLanes) {
-      const Rgba8* photo = &input.photo.at(left + x, y);
-      std::array<Rgba8, kLanes> padded{};
-      if (left + x + kLanes > input.photo.width) {
-        std::copy_n(photo, pixels - x, padded.begin());
-        photo = padded.data();
+// Writes the photo over its background, from that pixel on, and then anything up to a whole vector
+// of pixels.
+inline void composite_row(const LossInput& input, int left, int y, int width, float* to) {
+  const Vec3f background = input.background;
+  const Rgba8* photo = &input.photo.at(left, y);
+  int x = 0;
+  for (; x + kLanes <= width; x += kLanes) {
+    store_triples(composite_pixels(photo + x, background), to + 3 * x);
+  }
+  if (x == width) return;
+  std::array<Rgba8, kLanes> padded;
+  photo += x;
+  if (left + x + kLanes > input.photo.width) {
+    padded = {};
+    std::copy_n(photo, width - x, padded.begin());
+    photo = padded.data();
+  }
+  store_triples(composite_pixels(photo, background), to + 3 * x);
+}
+
+inline Area grown(const Area& area, int margin) {
+  return {area.left - margin, area.top - margin, area.width + 2 * margin, area.height + 2 * margin};
+}
+
+// Its width or height is not positive if there is none.
+inline Area overlap(const Area& a, const Area& b) {
+  const int left = std::max(a.left, b.left);
+  const int top = std::max(a.top, b.top);
+  return {left, top, std::min(a.left + a.width, b.left + b.width) - left,
+          std::min(a.top + a.height, b.top + b.height) - top};
+}
+
+inline Area within_image(const Area& area, const Image& image) {
+  return overlap(area, {0, 0, image.width, image.height});
+}
+
+// Whether the render and the photo differ anywhere in an area of the image.
+HWY_NOINLINE HWY_FLATTEN inline bool differ(const LossInput& input, const Area& area) {
+  alignas(64) PatchRow target;
+  const int end = 3 * area.width;
+  for (int y = area.top; y < area.top + area.height; ++y) {
+    composite_row(input, area.left, y, area.width, target.data());
+    const float* render = floats(&input.render.at(area.left, y));
+    for (int x = 0; x < end; x += kLanes) {
+      if (load_first(end - x, render + x) != zero_unless(first_lanes(end - x), load(&target[x]))) {
+        return true;
       }
-      store_triples(composite_pixels(photo, input.background), target + begin + 3 * x);
-    }
-    if (pixels > 0) std::memcpy(render + begin, &input.render.at(left, y), pixels * sizeof(Vec3f));
-    for (float* values : {render, target}) {
-      std::fill(values, values + begin, 0.0F);
-      std::fill(values + begin + 3 * pixels, values + end, 0.0F);
-    }
-    for (int x = 0; x < end && !differ; x += kLanes) {
-      differ = load_first(end - x, render + x) != load_first(end - x, target + x);
     }
   }
-  return differ;
+  return false;
+}
+
+// The part of the patch that has a difference within `margin`, or somewhat more. The rest has no
+// loss and no gradient.
+inline std::optional<Area> part_to_learn(const LossInput& input, const Area& patch, int margin) {
+  constexpr int kColumnsAtOnce = 8;
+  Area box = within_image(grown(patch, margin), input.render);
+  for (; !differ(input, {box.left, box.top, box.width, 1}); ++box.top) {
+    if (--box.height == 0) return std::nullopt;
+  }
+  while (!differ(input, {box.left, box.top + box.height - 1, box.width, 1})) --box.height;
+  const auto is_plain = [&](int left) HWY_ATTR {
+    return box.width > kColumnsAtOnce &&
+           !differ(input, {left, box.top, kColumnsAtOnce, box.height});
+  };
+  for (; is_plain(box.left); box.left += kColumnsAtOnce) box.width -= kColumnsAtOnce;
+  while (is_plain(box.left + box.width - kColumnsAtOnce)) box.width -= kColumnsAtOnce;
+  return overlap(grown(box, margin), patch);
+}
+
+// Fills the render and the target, with zeros outside the image.
+inline void read_patch(const LossInput& input, const Area& area, PatchMemory& memory) {
+  const Area inside = within_image(area, input.render);
+  const int begin = 3 * (inside.left - area.left);
+  for (int row = 0; row < area.height; ++row) {
+    const int y = area.top + row;
+    float* render = memory.render[row].data();
+    float* target = memory.target[row].data();
+    const int pixels = y >= 0 && y < input.render.height ? inside.width : 0;
+    if (pixels > 0) {
+      composite_row(input, inside.left, y, pixels, target + begin);
+      std::memcpy(render + begin, &input.render.at(inside.left, y), pixels * sizeof(Vec3f));
+    }
+    for (float* values : {render, target}) {
+      std::fill(values, values + begin, 0.0F);
+      std::fill(values + begin + 3 * pixels, values + 3 * area.width, 0.0F);
+    }
+  }
 }
 
 template <int kWindow>
@@ -94,8 +151,7 @@ class Blur {
 
 // The lanes from `x` on that are channels of the pixels from `begin` to `end`.
 inline Which within(int x, int begin, int end) {
-  const Lanes place = Lanes(hn::Iota(kFloats, 0)) + x;
-  return all_of(place >= 3 * begin, 3 * end > place);
+  return hn::AndNot(first_lanes(3 * begin - x), first_lanes(3 * end - x));
 }
 
 // Fills the slopes, and gives the sum of 1 - SSIM over the patch itself.
@@ -108,8 +164,7 @@ double find_slopes(const Image& image, const Area& area, PatchMemory& memory) {
   const auto squares = [&](int y, int x) { return a(y, x) * a(y, x) + b(y, x) * b(y, x); };
   const auto product = [&](int y, int x) { return a(y, x) * b(y, x); };
   std::array<Strip, 4>& strips = memory.strips;
-  const Area wider{area.left - kRadius, area.top - kRadius, area.width + 2 * kRadius,
-                   area.height + 2 * kRadius};
+  const Area wider = grown(area, kRadius);
   const int read_width = 3 * (wider.width + 2 * kRadius);
   Lanes dissimilarity = 0;
   for (int y = 0; y < wider.height; ++y) {
@@ -177,16 +232,19 @@ LossSums windowed_loss(const LossInput& input, const Area& area, PatchMemory& me
   return {total_of(l1), total_of(l2), dissimilarity};
 }
 
-HWY_FLATTEN inline LossSums patch_loss(const LossInput& input, const Area& area, Image& gradient) {
+HWY_FLATTEN inline LossSums patch_loss(const LossInput& input, const Area& patch, Image& gradient) {
   thread_local std::unique_ptr<PatchMemory> memory;
   if (!memory) memory = std::make_unique<PatchMemory>();
   const int window = input.loss.ssim == 0 ? 1 : input.loss.window;
-  if (!read_patch(input, area, window - 1, *memory)) {
-    for (int y = 0; y < area.height; ++y) {
-      std::fill_n(floats(&gradient.at(area.left, area.top + y)), 3 * area.width, 0.0F);
+  const std::optional<Area> part = part_to_learn(input, patch, window - 1);
+  if (!part || part->width < patch.width || part->height < patch.height) {
+    for (int y = 0; y < patch.height; ++y) {
+      std::fill_n(floats(&gradient.at(patch.left, patch.top + y)), 3 * patch.width, 0.0F);
     }
-    return {};
   }
+  if (!part) return {};
+  const Area& area = *part;
+  read_patch(input, grown(area, window - 1), *memory);
   if (window == 1) return windowed_loss<1>(input, area, *memory, gradient);
   if (window == 7) return windowed_loss<7>(input, area, *memory, gradient);
   return windowed_loss<kMaxSsimWindow>(input, area, *memory, gradient);

@@ -13,16 +13,16 @@ inline Which project_lanes(const Geometry<Lanes>& splat, const Pinhole<Lanes>& c
   if (antialiased) opacity = opacity * blur_compensation(axes);
   const Lanes log_opacity = log(opacity);
   const Lanes sigmas_squared = max(2 * log_opacity - 2 * kLog2MinAlpha / kLog2e, 0);
-  const Lanes inverse_yy = 1 / covariance.yy;
+  const Lanes inverse_xx = 1 / covariance.xx;
 
   spot.centre = screen_centre(axes, camera);
   spot.peak = kLog2e * log_opacity;
-  spot.across = kLog2e / 2 * axes.conic.xx;
-  spot.shear = -covariance.xy * inverse_yy;
-  spot.down = kLog2e / 2 * inverse_yy;
-  spot.column_slope = covariance.xy / covariance.xx;
+  spot.across = sqrt(kLog2e / 2 * inverse_xx);
+  spot.down = sqrt(kLog2e / 2 * axes.conic.yy);
+  spot.slope = covariance.xy * inverse_xx;
   spot.depth = axes.point.z;
   spot.reach = {sqrt(sigmas_squared * covariance.xx), sqrt(sigmas_squared * covariance.yy)};
+  spot.foot = spot.reach.y * (covariance.xy / covariance.yy);
   spot.conic = axes.conic;
   const Lanes near =
       min(kNearShare * max(axes.scale.x, max(axes.scale.y, axes.scale.z)), kNearPlane);

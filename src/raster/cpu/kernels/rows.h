@@ -2,50 +2,103 @@
 
 namespace splat::cpu::HWY_NAMESPACE {
 
-// Every other lane of `low`, and then of `high`.
+// Four columns. Shuffles are cheap only within each four lanes, so loads and stores do the rest.
+inline constexpr int kQuadFloats = 4;
+using Quad = std::array<Lanes, kQuadFloats>;
+
 #if HWY_TARGET == HWY_SCALAR
-inline Lanes evens(const Lanes& low, const Lanes& /*high*/) { return low; }
-inline Lanes odds(const Lanes& /*low*/, const Lanes& high) { return high; }
+template <class Rows>
+Quad read_quad(const Rows& row) {
+  return {row(0)[0], row(0)[1], row(0)[2], row(0)[3]};
+}
+template <class Rows>
+void write_quad(const Quad& quad, const Rows& row) {
+  for (int i = 0; i < kQuadFloats; ++i) store(quad[i], row(0) + i);
+}
+inline void store_totals(const Quad& quad, float* to) {
+  write_quad(quad, [&](int /*row*/) { return to; });
+}
 #else
-inline Lanes evens(const Lanes& low, const Lanes& high) {
-  return hn::ConcatEven(kFloats, high.raw, low.raw);
+// Within each four lanes: the first halves of both, and then the second halves.
+template <class Part>
+std::array<Lanes, 2> interleaved(const Lanes& a, const Lanes& b) {
+  const hn::Repartition<Part, Floats> parts;
+  const auto left = hn::BitCast(parts, a.raw);
+  const auto right = hn::BitCast(parts, b.raw);
+  return {hn::BitCast(kFloats, hn::InterleaveLower(parts, left, right)),
+          hn::BitCast(kFloats, hn::InterleaveUpper(parts, left, right))};
 }
-inline Lanes odds(const Lanes& low, const Lanes& high) {
-  return hn::ConcatOdd(kFloats, high.raw, low.raw);
+
+inline Quad transposed(const Quad& quad) {
+  const std::array<Lanes, 2> top = interleaved<uint32_t>(quad[0], quad[1]);
+  const std::array<Lanes, 2> bottom = interleaved<uint32_t>(quad[2], quad[3]);
+  const std::array<Lanes, 2> left = interleaved<uint64_t>(top[0], bottom[0]);
+  const std::array<Lanes, 2> right = interleaved<uint64_t>(top[1], bottom[1]);
+  return {left[0], left[1], right[0], right[1]};
 }
-#endif
 
-using Square = std::array<Lanes, kLanes>;
-
-// Turns rows into columns.
-inline void transpose(Square& square) {
-#pragma GCC unroll 4
-  for (int round = 1; round < kLanes; round *= 2) {
-    Square next;
-#pragma GCC unroll 8
-    for (int i = 0; i < kLanes / 2; ++i) {
-      next[i] = evens(square[2 * i], square[2 * i + 1]);
-      next[kLanes / 2 + i] = odds(square[2 * i], square[2 * i + 1]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) square[i].raw = next[i].raw;
+// Four floats of every fourth row from `first` on.
+template <class Tag, class Rows>
+hn::Vec<Tag> load_fours(Tag tag, const Rows& row, int first) {
+  constexpr int kHalf = hn::MaxLanes(Tag()) / 2;
+  if constexpr (kHalf < kQuadFloats) {
+    return hn::LoadU(tag, row(first));
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_fours(half, row, first + kHalf), load_fours(half, row, first));
+  }
+}
+template <class Tag, class Rows>
+void store_fours(hn::Vec<Tag> fours, Tag tag, const Rows& row, int first) {
+  constexpr int kHalf = hn::MaxLanes(Tag()) / 2;
+  if constexpr (kHalf < kQuadFloats) {
+    hn::StoreU(fours, tag, row(first));
+  } else {
+    const hn::Half<Tag> half;
+    store_fours(hn::LowerHalf(half, fours), half, row, first);
+    store_fours(hn::UpperHalf(half, fours), half, row, first + kHalf);
+  }
+}
+template <class Tag>
+void store_sum_of_fours(hn::Vec<Tag> fours, Tag tag, float* to) {
+  if constexpr (hn::MaxLanes(Tag()) == kQuadFloats) {
+    hn::StoreU(fours, tag, to);
+  } else {
+    const hn::Half<Tag> half;
+    store_sum_of_fours(hn::Add(hn::LowerHalf(half, fours), hn::UpperHalf(half, fours)), half, to);
   }
 }
 
-// Stores the sum of each vector's lanes, and then anything up to a whole vector.
-template <size_t kCount, int kWidth = kLanes>
-void store_totals(const std::array<Lanes, kCount>& vectors, float* to) {
-  if constexpr (kWidth == 1) {
-#pragma GCC unroll 16
-    for (size_t i = 0; i < kCount; ++i) store(vectors[i], to + i * kLanes);
-  } else {
-    std::array<Lanes, (kCount + 1) / 2> folded;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < (kCount + 1) / 2; ++i) {
-      const Lanes& high = vectors[std::min(2 * i + 1, kCount - 1)];
-      folded[i] = evens(vectors[2 * i], high) + odds(vectors[2 * i], high);
-    }
-    store_totals<(kCount + 1) / 2, kWidth / 2>(folded, to);
+// Lane i has the four floats at row(i).
+template <class Rows>
+Quad read_quad(const Rows& row) {
+  return transposed({load_fours(kFloats, row, 0), load_fours(kFloats, row, 1),
+                     load_fours(kFloats, row, 2), load_fours(kFloats, row, 3)});
+}
+template <class Rows>
+void write_quad(const Quad& quad, const Rows& row) {
+  const Quad rows = transposed(quad);
+#pragma GCC unroll 4
+  for (int i = 0; i < kQuadFloats; ++i) store_fours(rows[i].raw, kFloats, row, i);
+}
+
+// Stores the sum of each vector's lanes.
+inline void store_totals(const Quad& quad, float* to) {
+  const std::array<Lanes, 2> top = interleaved<uint32_t>(quad[0], quad[1]);
+  const std::array<Lanes, 2> bottom = interleaved<uint32_t>(quad[2], quad[3]);
+  const std::array<Lanes, 2> halves = interleaved<uint64_t>(top[0] + top[1], bottom[0] + bottom[1]);
+  store_sum_of_fours((halves[0] + halves[1]).raw, kFloats, to);
+}
+#endif
+
+// Reads the first `width` floats at each row(i), and anything up to a whole quad.
+template <class Rows>
+void read_columns(const Rows& row, int width, Lanes* columns) {
+#pragma GCC unroll 4
+  for (int x = 0; x < width; x += kQuadFloats) {
+    const Quad quad = read_quad([&](int i) { return row(i) + x; });
+#pragma GCC unroll 4
+    for (int i = 0; i < kQuadFloats; ++i) columns[x + i] = quad[i];
   }
 }
 
@@ -59,11 +112,10 @@ HWY_INLINE void prefetch(const float* from, int count) {
   for (int i = 0; i < count; i += kLineFloats) __builtin_prefetch(from + i, 0, 2);
 }
 
-// Reads the first `width` floats of each row, and anything up to a whole square. `rows` may end
-// sooner than the lanes do.
+// As read_columns. `rows` may end sooner than the lanes do.
 HWY_NOINLINE HWY_FLATTEN inline void read_rows(std::span<const float> rows, int stride, int width,
                                                Lanes* columns) {
-  const size_t extent = (kLanes - 1) * stride + divide_up(width, kLanes) * kLanes;
+  const size_t extent = (kLanes - 1) * stride + divide_up(width, kQuadFloats) * kQuadFloats;
   std::array<float, size_t{kLanes} * kShFloats> padded;
   const float* from = rows.data();
   if (rows.size() < extent) {
@@ -71,30 +123,16 @@ HWY_NOINLINE HWY_FLATTEN inline void read_rows(std::span<const float> rows, int 
     std::ranges::copy(rows, padded.begin());
     from = padded.data();
   }
-  for (int x = 0; x < width; x += kLanes) {
-    Square square;
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) {
-      // Reading down the columns hides the pattern from the processor's own prefetching.
-      prefetch(rows.data() + (i + kSplatsAhead) * stride + x, 1);
-      square[i] = load(from + i * stride + x);
-    }
-    transpose(square);
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) store(square[i], floats(columns + x + i));
-  }
+  // Reading down the columns hides the pattern from the processor's own prefetching.
+  for (int i = 0; i < kLanes; ++i) prefetch(rows.data() + (i + kSplatsAhead) * stride, width);
+  read_columns([&](int i) { return from + i * stride; }, width, columns);
 }
 
-// Writes whole squares.
-HWY_NOINLINE HWY_FLATTEN inline void write_rows(const Lanes* columns, int width, float* rows,
-                                                int stride) {
-  for (int x = 0; x < width; x += kLanes) {
-    Square square;
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) square[i] = load(floats(columns + x + i));
-    transpose(square);
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) store(square[i], rows + i * stride + x);
+// Writes whole quads.
+inline void write_rows(const Lanes* columns, int width, float* rows, int stride) {
+  for (int x = 0; x < width; x += kQuadFloats) {
+    write_quad({columns[x], columns[x + 1], columns[x + 2], columns[x + 3]},
+               [&](int i) { return rows + i * stride + x; });
   }
 }
 

@@ -6,7 +6,10 @@ namespace splat::cpu::HWY_NAMESPACE {
 static_assert(kTileSize == kGridSize * kBlockSize);
 
 inline constexpr auto kCap = static_cast<float>(kMaxAlpha);
-inline constexpr int kLookAhead = 16;  // Entries whose splats are fetched ahead of their turn.
+inline constexpr int kBlockVectors = kBlockPixels / kLanes;
+// Vectors of a block that are this many apart have the same columns.
+inline constexpr int kRowVectors = divide_up(kBlockSize, kLanes);
+using Block = std::array<Lanes, kBlockVectors>;
 
 // Where each of a tile's values lies in it.
 alignas(64) inline constexpr Vec2<TileValues<float>> kPlaces = [] {
@@ -79,20 +82,73 @@ Lanes exp2(const Lanes& x) {
   return hn::Exp(kFloats, (x * std::numbers::ln2_v<float>).raw);
 }
 
-// Of the pixels from `at` on, from the splat's centre.
-inline Vec2<Lanes> offsets_at(size_t at, const Bell& bell) {
-  return {load(&kPlaces.x[at]) - bell.x, load(&kPlaces.y[at]) - bell.y};
-}
-
 // Not yet capped, and zero below kMinAlpha.
 template <Arithmetic kArithmetic>
 Lanes alpha_of(const Lanes& exponent) {
   return zero_unless(exponent >= kLog2MinAlpha, exp2<kArithmetic>(exponent));
 }
 
-inline Lanes exponent_at(size_t at, const Bell& bell) {
-  const Vec2<Lanes> offset = offsets_at(at, bell);
-  return bell.log2_alpha(offset.x, offset.y);
-}
+// The columns and rows of a block's pixels.
+struct BlockPlaces {
+  std::array<Lanes, kRowVectors> x;
+  Block y;
+
+  void set(size_t block) {
+    const size_t at = block * kBlockPixels;
+#pragma GCC unroll 4
+    for (int v = 0; v < kRowVectors; ++v) x[v] = load(&kPlaces.x[at + v * kLanes]);
+#pragma GCC unroll 16
+    for (int v = 0; v < kBlockVectors; ++v) y[v] = load(&kPlaces.y[at + v * kLanes]);
+  }
+};
+
+// Some of a tile's splats. At the tile's pixel (x, y),
+// log2 alpha = peak - (across · x + left)² - (down · y + skew · x + top)².
+template <int kCount>
+struct alignas(64) Bells {
+  using Values = std::array<float, kCount>;
+
+  Values peak, across, left, down, skew, top;
+  Vec3<Values> colours;
+
+  // Takes a vector's worth from `first` on, and gives their outlines. Forward and backward must
+  // agree on these to the bit.
+  template <class Spots>
+  Outline take(int first, const Spots& spot_at, const Vec2<Lanes>& origin) {
+    Spot<Lanes> spot;
+    read_columns([&](int i) { return floats(spot_at(i)); }, kDrawnFloats, columns_of(spot));
+    const Outline outline(spot, origin);
+    store(spot.peak, &peak[first]);
+    store(spot.across, &across[first]);
+    store(-spot.across * outline.x, &left[first]);
+    store(spot.down, &down[first]);
+    store(-spot.down * spot.slope, &skew[first]);
+    store(spot.down * mul_add(spot.slope, outline.x, -outline.y), &top[first]);
+    store(spot.colour.x, &colours.x[first]);
+    store(spot.colour.y, &colours.y[first]);
+    store(spot.colour.z, &colours.z[first]);
+    return outline;
+  }
+
+  [[nodiscard]] Vec3<Lanes> colour(size_t i) const {
+    return {colours.x[i], colours.y[i], colours.z[i]};
+  }
+
+  // What follows from a column alone is shared by the block's vectors.
+  [[nodiscard]] Block exponents(size_t i, const BlockPlaces& places) const {
+    Block exponents;
+#pragma GCC unroll 16
+    for (int v = 0; v < kBlockVectors; ++v) {
+      const Lanes& x = places.x[v % kRowVectors];
+      const Lanes aside = mul_add(across[i], x, left[i]);
+      const Lanes below = mul_add(down[i], places.y[v], mul_add(skew[i], x, top[i]));
+      exponents[v] = neg_mul_add(below, below, neg_mul_add(aside, aside, peak[i]));
+    }
+    return exponents;
+  }
+
+ private:
+  static constexpr int kDrawnFloats = offsetof(Spot<float>, depth) / sizeof(float);
+};
 
 }  // namespace splat::cpu::HWY_NAMESPACE
