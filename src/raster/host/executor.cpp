@@ -231,7 +231,7 @@ template <class T>
 size_t HostExecutor<T>::splat_limit(int sh_degree) const {
   const size_t fixed = most_pixels_ * (kScalarsPerPixel * sizeof(T) + surface_bytes_.per_pixel);
   if (fixed >= memory_limit_) return 0;
-  // An edit holds the old state and the new one at once.
+  // Saving holds the state twice, which is more than an edit does.
   return (memory_limit_ - fixed) / (2 * state_bytes(sh_degree) + bytes_per_splat() +
                                     surface_bytes_.per_splat + kExpectedPairBytes);
 }

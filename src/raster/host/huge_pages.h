@@ -7,23 +7,21 @@
 
 namespace splat {
 
-// Zeros, in huge pages where the system grants them. A step strays over tens of megabytes, which
-// is more small pages than a processor keeps the addresses of.
+// Empties it, and asks for room in huge pages. A step strays over tens of megabytes, which is more
+// small pages than a processor keeps the addresses of.
 template <class T>
-std::vector<T> in_huge_pages(size_t count) {
-  std::vector<T> values;
+void reserve_huge_pages(std::vector<T>& values, size_t count) {
+  values = std::vector<T>();
   values.reserve(count);
   platform::ask_for_huge_pages(values.data(), count * sizeof(T));
-  values.resize(count);
-  return values;
 }
 
 // Makes room for at least `count` values. Those that were there may be lost.
 template <class T>
 void make_scratch(std::vector<T>& values, size_t count) {
   if (values.size() >= count) return;
-  values = std::vector<T>();
-  values = in_huge_pages<T>(count + count / 4);
+  reserve_huge_pages(values, count + count / 4);
+  values.resize(count + count / 4);
 }
 
 // Keeps the memory that it can. The pixels' values mean nothing afterwards.

@@ -47,15 +47,28 @@ class Reader {
   float constant_;
 };
 
+// Keeps the memory that it can. The values mean nothing afterwards.
+void refit(Splats& splats, size_t count, int sh_degree) {
+  const auto fit = [](auto& values, size_t size) {
+    if (size > values.capacity()) reserve_huge_pages(values, size + size / 4);
+    values.resize(size);
+  };
+  splats.sh_degree = sh_degree;
+  fit(splats.means, count);
+  fit(splats.log_scales, count);
+  fit(splats.rotations, count);
+  fit(splats.opacity_logits, count);
+  fit(splats.sh, count * sh_count(sh_degree));
+}
+
 Splats zero_splats(size_t count, int sh_degree) {
-  Splats zeros(count, 0);
-  zeros.sh_degree = sh_degree;
-  zeros.sh = in_huge_pages<Vec3f>(count * sh_count(sh_degree));
+  Splats zeros;
+  refit(zeros, count, sh_degree);
   return zeros;
 }
 
 TrainingState zero_state(size_t count, const Splats& like) {
-  // Most of an edit's time goes on the first touch of these pages.
+  // Most of the time goes on the first touch of these pages.
   TrainingState state;
   tbb::parallel_invoke([&] { state.splats = zero_splats(count, like.sh_degree); },
                        [&] { state.first_moments = zero_splats(count, like.sh_degree); },
@@ -63,21 +76,6 @@ TrainingState zero_state(size_t count, const Splats& like) {
                        [&] { state.statistics.resize(count); });
   state.splats.antialiased = like.antialiased;
   return state;
-}
-
-void copy_splat(const Splats& from, size_t source, Splats& to, size_t target) {
-  const size_t bands = sh_count(from.sh_degree);
-  to.set_geometry(target, from.geometry(source));
-  std::copy_n(&from.sh[source * bands], bands, &to.sh[target * bands]);
-}
-
-void copy_state(const TrainingState& from, size_t source, TrainingState& to, size_t target,
-                bool with_moments) {
-  copy_splat(from.splats, source, to.splats, target);
-  to.statistics[target] = from.statistics[source];
-  if (!with_moments) return;
-  copy_splat(from.first_moments, source, to.first_moments, target);
-  copy_splat(from.second_moments, source, to.second_moments, target);
 }
 
 }  // namespace
@@ -166,16 +164,46 @@ void SplatStore::apply(const Edit& edit) {
   });
   for (size_t i = 0; i < parents; ++i) first_child[i + 1] = first_child[i] + families[i].size;
 
-  TrainingState next = zero_state(first_child.back(), state_.splats);
+  std::vector<Origin> origins(first_child.back());
+  parallel_each(parents, kSplatGrain, [&](size_t i) {
+    for (uint32_t child = 0; child < families[i].size; ++child) {
+      origins[first_child[i] + child] = {i, inherits_moments(families[i], child)};
+    }
+  });
+  regroup(origins);
+  Splats& splats = state_.splats;
   parallel_each(parents, kSplatGrain, [&](size_t i) {
     for (uint32_t child = 0; child < families[i].size; ++child) {
       const size_t place = first_child[i] + child;
-      copy_state(state_, i, next, place, inherits_moments(families[i], child));
-      next.splats.set_geometry(
-          place, child_of(state_.splats.geometry(i), families[i], child, edit.random.at(i)));
+      splats.set_geometry(place,
+                          child_of(splats.geometry(place), families[i], child, edit.random.at(i)));
     }
   });
-  state_ = std::move(next);
+}
+
+// Each part is copied into the memory that the one before has left, since fresh pages cost more
+// than the copy does.
+void SplatStore::regroup(std::span<const Origin> origins) {
+  const size_t bands = sh_count(sh_degree());
+  for (Splats* part : {&state_.splats, &state_.first_moments, &state_.second_moments}) {
+    refit(spare_, origins.size(), part->sh_degree);
+    spare_.antialiased = part->antialiased;
+    parallel_each(origins.size(), kSplatGrain, [&](size_t i) {
+      const auto [source, keeps_moments] = origins[i];
+      if (keeps_moments || part == &state_.splats) {
+        spare_.set_geometry(i, part->geometry(source));
+        std::copy_n(&part->sh[source * bands], bands, &spare_.sh[i * bands]);
+      } else {
+        spare_.set_geometry(i, {});
+        std::fill_n(&spare_.sh[i * bands], bands, Vec3f{});
+      }
+    });
+    std::swap(*part, spare_);
+  }
+  std::vector<SplatStatistics> statistics(origins.size());
+  parallel_each(origins.size(), kSplatGrain,
+                [&](size_t i) { statistics[i] = state_.statistics[origins[i].source]; });
+  state_.statistics = std::move(statistics);
 }
 
 void SplatStore::fade(float factor, float ceiling, const Array& spared) {
@@ -195,10 +223,9 @@ void SplatStore::sort_spatially(Vec3f centre, float radius) {
     order[i] = {morton_code(state_.splats.means[i], centre, radius), i};
   });
   tbb::parallel_sort(order);  // No two are equal, so the threads cannot change the result.
-  TrainingState next = zero_state(count(), state_.splats);
-  parallel_each(count(), kSplatGrain,
-                [&](size_t i) { copy_state(state_, order[i].second, next, i, true); });
-  state_ = std::move(next);
+  std::vector<Origin> origins(count());
+  for (size_t i = 0; i < count(); ++i) origins[i] = {order[i].second, true};
+  regroup(origins);
 }
 
 void SplatStore::clear_statistics() { state_.statistics.assign(count(), {}); }

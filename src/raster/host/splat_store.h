@@ -33,7 +33,16 @@ class SplatStore : public Executor {
   TrainingState& state() { return state_; }
 
  private:
+  struct Origin {
+    size_t source;
+    bool keeps_moments;
+  };
+
+  // Replaces the splats by copies of those.
+  void regroup(std::span<const Origin> origins);
+
   TrainingState state_;
+  Splats spare_;  // Only its memory matters.
 };
 
 }  // namespace splat
