@@ -1,5 +1,4 @@
-// What blending and its backward pass work on. One task owns a tile, and walks its list one splat
-// at a time.
+// What blending and its backward pass work on. One task owns a tile.
 #pragma once
 
 #include <array>

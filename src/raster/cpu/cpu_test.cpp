@@ -78,33 +78,68 @@ TEST(CpuEngine, FastExponentialKeepsItsBound) {
   }
 }
 
+// Render and photo are the background, but where `differs(x, y)`.
+template <class Differs>
+void expect_loss_matches(Vec2<int> size, std::initializer_list<Loss> losses,
+                         const Differs& differs) {
+  const Vec3f background{0.2F, 0.9F, 0.4F};
+  Photo photo(size.x, size.y);
+  Image render(size.x, size.y, background);
+  Raster<Vec3d> exact(size.x, size.y, background.as<double>());
+  Raster<Vec3d> target = exact;
+  for (int y = 0; y < size.y; ++y) {
+    for (int x = 0; x < size.x; ++x) {
+      if (!differs(x, y)) continue;
+      const Random random = Random{1}.at(x).at(y);
+      photo.at(x, y) = std::bit_cast<Rgba8>(static_cast<uint32_t>(random.bits));
+      target.at(x, y) = composite(photo.at(x, y), background.as<double>());
+      render.at(x, y) = target.at(x, y).as<float>() + 0.2F * random.normal3();
+      exact.at(x, y) = render.at(x, y).as<double>();
+    }
+  }
+  for (const Loss& loss : losses) {
+    Image got(size.x, size.y, {NAN, NAN, NAN});
+    const auto [value, gradient] = reference::direct_loss(exact, target, loss);
+    std::vector<Vec3f> wanted;
+    wanted.reserve(gradient.pixels.size());
+    for (const Vec3d& pixel : gradient.pixels) wanted.push_back(pixel.as<float>());
+    expect_near("loss", loss_and_gradient(render, photo, background, loss, &got), value, 1e-4);
+    expect_near("loss", {column_of("gradient", got.pixels)}, {column_of("", wanted)}, 1e-4);
+  }
+}
+
 // Sizes below the window's, and several patches, ragged at two edges, of which some have nothing
 // to learn.
 TEST(CpuEngine, LossMatchesItsDefinition) {
-  const Vec3f background{0.2F, 0.9F, 0.4F};
   for (const Vec2<int> size : {Vec2<int>{1, 1}, {8, 40}, {35, 3}, {203, 141}}) {
-    Photo photo(size.x, size.y);
-    Image render(size.x, size.y, background);
-    Raster<Vec3d> exact(size.x, size.y, background.as<double>());
-    Raster<Vec3d> target = exact;
-    for (int y = 0; y < size.y; ++y) {
-      for (int x = size.x > 135 && y < 90 ? 135 : 0; x < size.x; ++x) {
-        const Random random = Random{1}.at(x).at(y);
-        photo.at(x, y) = std::bit_cast<Rgba8>(static_cast<uint32_t>(random.bits));
-        target.at(x, y) = composite(photo.at(x, y), background.as<double>());
-        render.at(x, y) = target.at(x, y).as<float>() + 0.2F * random.normal3();
-        exact.at(x, y) = render.at(x, y).as<double>();
-      }
+    expect_loss_matches(size, {Loss{}, Loss{0.2F, 0.5F, 0.7F, 7}, Loss{0.5F, 1, 0}},
+                        [&](int x, int y) { return size.x <= 135 || y >= 90 || x >= 135; });
+  }
+}
+
+// In the middle of a patch, at a corner of four, just within reach of the next, and at the edge.
+TEST(CpuEngine, LossFindsASmallDifferenceAnywhereInAPatch) {
+  for (const Vec2<int> corner : {Vec2<int>{29, 33}, {62, 63}, {52, 52}, {74, 0}}) {
+    expect_loss_matches({77, 70}, {Loss{}, Loss{0.5F, 1, 0}}, [&](int x, int y) {
+      return x >= corner.x && x < corner.x + 3 && y >= corner.y && y < corner.y + 3;
+    });
+  }
+}
+
+// Clusters within clusters, which the leading bits cannot tell apart, and ties.
+TEST(CpuEngine, SortsDepthsOfAnySpread) {
+  for (const uint32_t count : {20, 33, 5000}) {
+    cpu::Bins bins{.offsets = {0, count}};
+    for (uint32_t i = 0; i < count; ++i) {
+      const auto bits = static_cast<uint32_t>(Random{2}.at(i).bits);
+      bins.entries.push_back({1 + (bits >> (1 + i % 4 * 9)), i, i});
     }
-    for (const Loss& loss : {Loss{}, Loss{0.2F, 0.5F, 0.7F, 7}, Loss{0.5F, 1, 0}}) {
-      Image got(size.x, size.y, {NAN, NAN, NAN});
-      const auto [value, gradient] = reference::direct_loss(exact, target, loss);
-      std::vector<Vec3f> wanted;
-      wanted.reserve(gradient.pixels.size());
-      for (const Vec3d& pixel : gradient.pixels) wanted.push_back(pixel.as<float>());
-      expect_near("loss", loss_and_gradient(render, photo, background, loss, &got), value, 1e-4);
-      expect_near("loss", {column_of("gradient", got.pixels)}, {column_of("", wanted)}, 1e-4);
-    }
+    std::vector<cpu::Entry> wanted = bins.entries;
+    std::ranges::stable_sort(wanted, {}, &cpu::Entry::depth);
+    cpu::sort_lists(bins);
+    EXPECT_TRUE(
+        std::ranges::equal(bins.entries, wanted, {}, &cpu::Entry::splat, &cpu::Entry::splat))
+        << count;
   }
 }
 

@@ -35,7 +35,7 @@ struct Stretch {
       const uint32_t listed = (1U << std::min(count - first, kLanes)) - 1;
 #pragma GCC unroll 4
       for (int column = 0; column < kGridSize; ++column) {
-        const Rows span = outline.rows_in(column, kBlockSize);
+        const RowSpan span = outline.rows_in(column, kBlockSize);
 #pragma GCC unroll 4
         for (int row = 0; row < kGridSize; ++row) {
           reached[row * kGridSize + column][first / kLanes] =
@@ -63,7 +63,7 @@ struct Blending {
 };
 
 // A few splats that reach a block, and their alphas there.
-struct Layers {
+struct Fragments {
   static constexpr size_t kMost = 16;
 
   std::span<const uint8_t> chosen;
@@ -77,24 +77,21 @@ struct Layers {
     places.set(block);
     const std::span<const uint8_t> some = chosen;
     for (size_t k = 0; k < some.size(); ++k) alphas[k] = stretch.bells.exponents(some[k], places);
-    for (size_t k = 0; k < some.size(); ++k) {
-#pragma GCC unroll 16
-      for (Lanes& alpha : alphas[k]) alpha = min(alpha_of<kArithmetic>(alpha), kCap);
-    }
+    raise_to_alphas<kArithmetic>({alphas.data(), some.size()});
   }
 };
 
 // Finds where the pixels from `at` on stop, and what they then let through.
-inline void find_stops(const Stretch& stretch, const Layers& layers, int at, Lanes unstopped,
+inline void find_stops(const Stretch& stretch, const Fragments& fragments, int at, Lanes unstopped,
                        TileEnd& end) {
   Lanes transmittance = load(&end.transmittance[at]);
   auto stop = hn::LoadU(kIntegers, &end.stop[at]);
-  for (size_t k = 0; k < layers.chosen.size(); ++k) {
-    unstopped = neg_mul_add(layers.alphas[k][at % kBlockPixels / kLanes], unstopped, unstopped);
+  for (size_t k = 0; k < fragments.chosen.size(); ++k) {
+    unstopped = neg_mul_add(fragments.alphas[k][at % kBlockPixels / kLanes], unstopped, unstopped);
     const Which open = unstopped > kMinTransmittance;
     transmittance = pick(open, unstopped, transmittance);
     stop = hn::IfThenElse(hn::RebindMask(kIntegers, open),
-                          hn::Set(kIntegers, stretch.ends[layers.chosen[k]]), stop);
+                          hn::Set(kIntegers, stretch.ends[fragments.chosen[k]]), stop);
   }
   store(transmittance, &end.transmittance[at]);
   hn::StoreU(stop, kIntegers, &end.stop[at]);
@@ -102,10 +99,10 @@ inline void find_stops(const Stretch& stretch, const Layers& layers, int at, Lan
 
 // Blends them into the block, and marks it in each that colours a pixel. Says whether any pixel is
 // still open.
-inline bool blend_layers(const Stretch& stretch, const Layers& layers, int block, Blending& pixels,
-                         TileEnd& end, uint16_t* blocks) {
+inline bool blend_fragments(const Stretch& stretch, const Fragments& fragments, int block,
+                            Blending& pixels, TileEnd& end, uint16_t* blocks) {
   const int first = block * kBlockPixels;
-  const std::span<const uint8_t> chosen = layers.chosen;
+  const std::span<const uint8_t> chosen = fragments.chosen;
   std::array<Vec3<Lanes>, kBlockVectors> colours;
   Block unstopped;
 #pragma GCC unroll 16
@@ -119,9 +116,9 @@ inline bool blend_layers(const Stretch& stretch, const Layers& layers, int block
 #pragma GCC unroll 16
     for (int v = 0; v < kBlockVectors; ++v) {
       const Lanes before = unstopped[v];
-      unstopped[v] = neg_mul_add(layers.alphas[k][v], before, before);
+      unstopped[v] = neg_mul_add(fragments.alphas[k][v], before, before);
       const Lanes weight =
-          zero_unless(unstopped[v] > kMinTransmittance, layers.alphas[k][v] * before);
+          zero_unless(unstopped[v] > kMinTransmittance, fragments.alphas[k][v] * before);
       colours[v] += weight * stretch.bells.colour(i);
       painted = v == 0 ? weight : painted + weight;
     }
@@ -137,7 +134,7 @@ inline bool blend_layers(const Stretch& stretch, const Layers& layers, int block
     store(unstopped[v], &pixels.unstopped[at]);
     stays_open |= any(open);
     if (bits_of(open) != bits_of(before > kMinTransmittance)) {
-      find_stops(stretch, layers, at, before, end);
+      find_stops(stretch, fragments, at, before, end);
       continue;
     }
     store(pick(open, unstopped[v], load(&end.transmittance[at])), &end.transmittance[at]);
@@ -147,19 +144,6 @@ inline bool blend_layers(const Stretch& stretch, const Layers& layers, int block
                kIntegers, &end.stop[at]);
   }
   return stays_open;
-}
-
-// The same for any number of splats.
-template <Arithmetic kArithmetic>
-bool blend_block(const Stretch& stretch, std::span<const uint8_t> chosen, int block,
-                 Blending& pixels, TileEnd& end, uint16_t* blocks) {
-  Layers layers;
-  for (size_t done = 0; done < chosen.size(); done += Layers::kMost) {
-    layers.chosen = chosen.subspan(done, std::min(Layers::kMost, chosen.size() - done));
-    layers.find_alphas<kArithmetic>(stretch, block);
-    if (!blend_layers(stretch, layers, block, pixels, end, blocks)) return false;
-  }
-  return true;
 }
 
 template <Arithmetic kArithmetic>
@@ -172,12 +156,18 @@ void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& e
       first_cells(divide_up(area.width, kBlockSize), divide_up(area.height, kBlockSize));
   Stretch stretch;
   Stretch::Room room;
+  Fragments fragments;
   int used = 0;
   for (; used < count && open != 0; used += stretch.count) {
     stretch.fetch(list, used, tile.view.spots.data(), area);
     for (const int block : SetBits{open}) {
-      const bool stays_open = blend_block<kArithmetic>(stretch, stretch.reaching(block, room),
-                                                       block, pixels, end, blocks + used);
+      const std::span<const uint8_t> all = stretch.reaching(block, room);
+      bool stays_open = true;
+      for (size_t done = 0; stays_open && done < all.size(); done += Fragments::kMost) {
+        fragments.chosen = all.subspan(done, std::min(Fragments::kMost, all.size() - done));
+        fragments.find_alphas<kArithmetic>(stretch, block);
+        stays_open = blend_fragments(stretch, fragments, block, pixels, end, blocks + used);
+      }
       open &= ~(static_cast<uint32_t>(!stays_open) << block);
     }
   }
@@ -190,8 +180,12 @@ HWY_FLATTEN inline void blend_tile(const Tile& tile, Frame& frame) {
   TileEnd& end = frame.ends[tile.index];
   if (tile.bins.list(tile.index).empty()) {
     end.used_entries = 0;
+    std::array<Vec3f, kTileSize> row;
+    for (int x = 0; x < kTileSize; x += kLanes) {
+      store_triples(frame.background.as<Lanes>(), floats(&row[x]));
+    }
     for (int y = area.top; y < area.top + area.height; ++y) {
-      std::fill_n(&frame.image.at(area.left, y), area.width, frame.background);
+      std::memcpy(&frame.image.at(area.left, y), row.data(), area.width * sizeof(Vec3f));
     }
     return;
   }

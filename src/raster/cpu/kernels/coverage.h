@@ -45,7 +45,7 @@ inline Vec2<Lanes> centre_of_pixel(int x, int y) {
 }
 
 // The rows that a splat reaches within some columns. If there are none, both ends are NaN.
-struct Rows {
+struct RowSpan {
   Lanes top, bottom;
 
   // Whether they meet that row of a grid of squares.
@@ -73,7 +73,7 @@ struct Outline {
 
   // In that column of a grid of squares. An ellipse reaches furthest down as near to its foot as
   // the column allows, and likewise up.
-  [[nodiscard]] Rows rows_in(const Lanes& cell_x, float pitch) const {
+  [[nodiscard]] RowSpan rows_in(const Lanes& cell_x, float pitch) const {
     const Lanes left = cell_x * pitch - x;
     const Lanes right = left + (pitch - 1);
     const Lanes upper = clamped(-foot, left, right);
@@ -125,7 +125,7 @@ struct Boxes {
     Lanes cells = 0;
 #pragma GCC unroll 4
     for (int column = 0; column < kGridSize; ++column) {
-      const Rows span = outline.rows_in(column, kTileSize);
+      const RowSpan span = outline.rows_in(column, kTileSize);
 #pragma GCC unroll 4
       for (int row = 0; row < kGridSize; ++row) {
         cells += zero_unless(span.meet(row, kTileSize), 1U << (row * kGridSize + column));

@@ -4,7 +4,9 @@ namespace splat::cpu::HWY_NAMESPACE {
 
 // Four columns. Shuffles are cheap only within each four lanes, so loads and stores do the rest.
 inline constexpr int kQuadFloats = 4;
-using Quad = std::array<Lanes, kQuadFloats>;
+struct Quad {
+  Lanes a, b, c, d;
+};
 
 #if HWY_TARGET == HWY_SCALAR
 template <class Rows>
@@ -13,28 +15,35 @@ Quad read_quad(const Rows& row) {
 }
 template <class Rows>
 void write_quad(const Quad& quad, const Rows& row) {
-  for (int i = 0; i < kQuadFloats; ++i) store(quad[i], row(0) + i);
+  std::memcpy(row(0), floats(&quad), sizeof(quad));
 }
 inline void store_totals(const Quad& quad, float* to) {
   write_quad(quad, [&](int /*row*/) { return to; });
 }
 #else
-// Within each four lanes: the first halves of both, and then the second halves.
+// Within each four lanes: the first halves of both, interleaved, or the second halves.
 template <class Part>
-std::array<Lanes, 2> interleaved(const Lanes& a, const Lanes& b) {
+Lanes firsts(const Lanes& a, const Lanes& b) {
   const hn::Repartition<Part, Floats> parts;
-  const auto left = hn::BitCast(parts, a.raw);
-  const auto right = hn::BitCast(parts, b.raw);
-  return {hn::BitCast(kFloats, hn::InterleaveLower(parts, left, right)),
-          hn::BitCast(kFloats, hn::InterleaveUpper(parts, left, right))};
+  return hn::BitCast(
+      kFloats, hn::InterleaveLower(parts, hn::BitCast(parts, a.raw), hn::BitCast(parts, b.raw)));
+}
+template <class Part>
+Lanes seconds(const Lanes& a, const Lanes& b) {
+  const hn::Repartition<Part, Floats> parts;
+  return hn::BitCast(
+      kFloats, hn::InterleaveUpper(parts, hn::BitCast(parts, a.raw), hn::BitCast(parts, b.raw)));
+}
+
+inline Quad zipped(const Quad& q) {
+  return {firsts<uint32_t>(q.a, q.b), seconds<uint32_t>(q.a, q.b), firsts<uint32_t>(q.c, q.d),
+          seconds<uint32_t>(q.c, q.d)};
 }
 
 inline Quad transposed(const Quad& quad) {
-  const std::array<Lanes, 2> top = interleaved<uint32_t>(quad[0], quad[1]);
-  const std::array<Lanes, 2> bottom = interleaved<uint32_t>(quad[2], quad[3]);
-  const std::array<Lanes, 2> left = interleaved<uint64_t>(top[0], bottom[0]);
-  const std::array<Lanes, 2> right = interleaved<uint64_t>(top[1], bottom[1]);
-  return {left[0], left[1], right[0], right[1]};
+  const Quad q = zipped(quad);
+  return {firsts<uint64_t>(q.a, q.c), seconds<uint64_t>(q.a, q.c), firsts<uint64_t>(q.b, q.d),
+          seconds<uint64_t>(q.b, q.d)};
 }
 
 // Four floats of every fourth row from `first` on.
@@ -78,16 +87,19 @@ Quad read_quad(const Rows& row) {
 template <class Rows>
 void write_quad(const Quad& quad, const Rows& row) {
   const Quad rows = transposed(quad);
-#pragma GCC unroll 4
-  for (int i = 0; i < kQuadFloats; ++i) store_fours(rows[i].raw, kFloats, row, i);
+  store_fours(rows.a.raw, kFloats, row, 0);
+  store_fours(rows.b.raw, kFloats, row, 1);
+  store_fours(rows.c.raw, kFloats, row, 2);
+  store_fours(rows.d.raw, kFloats, row, 3);
 }
 
 // Stores the sum of each vector's lanes.
 inline void store_totals(const Quad& quad, float* to) {
-  const std::array<Lanes, 2> top = interleaved<uint32_t>(quad[0], quad[1]);
-  const std::array<Lanes, 2> bottom = interleaved<uint32_t>(quad[2], quad[3]);
-  const std::array<Lanes, 2> halves = interleaved<uint64_t>(top[0] + top[1], bottom[0] + bottom[1]);
-  store_sum_of_fours((halves[0] + halves[1]).raw, kFloats, to);
+  const Quad q = zipped(quad);
+  const Lanes top = q.a + q.b;
+  const Lanes bottom = q.c + q.d;
+  store_sum_of_fours((firsts<uint64_t>(top, bottom) + seconds<uint64_t>(top, bottom)).raw, kFloats,
+                     to);
 }
 #endif
 
@@ -97,8 +109,10 @@ void read_columns(const Rows& row, int width, Lanes* columns) {
 #pragma GCC unroll 4
   for (int x = 0; x < width; x += kQuadFloats) {
     const Quad quad = read_quad([&](int i) { return row(i) + x; });
-#pragma GCC unroll 4
-    for (int i = 0; i < kQuadFloats; ++i) columns[x + i] = quad[i];
+    store(quad.a, floats(columns + x));
+    store(quad.b, floats(columns + x + 1));
+    store(quad.c, floats(columns + x + 2));
+    store(quad.d, floats(columns + x + 3));
   }
 }
 
@@ -131,7 +145,8 @@ HWY_NOINLINE HWY_FLATTEN inline void read_rows(std::span<const float> rows, int 
 // Writes whole quads.
 inline void write_rows(const Lanes* columns, int width, float* rows, int stride) {
   for (int x = 0; x < width; x += kQuadFloats) {
-    write_quad({columns[x], columns[x + 1], columns[x + 2], columns[x + 3]},
+    const auto column = [&](int i) HWY_ATTR { return load(floats(columns + x + i)); };
+    write_quad({column(0), column(1), column(2), column(3)},
                [&](int i) { return rows + i * stride + x; });
   }
 }

@@ -1,4 +1,4 @@
-// What blending and its backward pass share: a tile's pixels, one to a lane, and a splat's alpha
+// What blending and its backward pass share: a tile's pixels, one to a lane, and its splats' alphas
 // there.
 
 namespace splat::cpu::HWY_NAMESPACE {
@@ -82,10 +82,20 @@ Lanes exp2(const Lanes& x) {
   return hn::Exp(kFloats, (x * std::numbers::ln2_v<float>).raw);
 }
 
-// Not yet capped, and zero below kMinAlpha.
+// Turns exponents into alphas: capped, and zero below kMinAlpha. Apart from its callers, it keeps
+// its constants in registers.
 template <Arithmetic kArithmetic>
-Lanes alpha_of(const Lanes& exponent) {
-  return zero_unless(exponent >= kLog2MinAlpha, exp2<kArithmetic>(exponent));
+HWY_NOINLINE HWY_FLATTEN void raise_to_alphas(std::span<Block> blocks) {
+  const hn::RebindToUnsigned<Floats> words;
+  for (Block& block : blocks) {
+#pragma GCC unroll 16
+    for (Lanes& value : block) {
+      const Lanes most = zero_unless(value >= kLog2MinAlpha, kCap);
+      // As unsigned numbers, so that zero is less than whatever a low exponent gives.
+      value = hn::BitCast(kFloats, hn::Min(hn::BitCast(words, exp2<kArithmetic>(value).raw),
+                                           hn::BitCast(words, most.raw)));
+    }
+  }
 }
 
 // The columns and rows of a block's pixels.

@@ -19,13 +19,14 @@ struct Contributor {
 };
 
 // A few contributors, and a visit to each block that one of them coloured. The work is cut into
-// three loops, each of which fits the registers and is a chain short enough to overlap with the
+// four loops, each of which fits the registers and is a chain short enough to overlap with the
 // next. Only the last has a branch that depends on a splat's size.
 class Visits {
  public:
   static constexpr int kSplats = kLineFloats;
 
-  Visits(std::span<const Contributor> some, const Spot<float>* spots, const Vec2<Lanes>& origin) {
+  void plan(std::span<const Contributor> some, const Spot<float>* spots,
+            const Vec2<Lanes>& origin) {
     for (size_t first = 0; first < some.size(); first += kLanes) {
       const auto spot_at = [&](int i) {
         return &spots[some[std::min(first + i, some.size() - 1)].splat];
@@ -50,10 +51,7 @@ class Visits {
   void unwind(Unwinding& pixels) {
     const size_t count = count_;
     for (size_t k = 0; k < count; ++k) find_exponents(k, pixels);
-    for (size_t k = 0; k < count; ++k) {
-#pragma GCC unroll 16
-      for (Lanes& alpha : fragments_[k].weight) alpha = alpha_of<kArithmetic>(alpha);
-    }
+    raise_to_alphas<kArithmetic>({weights_.data(), count});
     for (size_t k = 0; k < count; ++k) take_out(k, pixels);
   }
 
@@ -69,13 +67,13 @@ class Visits {
         Lanes column_g, column_gy;
 #pragma GCC unroll 4
         for (int v = column; v < kBlockVectors; v += kRowVectors) {
-          const Lanes& g = fragments_[k].g[v];
+          const Lanes& g = g_[k][v];
           const Lanes dy = block.places.y[v] - centre.y;
           const Lanes gy = g * dy;
           sums.gyy += gy * dy;
           column_g = v == column ? g : column_g + g;
           column_gy = v == column ? gy : column_gy + gy;
-          const Lanes& weight = fragments_[k].weight[v];
+          const Lanes& weight = weights_[k][v];
           sums.grad_colour += weight * block.grad[v];
           if constexpr (kObserves) {
             sums.weight += weight;
@@ -108,8 +106,8 @@ class Visits {
     const auto place = hn::Set(kIntegers, places_[i]);
 #pragma GCC unroll 16
     for (int v = 0; v < kBlockVectors; ++v) {
-      fragments_[k].weight[v] = pick(hn::RebindMask(kFloats, hn::Gt(block.stop[v], place)),
-                                     exponents[v], 2 * kLog2MinAlpha);
+      weights_[k][v] = pick(hn::RebindMask(kFloats, hn::Gt(block.stop[v], place)), exponents[v],
+                            2 * kLog2MinAlpha);
     }
   }
 
@@ -118,9 +116,7 @@ class Visits {
     UnwindingBlock& block = pixels[blocks_[k]];
 #pragma GCC unroll 16
     for (int v = 0; v < kBlockVectors; ++v) {
-      const Lanes& uncapped = fragments_[k].weight[v];
-      const Which follows = kCap >= uncapped;
-      const Lanes alpha = min(uncapped, kCap);
+      const Lanes alpha = load(floats(&weights_[k][v]));
       const Lanes transmittance = block.transmittance[v] / (1 - alpha);
       const Lanes weight = alpha * transmittance;
       const Vec3<Lanes>& grad = block.grad[v];
@@ -128,17 +124,12 @@ class Visits {
           grad.x * colour.x - block.behind[v] + grad.y * colour.y + grad.z * colour.z;
       block.behind[v] += alpha * contrast;
       store(transmittance, floats(&block.transmittance[v]));
-      store(weight, floats(&fragments_[k].weight[v]));
-      store(zero_unless(follows, weight * contrast), floats(&fragments_[k].g[v]));
+      store(weight, floats(&weights_[k][v]));
+      store(zero_unless(kCap > alpha, weight * contrast), floats(&g_[k][v]));
     }
   }
 
   static constexpr int kMostVisits = kSplats * kGridCells;
-
-  struct Fragments {
-    Block weight;  // At first, alpha.
-    Block g;
-  };
 
   Bells<kSplats> bells_;
   Vec2<Bells<kSplats>::Values> centres_;
@@ -146,7 +137,8 @@ class Visits {
   std::array<uint32_t, kSplats + 1> firsts_;  // Of each splat's visits.
   uint32_t count_;
   std::array<uint8_t, kMostVisits> splats_, blocks_;
-  std::array<Fragments, kMostVisits> fragments_;
+  std::array<Block, kMostVisits> weights_;  // Before that exponents, and then alphas.
+  std::array<Block, kMostVisits> g_;
 };
 
 template <Arithmetic kArithmetic, bool kObserves>
@@ -171,11 +163,12 @@ void unwind_list(const Tile& tile, int entries, const Frame& frame, Unwinding& p
     }
     return std::span<const Contributor>(room.data(), count);
   };
+  Visits visits;
   std::span<const Contributor> next = pick_into(picked[0]);
   for (size_t round = 1; !next.empty(); ++round) {
     const std::span<const Contributor> some = std::exchange(next, pick_into(picked[round % 2]));
     for (const Contributor& entry : some) __builtin_prefetch(&lines[entry.pair], 1);
-    Visits visits(some, spots, centre_of_pixel(area.left, area.top));
+    visits.plan(some, spots, centre_of_pixel(area.left, area.top));
     visits.unwind<kArithmetic>(pixels);
     for (size_t i = 0; i < some.size(); ++i) {
       visits.add_up<kObserves>(i, pixels, lines[some[i].pair]);
