@@ -8,7 +8,7 @@ inline constexpr int kSumsFloats = sizeof(BlendSums<float>) / sizeof(float);
 struct Findings {
   static constexpr size_t kLinesAhead = 64;
 
-  std::array<SumsLine, PairSums::kNobody + 1> lines{};  // By lane; the last takes the stale ones.
+  std::array<SumsLine, PairSums::kNobody + 1> lines;  // By lane; the last takes the stale ones.
   Group group;
   uint32_t visible;
   uint32_t painted = 0;
@@ -16,6 +16,10 @@ struct Findings {
   // One loop over all pairs, since a loop for each splat would end in a misprediction.
   Findings(const Backward& from, Group splats)
       : group(splats), visible(visible_in(from.view, splats)) {
+    // GCC would clear the whole array with a string instruction, which is slow to start.
+#pragma GCC unroll 32
+    for (int k = 0; k < kLanes * kLineFloats; k += kLanes) store(0, floats(lines.data()) + k);
+    lines.back() = {};
     const std::span<const SumsLine> pairs = from.sums.lines;
     const uint8_t* owners = from.sums.owners.data();
     const size_t end = from.sums.first[group.first + group.count];
@@ -77,7 +81,9 @@ struct SpotGradient {
 HWY_NOINLINE HWY_FLATTEN inline void spot_backward(const Backward& from, const Findings& findings,
                                                    const Geometry<Lanes>& splat,
                                                    SpotGradient& grad) {
-  grad = {};
+  grad.geometry.mean = grad.geometry.log_scale = grad.colour = {0, 0, 0};
+  grad.geometry.rotation = {0, 0, 0, 0};
+  grad.geometry.opacity_logit = 0;
   if (findings.painted == 0) return;
   const size_t first = findings.group.first;
   Spot<Lanes> spot;

@@ -142,9 +142,9 @@ HWY_NOINLINE HWY_FLATTEN inline void read_rows(std::span<const float> rows, int 
   read_columns([&](int i) { return from + i * stride; }, width, columns);
 }
 
-// Writes whole quads.
+// Writes whole quads, and whole vectors.
 inline void write_rows(const Lanes* columns, int width, float* rows, int stride) {
-  for (int x = 0; x < width; x += kQuadFloats) {
+  for (int x = 0; x < divide_up(width, kLanes) * kLanes; x += kQuadFloats) {
     const auto column = [&](int i) HWY_ATTR { return load(floats(columns + x + i)); };
     write_quad({column(0), column(1), column(2), column(3)},
                [&](int i) { return rows + i * stride + x; });
