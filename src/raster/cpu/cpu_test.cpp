@@ -135,7 +135,8 @@ TEST(CpuEngine, SortsDepthsOfAnySpread) {
       bins.entries.push_back({1 + (bits >> (1 + i % 4 * 9)), i, i});
     }
     std::vector<cpu::Entry> wanted = bins.entries;
-    std::ranges::stable_sort(wanted, {}, &cpu::Entry::depth);
+    std::ranges::sort(wanted, {},
+                      [](cpu::Entry entry) { return std::pair(entry.depth, entry.splat); });
     cpu::sort_lists(bins);
     EXPECT_TRUE(
         std::ranges::equal(bins.entries, wanted, {}, &cpu::Entry::splat, &cpu::Entry::splat))
