@@ -12,6 +12,12 @@ enum class Updated : uint8_t {
   painted,  // Those that coloured a pixel.
 };
 
+// The moments by which Adam steps the higher SH bands.
+enum class BandMoments : uint8_t {
+  own,
+  shared,  // The constant band's. See shared_band_scale.
+};
+
 // What the black pixels of a dataset's masks stand for.
 enum class MaskMeaning : uint8_t {
   ignore,  // They do not count: View::mask says which.

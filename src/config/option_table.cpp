@@ -13,6 +13,9 @@ std::span<const Option> options() {
       {"per_stage", "The host waits after forward, backward and the optimiser.", {cuda, vulkan}},
       {"per_kernel", "The host waits after every kernel.", {cuda, vulkan}}},
      "parity reads gradients outside the training loop, which is what gets submitted"},
+    {"launch", "When a kernel may start.", {
+      {"early", "While the last one ends; it then waits on the GPU. Needs sm_90 or later.", {cuda}},
+      {"in_turn", "Once the last one has ended.", {cuda}}}},
     {"loss_path", "Where the loss and its gradient are computed.", {
       {"gpu", "On the GPU.", {cuda}},
       {"host", "The render goes to the host and the gradient comes back.", {cuda}}}},
@@ -23,6 +26,7 @@ std::span<const Option> options() {
       {"splat", "Each splat is tested.", {cuda}},
       {"cluster", "A box around each run of 32 splats is tested first.", {cuda}}}},
     {"emit_pairs", "How a splat finds its tiles.", {
+      {"spans", "As `simd`, but a large splat's tiles are dealt out in spans over the whole GPU.", {cuda}},
       {"simd", "The exact test, with a block's warps sharing out its splats' tiles.", {cuda}},
       {"stop_the_pop", "An exact test of the ellipse against each tile of its box.", {cuda, cpu}},
       {"box", "Every tile of the bounding box.", {cuda, cpu}, binning}}},
@@ -43,9 +47,10 @@ std::span<const Option> options() {
     {"dtype", "How a projected splat is stored.", {
       {"fp32", "36 bytes of single precision.", {cuda, vulkan}},
       {"packed", "22 bytes: an fp32 centre, with conic, colour and opacity in half precision.", {cuda, vulkan}, numbers}}},
-    {"forward", "The precision in which a pixel's colour is summed.", {
-      {"f32", "Single.", {cuda, vulkan}},
-      {"f16", "Half, two pixels to an instruction. Not every Vulkan device has it.", {cuda, vulkan}, numbers}}},
+    {"forward", "How splats are composited into a pixel's colour.", {
+      {"tensor", "Matrix products on tensor cores, with half-precision colours and weights. The backward pass then takes a list's segments side by side. Depths and normals are composited as by `f32`. Needs sm_80 or later.", {cuda}, numbers},
+      {"f32", "One after another, in single precision.", {cuda, vulkan}},
+      {"f16", "Likewise, but summed in half precision, two pixels to an instruction. Not every Vulkan device has it.", {cuda, vulkan}, numbers}}},
     {"backward", "How pixels' gradients are summed into a splat's.", {
       {"tensor", "Matrix products on tensor cores, from bfloat16 terms. Needs sm_80 or later.", {cuda}, numbers},
       {"transposed", "Terms go through shared memory, and each thread sums two rows of pixels for one splat.", {vulkan}},
@@ -87,6 +92,9 @@ std::span<const Option> options() {
 
 std::span<const Conflict> conflicts() {
   constexpr std::string_view kGraph = "a recorded graph cannot wait for the host";
+  constexpr std::string_view kSegments =
+      "segments are walked by their contributors, and summed on tensor cores";
+  constexpr std::string_view kInOrder = "a radix sort needs each splat's pairs together";
   constexpr std::string_view kChained = "a chained step never waits for the host";
   // clang-format off
   static const std::vector<Conflict> table{
@@ -96,7 +104,16 @@ std::span<const Conflict> conflicts() {
     {{"submission", "chained"}, {"loss_path", "host"}, kChained},
     {{"submission", "chained"}, {"scan", "host"}, kChained},
     {{"submission", "chained"}, {"binning", "per_iter_alloc"}, kChained},
+    {{"emit_pairs", "spans"}, {"tile_sort", "depth_then_tile"}, kInOrder},
+    {{"emit_pairs", "spans"}, {"tile_sort", "global_radix"}, kInOrder},
     {{"ssim", "tile"}, {"loss_path", "host"}, "the host's loss runs separable passes"},
+    {{"forward", "tensor"}, {"dtype", "packed"}, "the matrix products read the conic in single precision"},
+    {{"forward", "tensor"}, {"backward", "simd"}, kSegments},
+    {{"forward", "tensor"}, {"backward", "tg"}, kSegments},
+    {{"forward", "tensor"}, {"backward", "original"}, kSegments},
+    {{"forward", "tensor"}, {"raster_backward_range", "last_contributor"}, kSegments},
+    {{"forward", "tensor"}, {"raster_backward_range", "full_range"}, kSegments},
+    {{"forward", "tensor"}, {"raster_backward_sparse", "warp_any"}, kSegments},
     {{"raster_backward_range", "contributors"}, {"backward", "tg"},
      "a block can only reduce a list that all of its warps walk"},
     {{"raster_backward_range", "contributors"}, {"raster_backward_sparse", "warp_any"},

@@ -18,32 +18,32 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 2500, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.7}
+      scale = {steps = 1900, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.6}
       seeding = {stereo = 400000}
-      rates = {means = 0.00025, scales_end = 0.3, colours = 0.005}
+      rates = {means = 0.00025, scales_end = 0.25, colours = 0.005}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
     Recipe{"balanced", ""},
     // A long run has time to grow floaters that suit only the training photos. Frequent fades and a
     // cost on opacity clear them.
     Recipe{"quality", R"(
-      scale = {steps = 18000, steps_power = 1, splats = 650000, detail = 4.8}
+      scale = {steps = 18000, steps_power = 0.9, splats = 650000, detail = 4.8}
       seeding = {stereo = 4000000}
       loss = {opacity = 0.003}
-      adam = {beta1 = 0.9}
-      schedule = {sh_every = 0.05, average_snapshots = 6, average_from = 0.9}
+      schedule = {sh_every = 0.05}
       [rates]
       means = 0.00014
       means_end = 0.008
-      scales = 0.017
-      scales_end = 0.12
+      scales = 0.022
+      scales_end = 0.1
+      rotations = 0.005
       rotations_end = 0.15
       opacities = 0.05
       opacities_end = 0.2
       colours = 0.003
       colours_end = 0.2
-      sh = 0.0004
-      sh_end = 0.25
+      sh = 0.0008
+      sh_end = 0.35
       [density]
       from = 0.015
       until = 0.7
@@ -60,7 +60,7 @@ constexpr std::array kPresets{
       scale = {steps = 30000, steps_power = 0, cpu_steps = 1, cpu_pixels = "none", splats = "none"}
       seeding = {count = 100000, carve = false, stereo = "none", sky = false, densify = 1, share = 1, opacity = 0.1, scale = 1}
       loss = {l1 = 0.8, l2 = 0, ssim = 0.2, window = 11, opacity = 0, scale = 0, free_space = 0}
-      adam = {beta1 = 0.9, beta2 = 0.999, epsilon = 1e-15, updated = "all"}
+      adam = {beta1 = 0.9, beta2 = 0.999, epsilon = 1e-15, lookahead = 0, bands = "own", updated = "all"}
       schedule = {sh_every = 0.03333333333333333, coarse_factor = 1, average_snapshots = 1}
       density = {policy = "original"}
       [rates]
@@ -76,6 +76,8 @@ constexpr std::array kPresets{
       colours_end = 1
       sh = 0.000125
       sh_end = 1
+      cool_down = 0
+      by_distance = false
     )"},
 };
 

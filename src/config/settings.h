@@ -71,12 +71,15 @@ struct Settings {
     double opacity, scale, alpha, free_space;
   } loss{};
   struct Optimiser {
-    double beta1, beta2, epsilon;
+    double beta1, beta2, epsilon, lookahead;
+    BandMoments bands;
     Updated updated;
   } adam{};
   struct Rates {
     double means, means_end, scales, scales_end, rotations, rotations_end;
     double opacities, opacities_end, colours, colours_end, sh, sh_end;
+    double cool_down;
+    bool by_distance;
   } rates{};
   struct Phases {
     double sh_every;

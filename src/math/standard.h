@@ -16,6 +16,10 @@ inline constexpr double kNearShare = 0.25;
 inline constexpr double kFrustumMargin = 0.15;
 inline constexpr int kTileSize = 16;
 
+// Training in segments takes a pixel as finished once it lets through no more than this, which is
+// one level of 255. What lies behind it gets no gradient from it.
+inline constexpr float kFinishedTransmittance = 4e-3F;
+
 // For kernels that keep alpha as a power of two.
 inline constexpr float kLog2e = 1.44269504F;
 inline constexpr float kLog2MinAlpha = -7.99435344F;

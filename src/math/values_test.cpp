@@ -96,6 +96,16 @@ TEST(Adam, TwoSteps) {
   EXPECT_NEAR(direction(2, -8), (-3 / 0.75) / (std::sqrt(19 / 0.4375) + 1), 1e-12);
 }
 
+TEST(Adam, Variations) {
+  Adam<double> adam{.epsilon = 1, .second_correction = 2, .lookahead = 0.25};
+  EXPECT_EQ(looking_ahead(adam, 6.0, 2.0), 3);
+  EXPECT_DOUBLE_EQ(shared_band_scale(adam, -20.0, 9.0), 1.0 / 7);
+  EXPECT_DOUBLE_EQ(shared_band_scale(adam, -50.0, 9.0), 1.0 / 10);
+  EXPECT_DOUBLE_EQ(distance_factor(Vec3d{3, 0, 4}, 2), 2.5);
+  EXPECT_EQ(distance_factor(Vec3d{3, 0, 4}, 0), 1);
+  EXPECT_EQ(distance_factor(Vec3d{3e4, 0, 0}, 2), 50);
+}
+
 TEST(Noise, IsTheCovarianceTimesADrawForFaintSplatsOnly) {
   const Random random{5};
   expect_near(position_noise(sample_splat(0.005F), 2.0F, random),

@@ -73,7 +73,8 @@ Job Engine::job_for(Work work, const Objective& objective,
                 .stages = objective.stages,
                 .given = layers_of(given),
                 .distrusts = objective.distrusts,
-                .poses = objective.poses};
+                .poses = objective.poses,
+                .shares_moments = objective.bands == BandMoments::shared};
   for (int term = 0; term < kTermCount; ++term) {
     if (objective.terms.of[term] != 0) recipe.terms |= bit(term);
   }

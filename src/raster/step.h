@@ -30,6 +30,8 @@ struct Objective {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-15;
+  double lookahead = 0;
+  BandMoments bands = BandMoments::own;
   uint32_t adam_origin = 0;  // The step after which the moments began at zero. Steps come later.
   // Weights of the mean opacity and the mean scale over all splats. They act on updated splats,
   // and appear neither in the reported loss nor in Engine::gradients.
@@ -67,6 +69,7 @@ struct LearningRates {
   float opacity_logits = 0;
   float sh_constant = 0;
   float sh_rest = 0;
+  float means_unit = 0;  // Of distance_factor.
 };
 
 // The cells in which a view is known to be empty, and how far. See math/free_space.h.
@@ -110,8 +113,10 @@ inline FreeSpaceTest free_space_test(const Objective& objective, const Step& ste
 
 template <class T>
 Adam<T> adam_at(const Objective& objective, const Step& step) {
-  return Adam<T>::at_step(objective.beta1, objective.beta2, objective.epsilon,
-                          step.number - objective.adam_origin);
+  Adam<T> adam = Adam<T>::at_step(objective.beta1, objective.beta2, objective.epsilon,
+                                  step.number - objective.adam_origin);
+  adam.lookahead = static_cast<T>(objective.lookahead);
+  return adam;
 }
 
 inline Vec3f background_at(const Objective& objective, const Step& step) {

@@ -37,6 +37,22 @@ TEST_P(Training, UpdatesAllSplats) { expect_regularised_steps_match(Updated::all
 TEST_P(Training, UpdatesVisibleSplats) { expect_regularised_steps_match(Updated::visible); }
 TEST_P(Training, UpdatesPaintedSplats) { expect_regularised_steps_match(Updated::painted); }
 
+TEST_P(Training, LooksAheadSharesMomentsAndMovesFarSplatsFaster) {
+  Scene scene = with_gentle_adam(mixed_scene());
+  scene.objective.lookahead = 0.3;
+  scene.objective.bands = BandMoments::shared;
+  std::vector<Step> steps = steps_through(scene, 6);
+  for (Step& step : steps) {
+    step.rates.means_unit = 2;
+    step.sh_degree = lesser(static_cast<int>(step.number) - 1, 3);
+  }
+  const auto engine = engine_with(scene);
+  expect_training_matches(*engine, scene, steps, tolerance());
+  const std::vector<Vec3f> moments = engine->save().second_moments.sh;
+  for (size_t i = 0; i < moments.size(); ++i)
+    ASSERT_TRUE(i % kMaxShCount == 0 || moments[i] == Vec3f{}) << i;
+}
+
 TEST_P(Training, LeavesOtherSplatsAlone) {
   size_t wider = std::numeric_limits<size_t>::max();
   for (const Updated updated : {Updated::all, Updated::visible, Updated::painted}) {

@@ -55,7 +55,7 @@ class EveryVariant : public SubjectTest<Trial> {
 // They differ in how the same kernels are called: in an argument, a buffer or their submission.
 bool shares_kernels(std::string_view option, EngineKind kind) {
   const std::set<std::string_view> everywhere{"submission", "target_cache"};
-  const std::set<std::string_view> on_cuda{"dtype", "deterministic", "binning"};
+  const std::set<std::string_view> on_cuda{"dtype", "deterministic", "binning", "launch"};
   return everywhere.contains(option) ||
          (kind == EngineKind::cuda ? on_cuda.contains(option) : option == "profile");
 }
@@ -65,6 +65,7 @@ void expect_kernels_of_its_own(const Engine& engine, const Choice& choice) {
   const auto& variants = find_option(choice.option)->variants;
   const auto first =
       std::ranges::find_if(variants, [&](const Variant& each) { return offers(kind, each); });
+  if (choice.option == "emit_pairs" && choice.variant == "simd") return;  // Those of `spans`.
   if (!is_gpu(kind) || first->name == choice.variant || shares_kernels(choice.option, kind)) return;
   Backend own = engine.backend();
   // Walking contributors rules out skipping, so neither of these two could change alone.
@@ -122,7 +123,7 @@ TEST_P(ListVariant, SortsTiesAndACrowdedTile) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Table, ListVariant,
-                         testing::ValuesIn(trials({"emit_pairs", "tile_sort", "scan",
+                         testing::ValuesIn(trials({"emit_pairs", "tile_sort", "scan", "forward",
                                                    "raster_backward_range"})),
                          testing::PrintToStringParamName());
 

@@ -13,6 +13,8 @@ Objective objective_of(const Settings& settings) {
                       .beta1 = settings.adam.beta1,
                       .beta2 = settings.adam.beta2,
                       .epsilon = settings.adam.epsilon,
+                      .lookahead = settings.adam.lookahead,
+                      .bands = settings.adam.bands,
                       .opacity_regulariser = static_cast<float>(loss.opacity),
                       .scale_regulariser = static_cast<float>(loss.scale),
                       .free_space_weight = static_cast<float>(loss.free_space),

@@ -101,17 +101,21 @@ Random random_for(const Settings& settings, Draw draw) {
   return Random{mix_bits(settings.seed)}.at(static_cast<uint64_t>(draw));
 }
 
-LearningRates rates_at(const Settings& settings, double extent, double progress) {
-  const auto rate = [progress](double first, double end) {
-    return static_cast<float>(first * std::pow(end, progress));
-  };
+LearningRates rates_at(const Settings& settings, const Layout& layout, double progress) {
+  constexpr double kCooled = 0.01;
   const Settings::Rates& rates = settings.rates;
-  return {.means = rate(rates.means * extent, rates.means_end),
+  const double cooling =
+      rates.cool_down > 0 ? lesser(kCooled + (1 - progress) / rates.cool_down, 1.0) : 1;
+  const auto rate = [&](double first, double end) {
+    return static_cast<float>(first * std::pow(end, progress) * cooling);
+  };
+  return {.means = rate(rates.means * layout.extent, rates.means_end),
           .log_scales = rate(rates.scales, rates.scales_end),
           .rotations = rate(rates.rotations, rates.rotations_end),
           .opacity_logits = rate(rates.opacities, rates.opacities_end),
           .sh_constant = rate(rates.colours, rates.colours_end),
-          .sh_rest = rate(rates.sh, rates.sh_end)};
+          .sh_rest = rate(rates.sh, rates.sh_end),
+          .means_unit = rates.by_distance ? static_cast<float>(layout.distance) : 0};
 }
 
 int sh_degree_at(const Settings& settings, double progress) {

@@ -8,6 +8,7 @@
 #include "config/settings.h"
 #include "data/dataset.h"
 #include "raster/step.h"
+#include "train/layout.h"
 
 namespace splat {
 
@@ -71,7 +72,7 @@ bool spans_epoch(uint32_t start, uint32_t end, uint32_t origin, size_t views);
 enum class Draw : uint8_t { seeding, views, steps, density };
 Random random_for(const Settings& settings, Draw draw);
 
-LearningRates rates_at(const Settings& settings, double extent, double progress);
+LearningRates rates_at(const Settings& settings, const Layout& layout, double progress);
 int sh_degree_at(const Settings& settings, double progress);
 // Photos are reduced by 2 to this power.
 int coarse_level_at(const Settings& settings, double progress);

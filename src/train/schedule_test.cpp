@@ -26,8 +26,20 @@ TEST(Schedule, ReferenceIsTheOriginalRecipeEverywhere) {
     ASSERT_EQ(moment.is_before(settings.density.until), step < 15'000) << step;
     ASSERT_EQ(sh_degree_at(settings, moment.progress), lesser(step / 1000, 3U)) << step;
   }
-  EXPECT_FLOAT_EQ(rates_at(settings, 2, 0.5).means, 3.2e-5F);
-  EXPECT_FLOAT_EQ(rates_at(settings, 2, 1).sh_rest, 1.25e-4F);
+  EXPECT_FLOAT_EQ(rates_at(settings, {.extent = 2}, 0.5).means, 3.2e-5F);
+  EXPECT_FLOAT_EQ(rates_at(settings, {.extent = 2}, 1).sh_rest, 1.25e-4F);
+}
+
+TEST(Schedule, RatesCoolDownAtTheEnd) {
+  const Settings settings = settings_with({"rates.sh=1", "rates.sh_end=1", "rates.cool_down=0.2"});
+  EXPECT_FLOAT_EQ(rates_at(settings, {}, 0.8).sh_rest, 1);
+  EXPECT_FLOAT_EQ(rates_at(settings, {}, 0.9).sh_rest, 0.51F);
+  EXPECT_FLOAT_EQ(rates_at(settings, {}, 1).sh_rest, 0.01F);
+}
+
+TEST(Schedule, OnlyTheReferenceMovesAllPositionsAlike) {
+  EXPECT_EQ(rates_at(settings_with({}), {.distance = 3}, 0).means_unit, 3);
+  EXPECT_EQ(rates_at(settings_with({"preset=reference"}), {.distance = 3}, 0).means_unit, 0);
 }
 
 TEST(Schedule, CountsFollowTheLoadAndTheDevice) {

@@ -229,7 +229,7 @@ class Trainer {
 
   Step step_at(const Moment& moment) {
     const int view = view_at(moment.step);
-    const LearningRates rates = rates_at(settings_, layout_.extent, moment.progress);
+    const LearningRates rates = rates_at(settings_, layout_, moment.progress);
     return {.number = moment.step,
             .view = at_level(view, moment),
             .sh_degree = sh_degree_at(settings_, moment.progress),

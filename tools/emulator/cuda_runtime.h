@@ -14,7 +14,8 @@ enum cudaMemcpyKind : uint8_t { cudaMemcpyHostToDevice, cudaMemcpyDefault };
 enum EmulatedFlag : uint8_t {
   cudaStreamNonBlocking,
   cudaEventDisableTiming,
-  cudaStreamCaptureModeThreadLocal
+  cudaStreamCaptureModeThreadLocal,
+  cudaLaunchAttributeProgrammaticStreamSerialization
 };
 
 namespace emulator {
@@ -56,9 +57,17 @@ using cudaEvent_t = emulator::Work*;
 using cudaGraph_t = emulator::Work*;
 using cudaGraphExec_t = emulator::Work*;
 
+struct cudaLaunchAttribute {
+  EmulatedFlag id;
+  struct {
+    int programmaticStreamSerializationAllowed;
+  } val;
+};
 struct cudaLaunchConfig_t {
   dim3 gridDim, blockDim;
   cudaStream_t stream;
+  cudaLaunchAttribute* attrs;
+  unsigned numAttrs;
 };
 struct cudaDeviceProp {
   const char* name = "CUDA emulator on the CPU";

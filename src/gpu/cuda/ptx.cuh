@@ -5,6 +5,7 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstdint>
 
 namespace splat::cuda {
@@ -30,8 +31,22 @@ __device__ __forceinline__ uint64_t clock_nanoseconds() {
   return now;
 }
 
+// See Grid::starts_early. It also lets the next such kernel start.
+__device__ __forceinline__ void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Of memory that the kernel does not write.
-__device__ __forceinline__ uint4 load_read_only(const uint4* source) { return __ldg(source); }
+template <class T>
+__device__ __forceinline__ T load_read_only(const T* source) {
+  return __ldg(source);
+}
 
 // Pairs of 16-bit floats travel as one word, the first in its low half.
 __device__ __forceinline__ uint32_t bits_of(__half2_raw pair) {
@@ -47,7 +62,13 @@ __device__ __forceinline__ uint32_t pack_halves(float a, float b) {
 }
 
 __device__ __forceinline__ uint32_t pack_halves_toward_zero(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  uint32_t pair = 0;
+  asm("cvt.rz.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(b), "f"(a));
+  return pair;
+#else
   return bits_of(__halves2half2(__float2half_rz(a), __float2half_rz(b)));
+#endif
 }
 
 __device__ __forceinline__ float2 unpack_halves(uint32_t bits) {
@@ -56,6 +77,46 @@ __device__ __forceinline__ float2 unpack_halves(uint32_t bits) {
 
 __device__ __forceinline__ uint32_t multiply_add_halves(uint32_t a, uint32_t b, uint32_t c) {
   return bits_of(__hfma2(halves_of(a), halves_of(b), halves_of(c)));
+}
+
+// All ones in each half that exceeds its limit.
+__device__ __forceinline__ uint32_t halves_above(uint32_t halves, uint32_t limits) {
+  return __hgt2_mask(halves_of(halves), halves_of(limits));
+}
+
+// A tile is 8x8 halves, of which lane l holds row l / 4 from column 2 · (l % 4). Lane l names row
+// l % 8 of tile l / 8, in shared memory.
+template <size_t kTiles>
+__device__ __forceinline__ std::array<uint32_t, kTiles> load_half_tiles(const uint4* row) {
+  const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(row));
+  std::array<uint32_t, kTiles> t{};
+  if constexpr (kTiles == 4) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(t[0]), "=r"(t[1]), "=r"(t[2]), "=r"(t[3])
+                 : "r"(address)
+                 : "memory");
+  } else {
+    static_assert(kTiles == 2);
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0,%1}, [%2];"
+                 : "=r"(t[0]), "=r"(t[1])
+                 : "r"(address)
+                 : "memory");
+  }
+  return t;
+}
+
+__device__ __forceinline__ uint32_t transpose_half_tile(uint32_t tile) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(tile));
+  return tile;
+}
+
+// sum[16x8] += a[16x8] · b[8x8] across a warp, in the fragment layout of mma.m16n8k8.
+__device__ __forceinline__ void multiply_add_half_tiles(float4& sum, uint2 a, uint32_t b) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+      : "r"(a.x), "r"(a.y), "r"(b));
 }
 
 __device__ __forceinline__ uint32_t pack_bfloats(float a, float b) {

@@ -16,6 +16,8 @@ namespace splat::cuda {
 struct Grid {
   dim3 blocks;
   uint32_t threads;
+  // The option `launch`. The kernel must call await_earlier_kernels before it touches memory.
+  bool starts_early = false;
 };
 
 // A thread for each of `count` items.
@@ -85,6 +87,10 @@ class Queue {
     config.gridDim = grid.blocks;
     config.blockDim = grid.threads;
     config.stream = stream();
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs = grid.starts_early ? 1 : 0;
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
   }
   void fetch(void* host, const void* device, size_t bytes);

@@ -92,7 +92,9 @@ class CudaDifferentiable final : public Differentiable {
 
   // No step is recorded, as the caller's arrays move.
   CudaExecutor executor_{
-      resolve(at_full_precision({{"submission", "chained"}}, EngineKind::cuda), EngineKind::cuda),
+      resolve(
+          at_full_precision({{"submission", "chained"}, {"launch", "in_turn"}}, EngineKind::cuda),
+          EngineKind::cuda),
       0};
   Pipeline& pipeline_ = executor_.pipeline();
   Event ready_ = make_event();

@@ -9,11 +9,17 @@ namespace {
 
 // Some of `auto` depends on more than the table's order.
 Backend resolve_for_card(Backend chosen) {
-  if (kernel_architecture() < 80 &&
-      chosen.try_emplace("backward", "simd").first->second == "tensor") {
-    throw UsageError(
-        "backend.backward = tensor needs a card of sm_80 or later, and a build for it");
-  }
+  const auto needs = [&](int architecture, const Choice& choice, const char* otherwise) {
+    const std::string option(choice.option);
+    if (kernel_architecture() >= architecture) return;
+    if (chosen.try_emplace(option, otherwise).first->second != choice.variant) return;
+    throw UsageError("backend." + option + " = " + std::string(choice.variant) +
+                     " needs a card of sm_" + std::to_string(architecture) +
+                     " or later, and a build for it");
+  };
+  needs(80, {"forward", "tensor"}, "f32");
+  needs(80, {"backward", "tensor"}, "simd");
+  needs(90, {"launch", "early"}, "in_turn");
   // The radix sorts scan a count for each splat, far too many for one block.
   if (resolve(chosen, EngineKind::cuda).at("tile_sort") != "tile_counting")
     chosen.try_emplace("scan", "device_hierarchical");

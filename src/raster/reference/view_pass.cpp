@@ -23,7 +23,8 @@ struct Descent {
     double first = stored_first;
     double second = stored_second;
     adam_accumulate(adam, grad, first, second);
-    value = static_cast<float>(value - rate * adam_direction(adam, first, second));
+    value = static_cast<float>(
+        value - rate * adam_direction(adam, looking_ahead(adam, grad, first), second));
     // A moment that only decays would end as a subnormal number, which processors are slow at.
     constexpr double kNegligible = 1e5F * std::numeric_limits<float>::min();
     stored_first = std::abs(first) < kNegligible ? 0 : static_cast<float>(first);
@@ -140,14 +141,24 @@ void ViewPass::update(TrainingState& state, const Step& step, const Objective& o
     if (test.cost > 0 && step.free->holds(splat, camera_, test.draw.as<double>()))
       add_free_space_cost(splat, test.draw.as<double>(), test.cost * sums_[i].weight,
                           grad.geometry);
-    descend(&Splats::means, i, grad.geometry.mean, rates.means);
+    descend(&Splats::means, i, grad.geometry.mean,
+            rates.means * distance_factor(splat.mean - camera_.position(), rates.means_unit));
     descend(&Splats::log_scales, i, grad.geometry.log_scale, rates.log_scales);
     descend(&Splats::rotations, i, grad.geometry.rotation, rates.rotations);
     descend(&Splats::opacity_logits, i, grad.geometry.opacity_logit, rates.opacity_logits);
-    for (int k = 0; k < sh_count(sh_degree_); ++k) {
-      const size_t at = i * sh_count(splats.sh_degree) + k;
-      descend(&Splats::sh, at, grad.basis[k] * grad.colour,
-              k == 0 ? rates.sh_constant : rates.sh_rest);
+    const size_t first = i * sh_count(splats.sh_degree);
+    const Vec3d constant = grad.basis[0] * grad.colour;
+    descend(&Splats::sh, first, constant, rates.sh_constant);
+    const Vec3d second = state.second_moments.sh[first].as<double>();
+    const Vec3d shared = shared_band_scale(descend.adam, constant, second);
+    for (int k = 1; k < sh_count(sh_degree_); ++k) {
+      const Vec3d band = grad.basis[k] * grad.colour;
+      Vec3f& value = splats.sh[first + k];
+      if (objective.bands == BandMoments::shared) {
+        value = (value.as<double>() - double{rates.sh_rest} * (shared * band)).as<float>();
+      } else {
+        descend(&Splats::sh, first + k, band, rates.sh_rest);
+      }
     }
     if (step.noise != 0) {
       const Geometry<double> moved = converted<double>(splats.geometry(i));

@@ -122,7 +122,24 @@ HWY_NOINLINE HWY_FLATTEN inline void spot_backward(const Backward& from, const F
 
 struct GroupGradient {
   Geometry<Lanes> geometry;
-  alignas(64) std::array<std::array<float, kShFloats>, kLanes> sh;  // Of the bands that were drawn.
+  Vec3<Lanes> colour;
+  ShBasis<Lanes> basis;
+};
+
+// A row for each splat, of which the bands of `degree` are set: the basis times `colour`, but
+// `constant` for the first.
+struct ShRows {
+  alignas(64) std::array<std::array<float, kShFloats>, kLanes> of;
+
+  ShRows(const Vec3<Lanes>& constant, const ShBasis<Lanes>& basis, const Vec3<Lanes>& colour,
+         int degree) {
+    ShColumns sh;
+    sh[0] = constant;
+    for (int k = 1; k < kMaxShCount; ++k) sh[k] = basis[k] * colour;
+    write_rows(columns_of(sh), 3 * sh_count(degree), floats(of.data()), kShFloats);
+  }
+  ShRows(const GroupGradient& grad, int degree)
+      : ShRows(grad.basis[0] * grad.colour, grad.basis, grad.colour, degree) {}
 };
 
 HWY_NOINLINE HWY_FLATTEN inline void group_backward(const Backward& from, const Findings& findings,
@@ -142,9 +159,8 @@ HWY_NOINLINE HWY_FLATTEN inline void group_backward(const Backward& from, const 
     for (int k = 1; k < sh_count(degree); ++k) grad_basis[k] = dot(grad.colour, sh[k]);
     out.geometry.mean += pick(painted, sh_basis_backward(offset, degree, grad_basis), {});
   }
-  const ShBasis<Lanes> basis = sh_basis(offset, degree);
-  for (int k = 0; k < kMaxShCount; ++k) sh[k] = basis[k] * grad.colour;
-  write_rows(columns_of(sh), 3 * sh_count(degree), floats(out.sh.data()), kShFloats);
+  out.colour = grad.colour;
+  out.basis = sh_basis(offset, degree);
 }
 
 HWY_FLATTEN inline PoseGradient<double> batch_pose_gradient(const Backward& from, Batch batch) {
@@ -176,8 +192,9 @@ HWY_FLATTEN inline void batch_gradients(const Backward& from, Batch batch, Splat
     for (size_t i = 0; i < arrays.size(); ++i) {
       std::copy_n(rows[i].begin(), findings.group.count * kGeometryWidths[i], arrays[i]);
     }
+    const ShRows sh(grad, from.view.sh_degree);
     for (const int i : SetBits{findings.painted}) {
-      std::copy_n(grad.sh[i].begin(), 3 * sh_count(from.view.sh_degree),
+      std::copy_n(sh.of[i].begin(), 3 * sh_count(from.view.sh_degree),
                   floats(&out.sh[(first + i) * sh_count(out.sh_degree)]));
     }
   }

@@ -141,6 +141,7 @@ inline Lanes exp(const Lanes& a) {
 inline double total_of(const Lanes& a) { return hn::GetLane(hn::SumOfLanes(kFloats, a.raw)); }
 
 // These take the place of their namesakes in src/math, which branch.
+inline Lanes greater(const Lanes& a, const Lanes& b) { return max(a, b); }
 inline Lanes clamped(const Lanes& a, const Lanes& low, const Lanes& high) {
   return min(max(a, low), high);
 }

@@ -129,9 +129,9 @@ __global__ void __launch_bounds__(kBlendThreads, 5)
   __shared__ PatchReader::Ring rings[kPatchesPerTile];
   __shared__ Entry batches[kPatchesPerTile][kWarp];
   const Frame& frame = context.frame();
-  if (blockIdx.x >= frame.tiles || context.overflowed()) return;
-  const Patch patch(frame, tiles);
-  const Range list = tiles.list(patch.tile);
+  const auto [tile, list] = tiles.in_turn(context, blockIdx.x);
+  if (tile == kNoTile) return;
+  const Patch patch = Patch::of(frame, tile, warp());
   const float2 offset = patch_offset(2 * lane());
   Entry* entries = batches[warp()];
 

@@ -69,6 +69,7 @@ struct LanePixels {
   std::array<Vec3f, 2> gradient;
   std::array<float, 2> error;  // Zero unless the step observes.
   bool observed;
+  std::array<bool, 2> inside;
 };
 
 // What a reducer works with. Entries' tags are their splats.
@@ -110,19 +111,36 @@ struct UnblendedPixels {
   }
 };
 
+// For the patch's pixel number `first` and the next.
 __device__ __forceinline__ LanePixels load_lane_pixels(const Frame& frame, const Patch& patch,
-                                                       const Canvas& canvas) {
-  LanePixels pixels{.offset = patch_offset(2 * lane()), .observed = frame.step.observe};
+                                                       const Canvas& canvas, uint32_t first) {
+  const auto x = static_cast<int>(patch.left + first % kPatchSize);
+  const auto y = static_cast<int>(patch.top + first / kPatchSize);
+  const int width = frame.camera.width;
+  const bool has_row = y < frame.camera.height;
+  LanePixels pixels{.offset = patch_offset(first),
+                    .observed = frame.step.observe,
+                    .inside = {has_row && x < width, has_row && x + 1 < width}};
+  const uint32_t pixel = frame.pixel(x, y);
+  const auto both = [&](float* planes) {
+    const auto [red, green, blue] =
+        std::array{twin_at(planes, pixel).values, twin_at(planes + canvas.plane, pixel).values,
+                   twin_at(planes + 2 * canvas.plane, pixel).values};
+    return std::array{Vec3f{red[0], green[0], blue[0]}, Vec3f{red[1], green[1], blue[1]}};
+  };
+  const std::array<Vec3f, 2> gradient = both(canvas.gradient);
+#pragma unroll
+  for (int i = 0; i < 2; ++i) pixels.gradient[i] = pixels.inside[i] ? gradient[i] : Vec3f{};
+  if (!pixels.observed) return pixels;
+  const std::array<Vec3f, 2> colour = both(canvas.colour);
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
-    if (!frame.contains(patch.x + i, patch.y)) continue;
-    const uint32_t pixel = frame.pixel(patch.x + i, patch.y);
-    pixels.gradient[i] = canvas.load(canvas.gradient, pixel);
-    if (!pixels.observed) continue;
-    const Vec3f error = canvas.load(canvas.colour, pixel) -
-                        composite(frame.photo[patch.y * frame.camera.width + patch.x + i],
-                                  frame.objective.background);
-    pixels.error[i] = (fabsf(error.x) + fabsf(error.y) + fabsf(error.z)) * (1.0F / 3);
+    const auto* photo = reinterpret_cast<const uint32_t*>(frame.photo);
+    const uint32_t rgba = pixels.inside[i] ? photo[y * width + x + i] : 0;
+    const Vec3f error =
+        colour[i] - composite(reinterpret_cast<const Rgba8&>(rgba), frame.objective.background);
+    if (pixels.inside[i])
+      pixels.error[i] = (fabsf(error.x) + fabsf(error.y) + fabsf(error.z)) * (1.0F / 3);
   }
   return pixels;
 }
@@ -159,9 +177,9 @@ __global__ void __launch_bounds__(kBlendThreads)
   __shared__ Entry batches[kPatchesPerTile][kWarp];
   __shared__ typename Reducer::Shared shared;
   const Frame& frame = context.frame();
-  if (blockIdx.x >= frame.tiles || context.overflowed()) return;
-  const Patch patch(frame, in.tiles);
-  const Range list = in.tiles.list(patch.tile);
+  const auto [tile, list] = in.tiles.in_turn(context, blockIdx.x);
+  if (tile == kNoTile) return;
+  const Patch patch = Patch::of(frame, tile, warp());
   if (list.begin == list.end) return;
   const uint32_t pixel = frame.pixel(patch.x, patch.y);
   const std::array<uint32_t, 2> depth_used = twin_at(in.canvas.depth_used, pixel).values;
@@ -172,7 +190,7 @@ __global__ void __launch_bounds__(kBlendThreads)
                        in.walked == Walked::contributors ? in.contributors.list(list, warp())
                                                          : in.tiles.listings + list.begin,
                        count);
-  const LanePixels pixels = load_lane_pixels(frame, patch, in.canvas);
+  const LanePixels pixels = load_lane_pixels(frame, patch, in.canvas, 2 * lane());
   const Vec3f background = in.canvas.background(frame);
   UnblendedPixels<kFast> state{
       twin_at(in.canvas.transmittance, pixel).values,
@@ -210,14 +228,19 @@ __global__ void __launch_bounds__(kBlendThreads)
   }
 }
 
-template <class Reducer>
-void launch_blend_backward(Pipeline& pipeline) {
+inline BackwardInput backward_input(Pipeline& pipeline) {
   Selection& options = *pipeline.options;
   Walked walked = Walked::full_range;
   if (options.is("raster_backward_range", "contributors")) walked = Walked::contributors;
   if (options.is("raster_backward_range", "last_contributor")) walked = Walked::last_contributor;
-  const BackwardInput in{pipeline.projected(), pipeline.tiles(), pipeline.canvas(),
-                         pipeline.contributors(), walked};
+  return {pipeline.projected(), pipeline.tiles(), pipeline.canvas(), pipeline.contributors(),
+          walked};
+}
+
+template <class Reducer>
+void launch_blend_backward(Pipeline& pipeline) {
+  Selection& options = *pipeline.options;
+  const BackwardInput in = backward_input(pipeline);
   with_flag(options.is("fast_math", "true"), [&]<class Fast>(Fast) {
     with_flag(options.is("raster_backward_sparse", "warp_any"), [&]<class Sparse>(Sparse) {
       pipeline.launch(blend_tiles_backward<Reducer, Fast::value, Sparse::value>,

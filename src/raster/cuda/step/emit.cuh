@@ -12,7 +12,6 @@ namespace splat::cuda {
 
 inline constexpr uint32_t kEmitThreads = 256;
 inline constexpr uint32_t kNoSplat = 0xffffffffU;
-inline constexpr uint32_t kNoTile = 0xffffffffU;
 // From one tile's count to the next. Packed, the busy ones would queue for a few lines of the
 // cache, for longer or shorter as the buffer happened to be placed.
 inline constexpr uint32_t kCounterStride = 8;
@@ -37,6 +36,12 @@ struct Pair {
   }
 };
 
+struct Candidate {
+  TileBox box;
+  Ellipse ellipse;
+  uint32_t splat, depth;
+};
+
 // Pairs in the order of `splats`, or of the splats' indices if that is null.
 struct OrderedPairs {
   const uint32_t* splats;
@@ -56,15 +61,54 @@ struct EmitterCode {
 
 // A block takes short runs of splats from far apart. Neighbours tend to be all large or all out of
 // view, and this spreads them over blocks.
-__device__ __forceinline__ uint32_t emit_place() {
+__device__ __forceinline__ uint32_t emit_place(uint32_t skipped = 0) {
   constexpr uint32_t kRun = 8;
-  return (threadIdx.x / kRun * gridDim.x + blockIdx.x) * kRun + threadIdx.x % kRun;
+  return (threadIdx.x / kRun * (gridDim.x - skipped) + blockIdx.x - skipped) * kRun +
+         threadIdx.x % kRun;
+}
+
+// The pair of a splat and the tile at that place in its box, if they touch.
+__device__ __forceinline__ Pair pair_in_box(const Frame& frame, const Candidate& candidate,
+                                            uint32_t place) {
+  const auto& [box, ellipse, splat, depth] = candidate;
+  const uint32_t down = place / box.width;
+  const uint32_t column = box.left + place - down * box.width;
+  const uint32_t row = box.top + down;
+  const bool kept = ellipse.touches(column * kTileSize, row * kTileSize, kTileSize);
+  return {kept ? row * frame.tiles_across + column : kNoTile, column, row, splat, depth, ellipse};
+}
+
+// The grid's first blocks take the spans of large boxes, a warp each.
+SPLAT_HOST_DEVICE uint32_t span_blocks(const LargeBoxes& large) {
+  return lesser(large.capacity / (kEmitThreads / kWarp), 512U);
+}
+
+template <class Visit>
+__device__ __forceinline__ void walk_spans(Context context, const Projected& projected,
+                                           const Visit& visit) {
+  const Frame& frame = context.frame();
+  const LargeBoxes& large = projected.large;
+  const uint32_t count = lesser(context.control->outcome.spans, large.capacity);
+  for (uint32_t i = thread() / kWarp; i < count; i += span_blocks(large) * (kEmitThreads / kWarp)) {
+    const auto [splat, first] = large.spans[i];
+    const Candidate candidate{projected.boxes[splat], projected.ellipse(splat), splat,
+                              projected.depths[splat] - LargeBoxes::kCut};
+    const uint32_t end = lesser(first + LargeBoxes::kSpanTiles, candidate.box.area());
+#pragma unroll 1
+    for (uint32_t place = first + lane(); place - lane() < end; place += kWarp)
+      visit(place < end ? pair_in_box(frame, candidate, place) : Pair{});
+  }
 }
 
 template <class Walker, class Visit>
 __device__ __forceinline__ void walk_pairs(Context context, const Projected& projected,
                                            const uint32_t* order, const Visit& visit) {
-  const uint32_t place = emit_place();
+  const uint32_t leaders = span_blocks(projected.large);
+  if (blockIdx.x < leaders) {
+    walk_spans(context, projected, visit);
+    return;
+  }
+  const uint32_t place = emit_place(leaders);
   uint32_t splat = kNoSplat;
   if (place < context.frame().splats) splat = order != nullptr ? order[place] : place;
   Walker::walk(context.frame(), projected, splat, visit);
@@ -92,15 +136,14 @@ __global__ void __launch_bounds__(kEmitThreads)
   }
   walk_pairs<Walker>(context, projected, nullptr, [&](const Pair& pair) {
     const uint32_t peers = __match_any_sync(kAllLanes, pair.tile);
+    const uint32_t begin = pair.tile != kNoTile ? offsets[pair.tile] : 0;
     uint32_t end = 0;
-    if (pair.tile != kNoTile && rank_in(peers) == 0) {
-      end = offsets[pair.tile] +
-            atomicSub(&counts[kCounterStride * pair.tile], static_cast<uint32_t>(__popc(peers)));
-    }
+    if (pair.tile != kNoTile && rank_in(peers) == 0)
+      end = atomicSub(&counts[kCounterStride * pair.tile], static_cast<uint32_t>(__popc(peers)));
     const uint32_t listing = pair.listing();  // While the atomic is on its way.
     end = __shfl_sync(kAllLanes, end, __ffs(static_cast<int>(peers)) - 1);
     if (pair.tile != kNoTile)
-      keys[end - 1 - rank_in(peers)] = static_cast<Word64>(pair.depth) << 32 | listing;
+      keys[begin + end - 1 - rank_in(peers)] = static_cast<Word64>(pair.depth) << 32 | listing;
   });
 }
 
@@ -134,8 +177,10 @@ struct Emitter {
   }
 
  private:
-  static Grid grid(const Pipeline& pipeline) {
-    return cover(pipeline.store.capacity(), kEmitThreads);
+  static Grid grid(Pipeline& pipeline) {
+    return cover(
+        pipeline.store.capacity() + size_t{kEmitThreads} * span_blocks(pipeline.projected().large),
+        kEmitThreads);
   }
   static void count(Pipeline& pipeline, uint32_t* counts) {
     pipeline.launch(count_by_tile<Walker>, grid(pipeline), pipeline.projected(), counts);

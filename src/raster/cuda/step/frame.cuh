@@ -51,10 +51,17 @@ inline double total_of(Word64 units) {
   return static_cast<double>(static_cast<int64_t>(units)) * kLossUnit;
 }
 
+// See Segments.
+struct SegmentCounts {
+  uint32_t full, sparse, taken;
+};
+
 struct Totals {
   std::array<Word64, kTotalCount> sums;  // See math/totals.h.
   uint32_t pairs;
   uint32_t visible;  // Counted only when profiling.
+  uint32_t spans;    // See LargeBoxes.
+  SegmentCounts segments;
 };
 
 struct Control {
@@ -63,14 +70,19 @@ struct Control {
   uint32_t steps_done;
 };
 
-// Every kernel's first argument.
+// Every kernel's first argument. A kernel may start before the last has ended, so it calls one of
+// these two before it touches memory. They wait.
 struct Context {
   Control* control;
   uint32_t pair_capacity;
 
-  [[nodiscard]] __device__ const Frame& frame() const { return control->frame; }
+  [[nodiscard]] __device__ const Frame& frame() const {
+    await_earlier_kernels();
+    return control->frame;
+  }
   // From the scan on. The rest of the step then does nothing, and is not counted as done.
   [[nodiscard]] __device__ bool overflowed() const {
+    await_earlier_kernels();
     return control->outcome.pairs > pair_capacity;
   }
 };

@@ -26,10 +26,11 @@ class Channel {
   }
 
   // The render in x and the photo in y; zeros outside the image.
+  template <bool kKnownInside = false>
   [[nodiscard]] __device__ float2 at(int x, int y) const {
-    const bool inside = contains(x, y);
+    const bool inside = kKnownInside || contains(x, y);
     const float render = inside ? render_[y * pitch_ + x] : 0.0F;
-    const uint32_t rgba = inside ? photo_[y * width_ + x] : 0xff000000U;
+    const uint32_t rgba = inside ? load_read_only(photo_ + (y * width_ + x)) : 0xff000000U;
     // 2²³ + byte is exact, which avoids the slow conversion instruction.
     const auto byte = [rgba](uint32_t index) {
       return __uint_as_float(__byte_perm(rgba, 0x4b000000U, 0x7540 + index)) - 0x1p23F;

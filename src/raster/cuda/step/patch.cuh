@@ -10,6 +10,7 @@ namespace splat::cuda {
 
 inline constexpr uint32_t kBlendThreads = kPatchesPerTile * kWarp;
 inline constexpr float kPatchMiddle = 3.5F;
+inline constexpr auto kMaxAlphaF = static_cast<float>(kMaxAlpha);
 
 // The variants of the option `fast_math`.
 template <bool kFast>
@@ -22,16 +23,14 @@ __device__ __forceinline__ float reciprocal(float x) {
 }
 
 struct Patch {
-  uint32_t tile;
   uint32_t left, top;
-  int x, y;  // The lane's first pixel.
+  int x = static_cast<int>(left + lane() % 4 * 2);  // The lane's first pixel.
+  int y = static_cast<int>(top + lane() / 4);
 
-  __device__ Patch(const Frame& frame, const Tiles& tiles)
-      : tile(tiles.of_block()),
-        left(tile % frame.tiles_across * kTileSize + warp() % 2 * kPatchSize),
-        top(tile / frame.tiles_across * kTileSize + warp() / 2 * kPatchSize),
-        x(static_cast<int>(left + lane() % 4 * 2)),
-        y(static_cast<int>(top + lane() / 4)) {}
+  static __device__ Patch of(const Frame& frame, uint32_t tile, uint32_t patch) {
+    return {tile % frame.tiles_across * kTileSize + patch % 2 * kPatchSize,
+            tile / frame.tiles_across * kTileSize + patch / 2 * kPatchSize};
+  }
 };
 
 // Where the patch's pixel number `pixel` is, from the patch's middle.

@@ -7,6 +7,7 @@ constexpr uint32_t kFrameWords = sizeof(Frame) / sizeof(Word64);
 
 // One warp files the step's totals, and loads the plan's next frame.
 __global__ void finish_step(Context context, const Frame* plan, Totals* totals) {
+  await_earlier_kernels();
   Control& control = *context.control;
   const uint32_t done = control.steps_done;
   const Totals outcome = control.outcome;
@@ -51,10 +52,19 @@ void Pipeline::enter(Stage stage) {
 Projected Pipeline::projected(int layer) {
   const size_t splats = store.capacity();
   const bool packed = options->is("dtype", "packed");
-  return {workspace.get<TileBox>("boxes", splats), workspace.get<uint32_t>("depths", splats),
+  LargeBoxes large{};
+  if (options->is("emit_pairs", "spans")) {
+    constexpr uint32_t kSpansPerTile = 8;
+    large.capacity = kSpansPerTile * limits.tiles;
+    large.spans = workspace.get<LargeBoxes::Span>("spans", large.capacity);
+  }
+  return {workspace.get<TileBox>("boxes", splats),
+          workspace.get<uint32_t>("depths", splats),
           workspace.get<uint4>(name_for("sprites", layer), 2 * splats),
           workspace.get<uint32_t>(name_for("sprite_tails", layer), packed ? 2 * splats : splats),
-          packed};
+          packed,
+          is_segmented(layer),
+          large};
 }
 
 Sums Pipeline::sums() {

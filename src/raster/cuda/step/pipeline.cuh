@@ -17,17 +17,25 @@ namespace splat::cuda {
 
 inline constexpr uint32_t kTilePixels = kTileSize * kTileSize;
 
+inline constexpr uint32_t kNoTile = 0xffffffffU;
+
+struct alignas(16) Turn {
+  uint32_t tile;
+  Range list;
+};
+
 // As TileLists, but of listings.
 struct Tiles {
   uint32_t* offsets;
   uint32_t* listings;
-  const uint32_t* order;  // Block b takes tile order[b]; null for tile b.
+  const Turn* order;  // Null if tiles take their turns as they are numbered.
 
-  [[nodiscard]] __device__ uint32_t of_block() const {
-    return order != nullptr ? order[blockIdx.x] : blockIdx.x;
-  }
-  [[nodiscard]] __device__ Range list(uint32_t tile) const {
-    return {offsets[tile], offsets[tile + 1]};
+  // For any turn under Limits::tiles. Past the frame's, or on an overflow, the tile is kNoTile.
+  [[nodiscard]] __device__ Turn in_turn(Context context, uint32_t turn) const {
+    const bool idle = (turn >= context.frame().tiles) | context.overflowed();
+    const Turn found =
+        order != nullptr ? order[turn] : Turn{turn, {offsets[turn], offsets[turn + 1]}};
+    return idle ? Turn{kNoTile} : found;
   }
 };
 
@@ -106,9 +114,11 @@ struct Pipeline final : Card, Kernels {
   Recipe recipe;
   Selection* options = nullptr;
 
+  // For a kernel that awaits the earlier ones.
+  Grid as_chosen(Grid grid) { return {grid.blocks, grid.threads, options->is("launch", "early")}; }
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Context, Parameters...), Grid grid, const Arguments&... arguments) {
-    queue.launch(kernel, grid, Context{control.get(), limits.pairs}, arguments...);
+    queue.launch(kernel, as_chosen(grid), Context{control.get(), limits.pairs}, arguments...);
   }
   // Runs the chosen variant of an option.
   void run(std::string_view option);
@@ -129,6 +139,8 @@ struct Pipeline final : Card, Kernels {
   void write_gradients() override;
   void update() override { run("optimizer"); }
 
+  // Depths and normals need more than half precision. See segments.cuh.
+  bool is_segmented(int layer) { return options->is("forward", "tensor") && layer == kColourLayer; }
   Projected projected(int layer);
   Projected projected() { return projected(layer_in_hand); }
   Canvas canvas(int layer);
@@ -144,7 +156,7 @@ struct Pipeline final : Card, Kernels {
   Word64* pair_scratch() { return workspace.get<Word64>(kScratch, size_t{2} * limits.pairs); }
   Contributors contributors() { return {reinterpret_cast<uint32_t*>(pair_scratch())}; }
 
-  const uint32_t* tile_order = nullptr;  // Set by the option `tile_order`.
+  const Turn* tile_order = nullptr;  // Set by the option `tile_order`.
   int layer_in_hand = kColourLayer;
   // If set, `sum_pose_gradient` leaves each splat's share here in place of their sum.
   ScreenGradient<float>* screen_gradients = nullptr;

@@ -48,8 +48,8 @@ __device__ __forceinline__ TileBox box_of(const Footprint<float>& footprint,
 }
 
 template <class State>
-__device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, const Projected& out,
-                                                 uint32_t splat) {
+__device__ __forceinline__ TileBox project_splat(const Frame& frame, Totals& totals, Row row,
+                                                 const Projected& out, uint32_t splat) {
   const Footprint<float> footprint =
       project(geometry_of(load_core(row)), frame.camera, frame.antialiased);
   if (!footprint.visible) return {};
@@ -61,8 +61,10 @@ __device__ __forceinline__ TileBox project_splat(const Frame& frame, Row row, co
                         log2f(footprint.opacity)};
   const Vec3f colour = colour_of<State>(row, load_core(row), frame);
   out.store(splat, {ellipse, colour});
-  out.depths[splat] = __float_as_uint(footprint.depth);
-  return box_of(footprint, frame.camera);
+  const TileBox box = box_of(footprint, frame.camera);
+  out.depths[splat] =
+      __float_as_uint(footprint.depth) | out.large.offer(splat, box.area(), totals.spans);
+  return box;
 }
 
 // `culler.rejects(frame, splat)` may rule a splat out before it is read.
@@ -75,7 +77,8 @@ __global__ void __launch_bounds__(kProjectThreads)
   TileBox box{};
   if (splat < frame.splats) {
     if (!culler.rejects(frame, splat))
-      box = project_splat<State>(frame, parameters.row(splat), out, splat);
+      box =
+          project_splat<State>(frame, context.control->outcome, parameters.row(splat), out, splat);
     out.boxes[splat] = box;
   }
   if (!count_visible) return;

@@ -10,6 +10,7 @@ namespace splat::cuda {
 // index followed by a bit for each patch that it touches.
 inline constexpr uint32_t kPatchSize = 8;
 inline constexpr uint32_t kPatchesPerTile = 4;
+inline constexpr float kLargestHalf = 65504;
 
 SPLAT_HOST_DEVICE uint32_t splat_of(uint32_t listing) { return listing >> kPatchesPerTile; }
 
@@ -46,11 +47,56 @@ struct Sprite {
   Vec3f colour;
 };
 
+// As `forward = tensor` has it stored: one sector, with the colour in half precision.
+struct HalvedSprite {
+  uint4 first, second;
+
+  // Red and green, and then blue and 1.
+  [[nodiscard]] __device__ uint2 colour() const { return {second.z, second.w}; }
+  [[nodiscard]] __device__ Sprite decode() const {
+    const auto value = [](uint32_t bits) { return __uint_as_float(bits); };
+    const float2 red_green = unpack_halves(second.z);
+    return {{{value(first.x), value(first.y)},
+             value(first.z),
+             value(first.w),
+             value(second.x),
+             value(second.y)},
+            {red_green.x, red_green.y, unpack_halves(second.w).x}};
+  }
+};
+
 // The tiles of a splat's bounding box. All zeros if the splat is not visible.
 struct alignas(8) TileBox {
   uint16_t left, top, width, height;
 
   [[nodiscard]] __device__ uint32_t area() const { return static_cast<uint32_t>(width) * height; }
+};
+
+// Large boxes cut into spans of their tiles, for `emit_pairs = spans`. A box is cut only if all its
+// spans find room.
+struct LargeBoxes {
+  static constexpr uint32_t kLeastArea = 48;
+  static constexpr uint32_t kSpanTiles = 2 * kWarp;
+  static constexpr uint32_t kCut = 0x80000000U;  // Marks the depth of a splat whose box is.
+
+  struct alignas(8) Span {
+    uint32_t splat;
+    uint32_t first;  // Of the box's tiles. Past its area, if it is not cut after all.
+  };
+  Span* spans;  // Null for the other variants.
+  uint32_t capacity;
+
+  // Gives kCut or 0. `count` is Totals::spans.
+  __device__ uint32_t offer(uint32_t splat, uint32_t area, uint32_t& count) const {
+    if (spans == nullptr || area < kLeastArea || count >= capacity) return 0;
+    const uint32_t wanted = divide_up(area, kSpanTiles);
+    const uint32_t start = atomicAdd(&count, wanted);
+    const bool fits = start + wanted <= capacity;
+#pragma unroll 1
+    for (uint32_t i = 0; i < wanted && start + i < capacity; ++i)
+      spans[start + i] = {splat, fits ? i * kSpanTiles : area};
+    return fits ? kCut : 0;
+  }
 };
 
 // Indexed by splat. Only the box is written for one that is not visible.
@@ -60,6 +106,8 @@ struct Projected {
   uint4* wide;       // Two for each splat, or one if packed.
   uint32_t* narrow;  // One for each splat, or two if packed.
   bool packed;       // The option `dtype`.
+  bool halved;       // Whether they are HalvedSprites, of which `load` gives only the ellipse.
+  LargeBoxes large;
 
   // A sprite as it is stored. Loading and decoding are apart so that a load can run ahead.
   struct Raw {
@@ -78,8 +126,19 @@ struct Projected {
       return;
     }
     wide[2 * splat] = {bits(e.centre.x), bits(e.centre.y), bits(e.a), bits(e.b)};
+    if (halved) {
+      const Vec3f held{fminf(colour.x, kLargestHalf), fminf(colour.y, kLargestHalf),
+                       fminf(colour.z, kLargestHalf)};
+      wide[2 * splat + 1] = {bits(e.c), bits(e.log2_opacity), pack_halves(held.x, held.y),
+                             pack_halves(held.z, 1)};
+      return;
+    }
     wide[2 * splat + 1] = {bits(e.c), bits(e.log2_opacity), bits(colour.x), bits(colour.y)};
     narrow[splat] = bits(colour.z);
+  }
+
+  [[nodiscard]] __device__ HalvedSprite load_halved(size_t splat) const {
+    return {wide[2 * splat], wide[2 * splat + 1]};
   }
 
   [[nodiscard]] __device__ Raw load(size_t splat) const {

@@ -42,6 +42,17 @@ struct Sums {
     }
   }
 
+  __device__ void add(uint32_t splat, const SumList& list) const {
+    if (fixed_point) {
+#pragma unroll
+      for (int i = 0; i < kSumCount; ++i) add(splat, i, list.values[i]);
+      return;
+    }
+#pragma unroll
+    for (int i = 0; i < kSumQuads; ++i)
+      atomic_add4(quads(splat) + i, reinterpret_cast<const float4*>(&list)[i]);
+  }
+
   // A splat's sums, of the loss times `m`.
   [[nodiscard]] __device__ BlendSums<float> read(uint32_t splat, float m) const {
     const std::array<float, kSumCount> v = fixed_point ? read_words(splat) : read_quads(splat);

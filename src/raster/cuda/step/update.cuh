@@ -23,25 +23,28 @@ inline UpdateInput update_input(Pipeline& pipeline) {
           pipeline.sums(),         pipeline.surface(),          clusters_of(pipeline)};
 }
 
-// Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` one ahead so
-// that its loads are in flight meanwhile.
-template <class Fetch, class Apply>
+// Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` some groups
+// ahead so that its loads are in flight meanwhile.
+template <int kAhead, class Fetch, class Apply>
 __device__ __forceinline__ void for_each_band_group(int degree, const Fetch& fetch,
                                                     const Apply& apply) {
   const int groups = band_groups(degree);
-  if (groups == 0) return;
-  auto next = fetch(0);
+  std::array<decltype(fetch(0)), kMaxBandGroups> fetched;
+#pragma unroll
+  for (int group = 0; group < kAhead; ++group) {
+    if (group < groups) fetched[group] = fetch(group);
+  }
 #pragma unroll
   for (int group = 0; group < kMaxBandGroups; ++group) {
     if (group >= groups) break;
-    const auto fetched = next;
-    if (group + 1 < groups) next = fetch(group + 1);
-    apply(group, fetched);
+    if (group + kAhead < lesser(groups, kMaxBandGroups))
+      fetched[group + kAhead] = fetch(group + kAhead);
+    apply(group, fetched[group]);
   }
 }
 
 // Takes the splat's sums, adds to its statistics and, if the step updates it, hands its gradients
-// to `sink`: each band group, then the core. Gives whether it did.
+// to `sink`: the constant band's, each band group, then the core. Gives whether it did.
 template <class State, class Sink>
 __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateInput& in,
                                               uint32_t splat, Sink& sink) {
@@ -57,6 +60,7 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
 
   const Row row = in.tables.parameters.row(splat);
   const Core core = load_core(row);
+  if (updated) sink.prefetch();
   const Geometry<float> geometry = geometry_of(core);
   Geometry<float> grad{};
   if (painted || observed) {
@@ -78,7 +82,8 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
   const ShBasis<float> basis = sh_basis(offset, painted ? degree : 0);
   const std::array grad_colour{sums.grad_colour.x, sums.grad_colour.y, sums.grad_colour.z};
   ShBasis<float> grad_basis{};
-  for_each_band_group(
+  sink.begin(basis[0] * sums.grad_colour);
+  for_each_band_group<Sink::kGroupsAhead>(
       degree,
       [&](int group) {
         return std::pair{State::Parameters::band(row, group), sink.fetch_band(group)};
@@ -109,14 +114,15 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
   return true;
 }
 
-// The sink that steps the parameters.
-template <class State, bool kFast>
+// The sink that steps the parameters. kShared is BandMoments::shared.
+template <class State, bool kFast, bool kShared>
 class AdamSink {
   using Parameters = typename State::Parameters;
   using Moments = typename State::Moments;
 
  public:
-  using BandMoments = std::array<typename Moments::BandGroup, 2>;
+  using StoredMoments = std::array<typename Moments::BandGroup, 2>;
+  static constexpr int kGroupsAhead = kShared ? kMaxBandGroups : 1;
 
   __device__ AdamSink(const Frame& frame, const UpdateInput& in, uint32_t splat)
       : frame_(frame),
@@ -129,11 +135,47 @@ class AdamSink {
         second_(in.tables.second_moments.row(splat)),
         dither_state_(static_cast<uint32_t>(frame.step.random.at(splat).bits)) {}
 
-  [[nodiscard]] __device__ BandMoments fetch_band(int group) const {
+  // What is read later then waits in the cache, while the projection is undone.
+  __device__ void prefetch() const {
+    const int end = Parameters::band_cell(band_groups(frame_.step.sh_degree));
+#pragma unroll
+    for (int cell = 0; cell < Moments::band_cell(0); ++cell) {
+      prefetch_line(&first_[cell]);
+      prefetch_line(&second_[cell]);
+    }
+#pragma unroll
+    for (int cell = Parameters::band_cell(0); cell < Parameters::band_cell(kMaxBandGroups);
+         ++cell) {
+      if (cell < end) prefetch_line(&parameters_[cell]);
+    }
+  }
+
+  __device__ void begin(Vec3f gradient) {
+    if (!kShared) return;
+    Vec3f second = constant_band_of(core_moments(second_));
+    float unused = 0;
+    adam_accumulate(adam_, gradient.x, unused, second.x);
+    adam_accumulate(adam_, gradient.y, unused, second.y);
+    adam_accumulate(adam_, gradient.z, unused, second.z);
+    shared_rates_ = band_rate_ * shared_band_scale(adam_, gradient, second);
+  }
+
+  [[nodiscard]] __device__ StoredMoments fetch_band(int group) const {
+    if (kShared) return {};
     return {Moments::band(first_, group), Moments::band(second_, group)};
   }
 
-  __device__ void band(int group, Group values, const Group& gradients, const BandMoments& stored) {
+  __device__ void band(int group, Group values, const Group& gradients,
+                       const StoredMoments& stored) {
+    if (kShared) {
+      // A band that was not drawn has no gradient.
+      const std::array rates{shared_rates_.x, shared_rates_.y, shared_rates_.z};
+#pragma unroll
+      for (int k = 0; k < kGroupSize; ++k)
+        values[k] -= rates[(group * kGroupSize + k) % 3] * gradients[k];
+      Parameters::set_band(parameters_, group, values, next_dither());
+      return;
+    }
     Group first = stored[0].values();
     Group second = stored[1].values();
     // Only degree 1 ends within a group.
@@ -153,13 +195,15 @@ class AdamSink {
 
   __device__ void core(Core values, const Core& gradients) {
     const LearningRates& r = frame_.step.rates;
-    const Core rates = core_of({{r.means, r.means, r.means},
+    const float means =
+        r.means * distance_factor(geometry_of(values).mean - frame_.eye, r.means_unit);
+    const Core rates = core_of({{means, means, means},
                                 {r.log_scales, r.log_scales, r.log_scales},
                                 {r.rotations, r.rotations, r.rotations, r.rotations},
                                 r.opacity_logits},
                                {r.sh_constant, r.sh_constant, r.sh_constant});
-    Core first{Moments::core(first_, 0).values(), Moments::core(first_, 1).values()};
-    Core second{Moments::core(second_, 0).values(), Moments::core(second_, 1).values()};
+    Core first = core_moments(first_);
+    Core second = core_moments(second_);
 #pragma unroll
     for (int i = 0; i < kCoreValues; ++i) {
       const int group = i / kGroupSize;
@@ -182,43 +226,48 @@ class AdamSink {
   }
 
  private:
+  static __device__ Core core_moments(Row row) {
+    return {Moments::core(row, 0).values(), Moments::core(row, 1).values()};
+  }
+
   __device__ float direction(float gradient, float& first, float& second) const {
     adam_accumulate(adam_, gradient, first, second);
+    const float mean = looking_ahead(adam_, gradient, first);
     if (!kFast) {
-      return __fdiv_rn(first * adam_.first_correction,
+      return __fdiv_rn(mean * adam_.first_correction,
                        __fsqrt_rn(second) * adam_.second_correction + adam_.epsilon);
     }
-    return first * adam_.first_correction *
+    return mean * adam_.first_correction *
            approximate_reciprocal(approximate_sqrt(second) * adam_.second_correction +
                                   adam_.epsilon);
   }
 
   // The high bits of a linear congruential sequence are random enough for rounding.
   __device__ Dither next_dither() {
-    Dither dither{};
-#pragma unroll
-    for (uint32_t& bits : dither) {
-      dither_state_ = dither_state_ * 747796405U + 2891336453U;
-      bits = dither_state_ >> 16;
-    }
-    return dither;
+    dither_state_ = dither_state_ * 747796405U + 2891336453U;
+    return dither_state_ >> 16;
   }
 
   const Frame& frame_;
   Adam<float> adam_;
   float band_rate_;
+  Vec3f shared_rates_{};
   Cluster* clusters_;
   uint32_t splat_;
   Row parameters_, first_, second_;
   uint32_t dither_state_;
 };
 
-// Calls `action` with the State and whether to use fast math.
+// Calls `action` with the State, and the AdamSink as a std::type_identity.
 template <class Action>
 void with_adam_variants(Pipeline& pipeline, const Action& action) {
   pipeline.options->is("state", "half");
-  pipeline.store.with_state([&](auto state) {
-    with_flag(pipeline.options->is("fast_math", "true"), [&](auto fast) { action(state, fast); });
+  pipeline.store.with_state([&]<class State>(State state) {
+    with_flag(pipeline.options->is("fast_math", "true"), [&]<class Fast>(Fast) {
+      with_flag(pipeline.recipe.shares_moments, [&]<class Shared>(Shared) {
+        action(state, std::type_identity<AdamSink<State, Fast::value, Shared::value>>{});
+      });
+    });
   });
 }
 

@@ -50,13 +50,11 @@ struct Tables {
   Table parameters, first_moments, second_moments;
 };
 
-// Sixteen bits for each value of a group, added below the last bit kept before truncating. Random
-// bits round without bias, so that updates smaller than a 16-bit step still add up.
-using Dither = std::array<uint32_t, kGroupSize>;
+// Sixteen bits that are added to each value of a group, below the last bit kept before truncating.
+// Random bits round without bias, so that updates smaller than a 16-bit step still add up.
+using Dither = uint32_t;
 
-__device__ __forceinline__ Dither round_to_nearest() {
-  return {0x8000, 0x8000, 0x8000, 0x8000, 0x8000, 0x8000, 0x8000, 0x8000};
-}
+inline constexpr Dither kToNearest = 0x8000;
 
 // A format is a group as it is stored.
 struct Single {
@@ -64,7 +62,7 @@ struct Single {
   uint4 low, high;
 
   static __device__ Single load(Row row, int cell) { return {row[cell], row[cell + 1]}; }
-  static __device__ void store(Row row, int cell, const Group& v, const Dither& /*dither*/) {
+  static __device__ void store(Row row, int cell, const Group& v, Dither /*dither*/) {
     const auto bits = [&](int i) { return __float_as_uint(v[i]); };
     row[cell] = {bits(0), bits(1), bits(2), bits(3)};
     row[cell + 1] = {bits(4), bits(5), bits(6), bits(7)};
@@ -82,10 +80,10 @@ struct SixteenBits {
   uint4 bits;
 
   static __device__ SixteenBits load(Row row, int cell) { return {row[cell]}; }
-  static __device__ void store(Row row, int cell, const Group& v, const Dither& dither) {
+  static __device__ void store(Row row, int cell, const Group& v, Dither dither) {
     const auto pair = [&](int i) {
-      return Pair::truncate(__float_as_uint(v[i]) + (dither[i] >> Pair::kDitherShift),
-                            __float_as_uint(v[i + 1]) + (dither[i + 1] >> Pair::kDitherShift));
+      return Pair::truncate(__float_as_uint(v[i]) + (dither >> Pair::kDitherShift),
+                            __float_as_uint(v[i + 1]) + (dither >> Pair::kDitherShift));
     };
     row[cell] = {pair(0), pair(2), pair(4), pair(6)};
   }
@@ -132,11 +130,11 @@ struct Layout {
     return BandFormat::load(row, band_cell(group));
   }
   static __device__ void set_core(Row row, int group, const Group& values,
-                                  const Dither& dither = round_to_nearest()) {
+                                  Dither dither = kToNearest) {
     CoreFormat::store(row, core_cell(group), values, dither);
   }
   static __device__ void set_band(Row row, int group, const Group& values,
-                                  const Dither& dither = round_to_nearest()) {
+                                  Dither dither = kToNearest) {
     BandFormat::store(row, band_cell(group), values, dither);
   }
 };

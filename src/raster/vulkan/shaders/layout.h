@@ -91,7 +91,9 @@ struct Frame {
   float l1, l2, ssim;
   float opacity_weight, scale_weight;  // For one splat.
   float band_rate, noise, nearest, free_reach;
-  float beta1, beta2, epsilon, first_correction, second_correction;
+  float beta1, beta2, epsilon, first_correction, second_correction, lookahead;
+  float means_unit;
+  uint shares_moments;
 };
 
 struct Control {

@@ -7,7 +7,7 @@
 
 namespace splat::cuda {
 
-inline float approximate_exp2(float x) { return std::exp2(x); }
+inline float approximate_exp2(float x) { return x < -126 ? 0 : std::exp2(x); }
 inline float approximate_reciprocal(float x) { return 1 / x; }
 inline float approximate_sqrt(float x) { return std::sqrt(x); }
 
@@ -15,7 +15,13 @@ inline uint64_t clock_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-inline uint4 load_read_only(const uint4* source) { return *source; }
+inline void await_earlier_kernels() {}
+inline void prefetch_line(const void* /*address*/) {}
+
+template <class T>
+T load_read_only(const T* source) {
+  return *source;
+}
 
 using Halves = std::array<_Float16, 2>;
 
@@ -41,6 +47,32 @@ inline uint32_t multiply_add_halves(uint32_t a, uint32_t b, uint32_t c) {
   const float2 y = unpack_halves(b);
   const float2 z = unpack_halves(c);
   return pack_halves(x.x * y.x + z.x, x.y * y.y + z.y);
+}
+
+inline uint32_t halves_above(uint32_t halves, uint32_t limits) {
+  const float2 a = unpack_halves(halves);
+  const float2 b = unpack_halves(limits);
+  return (a.x > b.x ? 0xffffU : 0) | (a.y > b.y ? 0xffff0000U : 0);
+}
+
+template <size_t kTiles>
+std::array<uint32_t, kTiles> load_half_tiles(const uint4* row) {
+  const emulator::Lanes& rows = emulator::exchange(reinterpret_cast<uintptr_t>(row));
+  std::array<uint32_t, kTiles> tiles{};
+  for (size_t i = 0; i < kTiles; ++i)
+    tiles[i] =
+        reinterpret_cast<uint32_t*>(rows[8 * i + emulator::lane() / 4])[emulator::lane() % 4];
+  return tiles;
+}
+
+inline uint32_t transpose_half_tile(uint32_t tile) {
+  const emulator::Lanes& lanes = emulator::exchange(tile);
+  const unsigned column = emulator::lane() / 4;
+  const auto at = [&](unsigned row) {
+    return lanes[4 * row + column / 2] >> column % 2 * 16 & 0xffff;
+  };
+  const unsigned first = emulator::lane() % 4 * 2;
+  return at(first) | at(first + 1) << 16;
 }
 
 inline uint32_t pack_bfloats(float a, float b) {
@@ -75,6 +107,14 @@ inline void multiply_add_bfloat_tiles(float4& sum, uint4 a, uint2 b) {
     float total = 0;
     for (int bit = 0; bit < 64; bit += 16) total += value(row >> bit) * value(column >> bit);
     return total;
+  });
+}
+
+inline void multiply_add_half_tiles(float4& sum, uint2 a, uint32_t b) {
+  multiply_add_tiles(sum, {a.x, a.y}, {b}, [](uint64_t row, uint64_t column) {
+    const float2 x = unpack_halves(row);
+    const float2 y = unpack_halves(column);
+    return x.x * y.x + x.y * y.y;
   });
 }
 

@@ -1,85 +1,52 @@
-// The sums over a patch are matrix products, made on tensor cores for 16 splats at a time:
-//
-//   G[splat, pixel] · monomials[pixel, 6]                        the moments
-//   W[splat, pixel] · (gradient RGB, 1, error)[pixel] + |G| · 1  the other six sums
-//
-// The terms are rounded to bfloat16 and summed in single precision. The monomials are exact, so all
-// six moments are those of the same rounded G, and moving them to the splat's centre loses nothing.
-#include "raster/cuda/step/reduce.cuh"
+// Sums on tensor cores: over segments if the forward pass left any, and otherwise over whole lists.
+#include "raster/cuda/step/segments.cuh"
+#include "raster/cuda/step/tensor_sums.cuh"
 
 namespace splat::cuda {
 namespace {
 
-constexpr uint32_t kProducts = 4;   // Each covers 16 pixels.
-constexpr uint32_t kRowCells = 20;  // Sixteen are used; the rest keep two rows in different banks.
-
-// In product p, lane (n, t) = (lane / 4, lane % 4) supplies pixels 16p + 4t to 16p + 4t + 3: of
-// splats n and n + 8 on the left, and of column n on the right.
+// In product p, lane (n, t) = (lane / 4, lane % 4) supplies pixels 16p + 4t to 16p + 4t + 3 of
+// splats 2n and 2n + 1.
 class TensorReducer {
+  // Sixteen for G and for W; the rest keep two rows in different banks.
+  static constexpr uint32_t kRowCells = 36;
+
  public:
   struct Shared {
-    // For each splat and lane: G of its two pixels, then W.
-    uint4 terms[kPatchesPerTile][kReduceGroup][kRowCells];
+    // For each pair of splats: G of each lane's two pixels for both splats, and then W likewise.
+    uint4 terms[kPatchesPerTile][kReduceGroup / 2][kRowCells];
     SumList batches[kPatchesPerTile][kWarp];
   };
   static constexpr bool kWholeBlock = false;
 
   __device__ TensorReducer(Shared& shared, const Reduction& reduction)
-      : terms_(shared.terms[warp()][0]), batch_(shared.batches[warp()]), reduction_(reduction) {
-    // The pixels' columns pass through the rows that will hold terms.
-    const auto& [offset, g, error, observed] = reduction.pixels;
-    const float x = offset.x;
-    const float y = offset.y;
-    row(0)[lane()] = {pack_bfloats(1, 1), pack_bfloats(g[0].x, g[1].x)};
-    row(1)[lane()] = {pack_bfloats(x, x + 1), pack_bfloats(g[0].y, g[1].y)};
-    row(2)[lane()] = {pack_bfloats(y, y), pack_bfloats(g[0].z, g[1].z)};
-    row(3)[lane()] = {pack_bfloats(x * x, (x + 1) * (x + 1)), pack_bfloats(1, 1)};
-    row(4)[lane()] = {pack_bfloats(x * y, (x + 1) * y), pack_bfloats(error[0], error[1])};
-    row(5)[lane()] = {pack_bfloats(y * y, y * y), 0};
-    __syncwarp();
-#pragma unroll
-    for (uint32_t p = 0; p < kProducts; ++p) {
-      const uint4 columns = lane() / 4 < 6 ? cell(lane() / 4, p) : uint4{};
-      monomials_[p] = {columns.x, columns.z};
-      pixel_columns_[p] = {columns.y, columns.w};
-    }
-    __syncwarp();
+      : terms_(shared.terms[warp()][0]),
+        batch_(shared.batches[warp()]),
+        reduction_(reduction),
+        columns_(
+            reduction.pixels, reinterpret_cast<uint2*>(terms_),
+            [](uint32_t product, uint32_t half) { return 8 * product + 2 * (lane() % 4) + half; }) {
   }
 
-  __device__ void add(uint32_t j, const Entry& /*entry*/, const Terms& terms) const {
-    row(j % kReduceGroup)[lane()] = {pack_bfloats(terms.g[0], terms.g[1]),
-                                     pack_bfloats(terms.weight[0], terms.weight[1])};
+  __device__ void add(uint32_t j, const Entry& /*entry*/, const Terms& terms) {
+    keep(j, {pack_bfloats(terms.g[0], terms.g[1]), pack_bfloats(terms.weight[0], terms.weight[1])});
   }
-  __device__ void skip(uint32_t j) const { row(j % kReduceGroup)[lane()] = {}; }
+  __device__ void skip(uint32_t j) { keep(j, {}); }
 
   // Rows past the batch's end hold stale terms, whose sums nobody reads.
   __device__ void end_group(uint32_t first) const {
-    constexpr uint32_t kMagnitudes = 0x7fff7fffU;
-    const uint32_t n = lane() / 4;
-    const uint32_t last_column = n == 5 ? pack_bfloats(1, 1) : 0;
-    float4 moments{};
-    float4 others{};
+    const size_t n = lane() / 4;
+    const uint4* cells = terms_ + n * kRowCells + lane() % 4;
+    std::array<uint4, kProducts> g{};
+    std::array<uint4, kProducts> weights{};
     __syncwarp();
 #pragma unroll
-    for (uint32_t p = 0; p < kProducts; ++p) {
-      const uint4 upper = cell(n, p);
-      const uint4 lower = cell(n + 8, p);
-      multiply_add_bfloat_tiles(moments, {upper.x, lower.x, upper.z, lower.z}, monomials_[p]);
-      multiply_add_bfloat_tiles(others, {upper.y, lower.y, upper.w, lower.w}, pixel_columns_[p]);
-      if (!reduction_.pixels.observed) continue;
-      multiply_add_bfloat_tiles(others,
-                                {upper.x & kMagnitudes, lower.x & kMagnitudes,
-                                 upper.z & kMagnitudes, lower.z & kMagnitudes},
-                                {last_column, last_column});
+    for (size_t p = 0; p < kProducts; ++p) {
+      g[p] = cells[4 * p];
+      weights[p] = cells[4 * (kProducts + p)];
     }
-    if (const uint32_t t = lane() % 4; t < 3) {
-      auto* upper = reinterpret_cast<float2*>(batch_ + first + n);
-      auto* lower = reinterpret_cast<float2*>(batch_ + first + n + 8);
-      upper[t] = {moments.x, moments.y};
-      lower[t] = {moments.z, moments.w};
-      upper[3 + t] = {others.x, others.y};
-      lower[3 + t] = {others.z, others.w};
-    }
+    columns_.sum(g, weights, reduction_.pixels.observed)
+        .store(batch_[first + 2 * n], batch_[first + 2 * n + 1]);
     __syncwarp();
   }
 
@@ -89,22 +56,32 @@ class TensorReducer {
   }
 
  private:
-  [[nodiscard]] __device__ uint2* row(size_t splat) const {
-    return reinterpret_cast<uint2*>(terms_ + splat * kRowCells);
-  }
-  [[nodiscard]] __device__ uint4 cell(uint32_t splat, uint32_t product) const {
-    return terms_[splat * kRowCells + product * 4 + lane() % 4];
+  __device__ void keep(uint32_t j, uint2 terms) {
+    if (j % 2 == 0) {
+      even_ = terms;
+      return;
+    }
+    auto* pair = reinterpret_cast<uint2*>(terms_ + size_t{j} % kReduceGroup / 2 * kRowCells);
+    pair[lane()] = {even_.x, terms.x};
+    pair[kWarp + lane()] = {even_.y, terms.y};
   }
 
   uint4* terms_;
   SumList* batch_;
   Reduction reduction_;
-  std::array<uint2, kProducts> monomials_{};
-  std::array<uint2, kProducts> pixel_columns_{};
+  PixelColumns columns_;
+  uint2 even_{};
 };
 
-const Registration<StageCode> kBackwardTensor{"backward", "tensor",
-                                              launch_blend_backward<TensorReducer>};
+void sum_on_tensor_cores(Pipeline& pipeline) {
+  if (pipeline.is_segmented(pipeline.layer_in_hand)) {
+    launch_segments_backward(pipeline);
+  } else {
+    launch_blend_backward<TensorReducer>(pipeline);
+  }
+}
+
+const Registration<StageCode> kBackwardTensor{"backward", "tensor", sum_on_tensor_cores};
 
 }  // namespace
 }  // namespace splat::cuda

@@ -9,40 +9,30 @@ struct SharedWalker {
   template <class Visit>
   static __device__ void walk(const Frame& frame, const Projected& projected, uint32_t splat,
                               const Visit& visit) {
-    struct Candidate {
-      TileBox box;
-      Ellipse ellipse;
-      uint32_t splat, depth;
-    };
     __shared__ Candidate candidates[kEmitThreads];
     __shared__ uint32_t starts[kEmitThreads];
 
     const TileBox box = splat != kNoSplat ? projected.boxes[splat] : TileBox{};
-    if (box.width > 0)
-      candidates[threadIdx.x] = {box, projected.ellipse(splat), splat, projected.depths[splat]};
-    const Prefix<uint32_t> prefix = block_prefix(box.area());
+    uint32_t area = 0;
+    if (box.width > 0) {
+      const uint32_t depth = projected.depths[splat];
+      candidates[threadIdx.x] = {box, projected.ellipse(splat), splat, depth};
+      area = depth < LargeBoxes::kCut ? box.area() : 0;
+    }
+    const Prefix<uint32_t> prefix = block_prefix(area);
     starts[threadIdx.x] = prefix.before;
     __syncthreads();
 
     for (uint32_t index = threadIdx.x; index - lane() < prefix.total; index += kEmitThreads) {
       Pair pair{};
       if (index < prefix.total) {
+        uint32_t owner = 0;
 #pragma unroll
         for (uint32_t step = kEmitThreads / 2; step > 0; step /= 2) {
-          if (starts[pair.owner + step] <= index) pair.owner += step;
+          if (starts[owner + step] <= index) owner += step;
         }
-        const Candidate candidate = candidates[pair.owner];
-        const uint32_t within = index - starts[pair.owner];
-        const uint32_t column = candidate.box.left + within % candidate.box.width;
-        const uint32_t row = candidate.box.top + within / candidate.box.width;
-        const bool kept = candidate.ellipse.touches(column * kTileSize, row * kTileSize, kTileSize);
-        pair = {kept ? row * frame.tiles_across + column : kNoTile,
-                column,
-                row,
-                candidate.splat,
-                candidate.depth,
-                candidate.ellipse,
-                pair.owner};
+        pair = pair_in_box(frame, candidates[owner], index - starts[owner]);
+        pair.owner = owner;
       }
       visit(pair);
     }
@@ -50,6 +40,9 @@ struct SharedWalker {
 };
 
 const Registration<EmitterCode> kEmitPairsSimd{"emit_pairs", "simd", Emitter<SharedWalker>::code()};
+// The same, after the projection has set large boxes aside.
+const Registration<EmitterCode> kEmitPairsSpans{"emit_pairs", "spans",
+                                                Emitter<SharedWalker>::code()};
 
 }  // namespace
 }  // namespace splat::cuda

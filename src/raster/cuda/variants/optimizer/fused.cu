@@ -4,19 +4,19 @@
 namespace splat::cuda {
 namespace {
 
-template <class State, bool kFast>
+template <class State, class Sink>
 __global__ void __launch_bounds__(kUpdateThreads, 4)
     update_splats(Context context, UpdateInput in) {
   const Frame& frame = context.frame();
   if (thread() >= frame.splats || context.overflowed()) return;
-  AdamSink<State, kFast> adam(frame, in, thread());
+  Sink adam(frame, in, thread());
   backpropagate<State>(frame, in, thread(), adam);
 }
 
 void update_fused(Pipeline& pipeline) {
-  with_adam_variants(pipeline, [&]<class State, class Fast>(State, Fast) {
-    pipeline.launch(update_splats<State, Fast::value>,
-                    cover(pipeline.store.capacity(), kUpdateThreads), update_input(pipeline));
+  with_adam_variants(pipeline, [&]<class State, class Sink>(State, std::type_identity<Sink>) {
+    pipeline.launch(update_splats<State, Sink>, cover(pipeline.store.capacity(), kUpdateThreads),
+                    update_input(pipeline));
   });
 }
 

@@ -7,6 +7,9 @@ namespace {
 struct TableSink {
   Row row;
 
+  static constexpr int kGroupsAhead = 1;
+  static __device__ void prefetch() {}
+  static __device__ void begin(Vec3f /*gradient*/) {}
   static __device__ bool fetch_band(int /*group*/) { return false; }
   __device__ void band(int group, const Group& /*values*/, const Group& gradients,
                        bool /*fetched*/) const {
@@ -26,15 +29,16 @@ __global__ void __launch_bounds__(kUpdateThreads)
   updated[thread()] = backpropagate<State>(context.frame(), in, thread(), sink);
 }
 
-template <class State, bool kFast>
+template <class State, class Sink>
 __global__ void __launch_bounds__(kUpdateThreads)
     apply_gradients(Context context, UpdateInput in, Table gradients, const bool* updated) {
   const Frame& frame = context.frame();
   if (thread() >= frame.splats || context.overflowed() || !updated[thread()]) return;
   const Row row = in.tables.parameters.row(thread());
   const Row gradient_row = gradients.row(thread());
-  AdamSink<State, kFast> adam(frame, in, thread());
-  for_each_band_group(
+  Sink adam(frame, in, thread());
+  adam.begin(constant_band_of(load_core(gradient_row)));
+  for_each_band_group<1>(
       frame.step.sh_degree,
       [&](int group) {
         return std::pair{
@@ -55,10 +59,9 @@ bool* updated_flags(Pipeline& pipeline) {
 void update_separately(Pipeline& pipeline) {
   pipeline.write_gradients();
   const Table gradients = gradient_table(pipeline);
-  with_adam_variants(pipeline, [&]<class State, class Fast>(State, Fast) {
-    pipeline.launch(apply_gradients<State, Fast::value>,
-                    cover(pipeline.store.capacity(), kUpdateThreads), update_input(pipeline),
-                    gradients, updated_flags(pipeline));
+  with_adam_variants(pipeline, [&]<class State, class Sink>(State, std::type_identity<Sink>) {
+    pipeline.launch(apply_gradients<State, Sink>, cover(pipeline.store.capacity(), kUpdateThreads),
+                    update_input(pipeline), gradients, updated_flags(pipeline));
   });
 }
 

@@ -56,12 +56,17 @@ class TileLoss {
     const int first = id_ / kOuter * kDownLength;
     std::array<float2, kDownLength + kTaps - 1> values{};
     bool differs = false;
+    const int left = left_ - 2 * kRadius;
+    const int top = top_ - 2 * kRadius;
     if (first < kInner) {
-#pragma unroll
-      for (int i = 0; i < kDownLength + kTaps - 1; ++i) {
-        values[i] = channel_.at(left_ - 2 * kRadius + column, top_ - 2 * kRadius + first + i);
-        differs |= values[i].x != values[i].y;
+      if (channel_.contains(left, top) &&
+          channel_.contains(left + kOuter - 1, top + kOuter + kDownLength)) {
+        load_strip<true>(left + column, top + first, values);
+      } else {
+        load_strip<false>(left + column, top + first, values);
       }
+#pragma unroll
+      for (const float2 value : values) differs |= value.x != value.y;
     }
     if (__syncthreads_or(differs) == 0) return false;
     if (first < kInner) {
@@ -144,6 +149,13 @@ class TileLoss {
   }
 
  private:
+  template <bool kKnownInside, size_t kLength>
+  __device__ void load_strip(int x, int y, std::array<float2, kLength>& values) const {
+#pragma unroll
+    for (int i = 0; i < static_cast<int>(kLength); ++i)
+      values[i] = channel_.at<kKnownInside>(x, y + i);
+  }
+
   __device__ void store(int i, float gradient) const {
     const int x = left_ + id_ % kSide;
     const int y = top_ + id_ / kSide * kLastLength + i;

@@ -15,7 +15,7 @@ __device__ __forceinline__ uint32_t class_of(const uint32_t* offsets, uint32_t t
 }
 
 // One block makes a counting sort by class.
-__global__ void order_tiles(Context context, const uint32_t* offsets, uint32_t* order) {
+__global__ void order_tiles(Context context, const uint32_t* offsets, Turn* order) {
   __shared__ uint32_t cursors[kQueueThreads];
   const uint32_t tiles = context.frame().tiles;
   cursors[threadIdx.x] = 0;
@@ -26,11 +26,12 @@ __global__ void order_tiles(Context context, const uint32_t* offsets, uint32_t* 
   cursors[threadIdx.x] = block_prefix(cursors[threadIdx.x]).before;
   __syncthreads();
   for (uint32_t tile = threadIdx.x; tile < tiles; tile += kQueueThreads)
-    order[atomicAdd(&cursors[class_of(offsets, tile)], 1U)] = tile;
+    order[atomicAdd(&cursors[class_of(offsets, tile)], 1U)] = {tile,
+                                                               {offsets[tile], offsets[tile + 1]}};
 }
 
 void queue_tiles(Pipeline& pipeline) {
-  auto* order = pipeline.workspace.get<uint32_t>("tile_order", pipeline.limits.tiles);
+  auto* order = pipeline.workspace.get<Turn>("tile_order", pipeline.limits.tiles);
   pipeline.launch(order_tiles, {1, kQueueThreads}, pipeline.tile_offsets(), order);
   pipeline.tile_order = order;
 }

@@ -11,8 +11,8 @@ namespace {
 constexpr uint32_t kSortThreads = 512;
 constexpr uint32_t kKeysPerThread = 8;
 constexpr uint32_t kOnChipKeys = kSortThreads * kKeysPerThread;
-constexpr uint32_t kMaxSamples = 256;
-constexpr uint32_t kFewKeys = 64;  // Up to this many are ranked directly.
+constexpr uint32_t kMaxSamples = 128;
+constexpr uint32_t kListsEach = 4;
 
 __device__ __forceinline__ uint32_t count_below(const Word64* keys, Range range, Word64 key) {
   uint32_t count = 0;
@@ -26,69 +26,89 @@ struct Splitters {
   float slopes[kMaxSamples];
 };
 
-template <uint32_t kSamples, uint32_t kBuckets>
+// A block's threads form kTeams, each with a list and with kSamples and kBuckets of its own.
+template <uint32_t kTeams, uint32_t kSamples, uint32_t kBuckets>
 class Distribution {
  public:
-  // `sample` is shared memory for kSamples keys; `starts` for kBuckets + 1 counts.
+  static constexpr uint32_t kThreads = kSortThreads / kTeams;
+  static __device__ uint32_t team() { return threadIdx.x / kThreads; }
+  static __device__ uint32_t member() { return threadIdx.x % kThreads; }
+
+  // `sample` is shared memory for all teams' samples; `starts` for their counts, and one more.
   __device__ Distribution(const Word64* keys, uint32_t count, Word64* sample, Splitters& splitters,
                           uint32_t* starts)
-      : splitters_(splitters), starts_(starts) {
-    if (threadIdx.x < kSamples)
-      sample[threadIdx.x] = keys[static_cast<Word64>(threadIdx.x) * count / kSamples];
-    for (uint32_t i = threadIdx.x; i < kBuckets; i += kSortThreads) starts[i] = 0;
+      : splitters_(splitters.keys + team() * kSamples),
+        slopes_(splitters.slopes + team() * kSamples),
+        starts_(starts) {
+    sample += team() * kSamples;
+    if (member() < kSamples && count > 0)
+      sample[member()] = keys[static_cast<Word64>(member()) * count / kSamples];
+#pragma unroll
+    for (uint32_t i = 0; i < kBuckets / kThreads; ++i) starts[i * kSortThreads + threadIdx.x] = 0;
     __syncthreads();
 
-    constexpr uint32_t kHelpers = kSortThreads / kSamples;
-    const Word64 key = sample[threadIdx.x / kHelpers];
+    // A short list's sample repeats keys.
+    constexpr uint32_t kHelpers = kThreads / kSamples;
+    const uint32_t own = member() / kHelpers;
+    const Word64 key = sample[own];
     uint32_t rank = 0;
 #pragma unroll 8
-    for (uint32_t i = threadIdx.x % kHelpers; i < kSamples; i += kHelpers)
-      rank += sample[i] < key ? 1 : 0;
+    for (uint32_t i = member() % kHelpers; i < kSamples; i += kHelpers)
+      rank += sample[i] < key + (i < own ? 1 : 0) ? 1 : 0;
 #pragma unroll
     for (int step = kHelpers / 2; step > 0; step /= 2)
       rank += __shfl_xor_sync(kAllLanes, rank, step);
-    if (threadIdx.x % kHelpers == 0) splitters.keys[rank] = key;
+    if (member() % kHelpers == 0 && count > 0) splitters_[rank] = key;
     __syncthreads();
 
-    if (threadIdx.x < kSamples) {
-      const uint32_t low = lesser(threadIdx.x, kSamples - 2);
-      splitters.slopes[threadIdx.x] =
+    if (member() < kSamples) {
+      const uint32_t low = lesser(member(), kSamples - 2);
+      slopes_[member()] =
           kPerSample *
-          approximate_reciprocal(static_cast<float>(splitters.keys[low + 1] - splitters.keys[low]));
+          approximate_reciprocal(static_cast<float>(splitters_[low + 1] - splitters_[low]));
     }
     __syncthreads();
   }
 
-  // Never decreases as the key grows.
+  // Among all teams' buckets. Never decreases as the key grows.
   [[nodiscard]] __device__ uint32_t bucket(Word64 key) const {
     uint32_t below = 0;
 #pragma unroll
     for (uint32_t step = kSamples / 2; step > 0; step /= 2) {
-      if (splitters_.keys[below + step] <= key) below += step;
+      if (splitters_[below + step] <= key) below += step;
     }
-    const Word64 base = splitters_.keys[below];
-    const float along =
-        key > base ? static_cast<float>(key - base) * splitters_.slopes[below] : 0.0F;
-    return below * kPerSample + static_cast<uint32_t>(fminf(along, kPerSample - 1));
+    const Word64 base = splitters_[below];
+    const float along = key > base ? static_cast<float>(key - base) * slopes_[below] : 0.0F;
+    return team() * kBuckets + below * kPerSample +
+           static_cast<uint32_t>(fminf(along, kPerSample - 1));
   }
 
   // Turns the buckets' counts into their starts.
   __device__ void scan() const {
-    constexpr uint32_t kEach = kBuckets / kSortThreads;
+    constexpr uint32_t kEach = kBuckets / kThreads;
     __syncthreads();
-    uint32_t* own = starts_ + static_cast<size_t>(threadIdx.x) * kEach;
-    uint32_t sum = 0;
-    for (uint32_t i = 0; i < kEach; ++i) sum += own[i];
+    auto& own = reinterpret_cast<Counts<kEach>*>(starts_)[threadIdx.x];
+    Counts<kEach> counts = own;
+    int sum = 0;
+#pragma unroll
+    for (const uint32_t count : counts.values) sum += static_cast<int>(count);
     uint32_t running = block_prefix(sum).before;
-    for (uint32_t i = 0; i < kEach; ++i) running += std::exchange(own[i], running);
-    if (threadIdx.x == kSortThreads - 1) starts_[kBuckets] = running;
+#pragma unroll
+    for (uint32_t& count : counts.values) running += std::exchange(count, running);
+    own = counts;
+    if (threadIdx.x == kSortThreads - 1) starts_[kTeams * kBuckets] = running;
     __syncthreads();
   }
 
  private:
   static constexpr uint32_t kPerSample = kBuckets / kSamples;
+  template <size_t kCount>
+  struct alignas(kCount < 4 ? 8 : 16) Counts {
+    std::array<uint32_t, kCount> values;
+  };
 
-  const Splitters& splitters_;
+  Word64* splitters_;
+  float* slopes_;
   uint32_t* starts_;
 };
 
@@ -101,90 +121,121 @@ struct Shared {
     struct {
       Word64 keys[kOnChipKeys];
       uint16_t buckets[kOnChipKeys];
-      uint32_t starts[kOnChipBuckets + 1];
+      alignas(16) uint32_t starts[kOnChipBuckets + 1];
     } on_chip;
     struct {
       Word64 sample[kMaxSamples];
-      uint32_t starts[kLongBuckets + 1];
+      alignas(16) uint32_t starts[kLongBuckets + 1];
     } long_list;
   };
 };
 
-template <uint32_t kSamples, uint32_t kEach>
+// Each team brings a list of up to kOnChipKeys / kTeams.
+template <uint32_t kTeams, uint32_t kSamples>
 __device__ __forceinline__ void sort_on_chip(Shared& shared, const Word64* keys, uint32_t count,
                                              uint32_t* out) {
+  constexpr uint32_t kBuckets = kOnChipBuckets / kTeams;
+  using Map = Distribution<kTeams, kSamples, kBuckets>;
   auto& [staged, buckets, starts] = shared.on_chip;
-  std::array<Word64, kEach> own{};
+  std::array<Word64, kKeysPerThread> own{};
 #pragma unroll
-  for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kSortThreads + threadIdx.x < count) own[i] = keys[i * kSortThreads + threadIdx.x];
+  for (uint32_t i = 0; i < kKeysPerThread; ++i) {
+    if (i * Map::kThreads + Map::member() < count) own[i] = keys[i * Map::kThreads + Map::member()];
   }
-  const Distribution<kSamples, kOnChipBuckets> distribution(keys, count, staged, shared.splitters,
-                                                            starts);
-  std::array<uint32_t, kEach> tickets{};  // The bucket, and the key's turn in it.
+  const Map map(keys, count, staged, shared.splitters, starts);
+  std::array<uint32_t, kKeysPerThread> tickets{};  // The bucket, and the key's turn in it.
 #pragma unroll
-  for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kSortThreads + threadIdx.x >= count) break;
-    const uint32_t bucket = distribution.bucket(own[i]);
-    tickets[i] = bucket << 16 | atomicAdd(&starts[bucket], 1U);
+  for (uint32_t i = 0; i < kKeysPerThread; i += 2) {
+    if (i * Map::kThreads + Map::member() >= count) break;
+    const std::array found{map.bucket(own[i]), map.bucket(own[i + 1])};
+    tickets[i] = found[0] << 16 | atomicAdd(&starts[found[0]], 1U);
+    if ((i + 1) * Map::kThreads + Map::member() >= count) break;
+    tickets[i + 1] = found[1] << 16 | atomicAdd(&starts[found[1]], 1U);
   }
-  distribution.scan();
+  map.scan();
 #pragma unroll
-  for (uint32_t i = 0; i < kEach; ++i) {
-    if (i * kSortThreads + threadIdx.x >= count) break;
+  for (uint32_t i = 0; i < kKeysPerThread; ++i) {
+    if (i * Map::kThreads + Map::member() >= count) break;
     const uint32_t slot = starts[tickets[i] >> 16] + (tickets[i] & 0xffff);
     staged[slot] = own[i];
     buckets[slot] = static_cast<uint16_t>(tickets[i] >> 16);
   }
   __syncthreads();
-  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
+  const uint32_t first = starts[Map::team() * kBuckets];
+  for (uint32_t i = first + Map::member(); i < first + count; i += Map::kThreads) {
     const Range bucket{starts[buckets[i]], starts[buckets[i] + 1]};
-    out[bucket.begin + count_below(staged, bucket, staged[i])] = static_cast<uint32_t>(staged[i]);
+    out[bucket.begin - first + count_below(staged, bucket, staged[i])] =
+        static_cast<uint32_t>(staged[i]);
+  }
+}
+
+// Calls `visit(key, bucket)` for the thread's share of the keys, with several searches in flight.
+template <class Map, class Visit>
+__device__ __forceinline__ void for_own_keys(const Map& map, const Word64* keys, uint32_t count,
+                                             const Visit& visit) {
+  constexpr uint32_t kInFlight = 4;
+#pragma unroll 1
+  for (uint32_t first = threadIdx.x; first < count; first += kInFlight * kSortThreads) {
+    std::array<Word64, kInFlight> own{};
+    std::array<uint32_t, kInFlight> buckets{};
+#pragma unroll
+    for (uint32_t i = 0; i < kInFlight; ++i)
+      own[i] = keys[lesser(first + i * kSortThreads, count - 1)];
+#pragma unroll
+    for (uint32_t i = 0; i < kInFlight; ++i) buckets[i] = map.bucket(own[i]);
+#pragma unroll
+    for (uint32_t i = 0; i < kInFlight; ++i) {
+      if (first + i * kSortThreads < count) visit(own[i], buckets[i]);
+    }
   }
 }
 
 // The same with the keys staged in device memory.
 __device__ __forceinline__ void sort_long_list(Shared& shared, const Word64* keys, Word64* staged,
                                                uint32_t count, uint32_t* out) {
-  auto& [sample, starts] = shared.long_list;
-  const Distribution<kMaxSamples, kLongBuckets> distribution(keys, count, sample, shared.splitters,
-                                                             starts);
-#pragma unroll 4
-  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads)
-    atomicAdd(&starts[distribution.bucket(keys[i])], 1U);
-  distribution.scan();
-  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
-    const Word64 key = keys[i];
-    staged[atomicAdd(&starts[distribution.bucket(key)], 1U)] = key;
-  }
+  uint32_t* starts = shared.long_list.starts;
+  const Distribution<1, kMaxSamples, kLongBuckets> map(keys, count, shared.long_list.sample,
+                                                       shared.splitters, starts);
+  for_own_keys(map, keys, count,
+               [&](Word64 /*key*/, uint32_t bucket) { atomicAdd(&starts[bucket], 1U); });
+  map.scan();
+  for_own_keys(map, keys, count,
+               [&](Word64 key, uint32_t bucket) { staged[atomicAdd(&starts[bucket], 1U)] = key; });
   __syncthreads();  // Each start has moved to its bucket's end.
-  for (uint32_t i = threadIdx.x; i < count; i += kSortThreads) {
-    const Word64 key = staged[i];
-    const uint32_t index = distribution.bucket(key);
+  for_own_keys(map, staged, count, [&](Word64 key, uint32_t index) {
     const Range bucket{index > 0 ? starts[index - 1] : 0, starts[index]};
     out[bucket.begin + count_below(staged, bucket, key)] = static_cast<uint32_t>(key);
-  }
+  });
 }
 
+// A block takes kListsEach turns from far apart: the long lists one by one, then the short at once.
 __global__ void __launch_bounds__(kSortThreads, 2)
-    sort_tiles(Context context, Tiles tiles, Word64* scratch) {
+    sort_tiles(Context context, Tiles tiles, uint32_t turns, Word64* scratch) {
+  constexpr uint32_t kShortKeys = kOnChipKeys / kListsEach;
   __shared__ Shared shared;
-  if (blockIdx.x >= context.frame().tiles || context.overflowed()) return;
-  const Range list = tiles.list(tiles.of_block());
-  const uint32_t count = list.end - list.begin;
-  const Word64* keys = scratch + list.begin;
-  uint32_t* out = tiles.listings + list.begin;
-  if (count <= kFewKeys) {
-    if (threadIdx.x >= count) return;
-    const Word64 key = keys[threadIdx.x];
-    out[count_below(keys, {0, count}, key)] = static_cast<uint32_t>(key);
-  } else if (count <= 2 * kSortThreads) {
-    sort_on_chip<32, 2>(shared, keys, count, out);
-  } else if (count <= kOnChipKeys) {
-    sort_on_chip<128, kKeysPerThread>(shared, keys, count, out);
-  } else {
-    sort_long_list(shared, keys, scratch + context.pair_capacity + list.begin, count, out);
+  const uint32_t turn = lane() % kListsEach * gridDim.x + blockIdx.x;
+  const Range held = turn < turns ? tiles.in_turn(context, turn).list : Range{};
+  const uint32_t held_count = held.end - held.begin;
+  const auto list = [&](uint32_t i) {
+    return std::pair{__shfl_sync(kAllLanes, held.begin, static_cast<int>(i)),
+                     __shfl_sync(kAllLanes, held_count, static_cast<int>(i))};
+  };
+#pragma unroll 1
+  for (uint32_t i = 0; i < kListsEach; ++i) {
+    const auto [begin, count] = list(i);
+    if (count <= kShortKeys) continue;
+    if (count <= kOnChipKeys) {
+      sort_on_chip<1, 64>(shared, scratch + begin, count, tiles.listings + begin);
+    } else {
+      sort_long_list(shared, scratch + begin, scratch + context.pair_capacity + begin, count,
+                     tiles.listings + begin);
+    }
+    __syncthreads();
   }
+  if (!__any_sync(kAllLanes, held_count > 0 && held_count <= kShortKeys)) return;
+  const auto [begin, count] = list(threadIdx.x / (kSortThreads / kListsEach));
+  sort_on_chip<kListsEach, 32>(shared, scratch + begin, count <= kShortKeys ? count : 0,
+                               tiles.listings + begin);
 }
 
 void count_and_sort(Pipeline& pipeline) {
@@ -197,8 +248,8 @@ void count_and_sort(Pipeline& pipeline) {
   pipeline.run("tile_order");
   emitter.scatter_to_tiles(pipeline, counts, pipeline.pair_scratch());
   pipeline.queue.enter(Stage::sort);
-  pipeline.launch(sort_tiles, {pipeline.limits.tiles, kSortThreads}, pipeline.tiles(),
-                  pipeline.pair_scratch());
+  pipeline.launch(sort_tiles, {divide_up(pipeline.limits.tiles, kListsEach), kSortThreads},
+                  pipeline.tiles(), pipeline.limits.tiles, pipeline.pair_scratch());
 }
 
 const Registration<StageCode> kTileSortTileCounting{"tile_sort", "tile_counting", count_and_sort};

@@ -18,6 +18,7 @@ BUFFER(kStatisticsSlot) Statistics { Group statistics[]; };
 const uint kAll = 0;
 const uint kPainted = 2;
 
+void take_constant_band(uint splat, vec3 gradient);  // Before the others.
 void take_band(uint splat, uint group, Group values, Group gradients);
 void take_core(uint splat, Core values, Core gradients);
 
@@ -81,6 +82,7 @@ void main() {
   }
   if (!updated) return;
 
+  take_constant_band(splat, kShConstant * sums.grad_colour);
   grad.mean +=
       backpropagate_bands(splat, core.geometry.mean - frame.eye.xyz, painted, sums.grad_colour);
   if (frame.opacity_weight != 0 || frame.scale_weight != 0) {

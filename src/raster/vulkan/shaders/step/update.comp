@@ -14,11 +14,14 @@ uvec4 dither_for(uint splat, uint group) {
   return bits ^ bits >> 16;
 }
 
+Adam frame_adam() {
+  return Adam(frame.beta1, frame.beta2, frame.epsilon, frame.first_correction,
+              frame.second_correction, frame.lookahead);
+}
+
 float direction_after(float gradient, inout float first, inout float second) {
-  Adam adam = {frame.beta1, frame.beta2, frame.epsilon, frame.first_correction,
-               frame.second_correction};
-  adam_accumulate(adam, gradient, first, second);
-  return adam_direction(adam, first, second);
+  adam_accumulate(frame_adam(), gradient, first, second);
+  return adam_direction(frame_adam(), looking_ahead(frame_adam(), gradient, first), second);
 }
 
 // Steps the first `live` values of a group, and stores their moments.
@@ -39,17 +42,34 @@ Group adam(uint splat, uint group, uint live, Group values, Group gradients, Gro
   return values;
 }
 
+vec3 shared_rates;
+
+void take_constant_band(uint splat, vec3 gradient) {
+  if (frame.shares_moments == 0) return;
+  vec3 second = load_core(kSecondMoments, splat).constant_band;
+  float unused = 0;
+  UNROLL for (uint i = 0; i < 3; ++i) adam_accumulate(frame_adam(), gradient[i], unused, second[i]);
+  shared_rates = frame.band_rate * shared_band_scale(frame_adam(), gradient, second);
+}
+
 void take_band(uint splat, uint group, Group values, Group gradients) {
+  uint at = kCoreGroups + group;
+  if (frame.shares_moments != 0) {
+    UNROLL for (uint k = 0; k < 8; ++k) values[k / 4][k % 4] -=
+        shared_rates[(8 * group + k) % 3] * gradients[k / 4][k % 4];
+    store_group(kParameters, splat, at, values, dither_for(splat, at));
+    return;
+  }
   uint live = band_values(frame.sh_degree) - 8 * group;
   Group rates = Group(vec4(frame.band_rate), vec4(frame.band_rate));
-  uint at = kCoreGroups + group;
   store_group(kParameters, splat, at, adam(splat, at, live, values, gradients, rates),
               dither_for(splat, at));
 }
 
 void take_core(uint splat, Core values, Core gradients) {
+  float reach = distance_factor(values.geometry.mean - frame.eye.xyz, frame.means_unit);
   Core core = core_of(adam(splat, 0, 8, group_of(values, 0), group_of(gradients, 0),
-                           Group(frame.core_rates[0], frame.core_rates[1])),
+                           Group(frame.core_rates[0] * vec4(vec3(reach), 1), frame.core_rates[1])),
                       adam(splat, 1, 6, group_of(values, 1), group_of(gradients, 1),
                            Group(frame.core_rates[2], frame.core_rates[3])));
   if (frame.noise != 0) {

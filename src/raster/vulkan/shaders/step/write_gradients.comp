@@ -5,6 +5,8 @@
 
 #include "step/backpropagate.glsl"
 
+void take_constant_band(uint splat, vec3 gradient) {}
+
 void take_band(uint splat, uint group, Group values, Group gradients) {
   store_group(kPlain, splat, kCoreGroups + group, gradients, kToNearest);
 }
