@@ -49,6 +49,7 @@ std::span<const Option> options() {
       {"packed", "22 bytes: an fp32 centre, with conic, colour and opacity in half precision.", {cuda, vulkan}, numbers}}},
     {"forward", "How splats are composited into a pixel's colour.", {
       {"tensor", "Matrix products on tensor cores, with half-precision colours and weights. The backward pass then takes a list's segments side by side. Depths and normals are composited as by `f32`. Needs sm_80 or later.", {cuda}, numbers},
+      {"segments", "Four runs of a list side by side in each 4×4 pixels, which stop once nearly opaque. The backward pass then takes a list's segments side by side, and skips the faintest splats. Depths and normals are composited as by `f32`.", {vulkan}, numbers},
       {"f32", "One after another, in single precision.", {cuda, vulkan}},
       {"f16", "Likewise, but summed in half precision, two pixels to an instruction. Not every Vulkan device has it.", {cuda, vulkan}, numbers}}},
     {"backward", "How pixels' gradients are summed into a splat's.", {
@@ -114,6 +115,7 @@ std::span<const Conflict> conflicts() {
     {{"forward", "tensor"}, {"raster_backward_range", "last_contributor"}, kSegments},
     {{"forward", "tensor"}, {"raster_backward_range", "full_range"}, kSegments},
     {{"forward", "tensor"}, {"raster_backward_sparse", "warp_any"}, kSegments},
+    {{"forward", "segments"}, {"backward", "simd"}, "a segment's terms are summed through shared memory"},
     {{"raster_backward_range", "contributors"}, {"backward", "tg"},
      "a block can only reduce a list that all of its warps walk"},
     {{"raster_backward_range", "contributors"}, {"raster_backward_sparse", "warp_any"},

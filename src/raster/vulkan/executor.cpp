@@ -13,6 +13,8 @@
 namespace splat::vulkan {
 namespace {
 
+constexpr size_t kPairsPerSplat = 4;  // A first guess.
+
 // Some of `auto` depends on more than the table's order.
 Backend resolve_for(const Adapter& adapter, Backend chosen) {
   const auto refuse = [&](const Choice& choice, std::string_view feature) {
@@ -75,21 +77,22 @@ class VulkanExecutor final : public DevicePopulation {
   }
 
   std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override {
-    constexpr size_t kPairsPerSplat = 4;  // A first guess.
     tasks = tasks.first(std::min(tasks.size(), submitter_.most_steps(job)));
-    make_room(kPairsPerSplat * store_.capacity());
-    Extent extent{.pairs = pair_capacity_};
+    Extent extent;
     std::vector<Frame> plan;
     for (const Task& task : tasks) {
       last_ = frame_of(job, task, store_.count(), store_.antialiased());
       last_.position = plan.size();
-      last_.pair_capacity = pair_capacity_;
       if (job.recipe.has_photo && !photo_starts_.empty())
         last_.photo = photo_starts_[task.step.view];
       plan.push_back(last_);
       extent.tiles = std::max<size_t>(extent.tiles, last_.tiles);
       extent.pixels = std::max(extent.pixels, last_pixels());
     }
+    const size_t most = most_pairs(job.recipe, extent.tiles);
+    make_room(kPairsPerSplat * store_.capacity(), most);
+    extent.pairs = pair_capacity_;
+    for (Frame& frame : plan) frame.pair_capacity = pair_capacity_;
     hold_buffers(workspace_, store_, options.backend(), job.recipe, extent);
     Queue& queue = workspace_.queue;
     queue.upload<Frame>(workspace_[kPlanSlot], plan);
@@ -112,7 +115,7 @@ class VulkanExecutor final : public DevicePopulation {
     std::vector<Outcome> done;
     for (const Totals& each : totals) {
       if (each.pairs > pair_capacity_) {
-        make_room_for_view(each.pairs);
+        make_room_for_view(each.pairs, most);
         break;
       }
       done.push_back(outcome_of(each, job, tasks[done.size()]));
@@ -159,11 +162,16 @@ class VulkanExecutor final : public DevicePopulation {
     constexpr size_t kWorkingBytesPerSplat = 290;
     constexpr size_t kWidestWorkingRow = 2 * kSumCount * sizeof(uint32_t);
     const Memory& memory = workspace_.memory;
-    const size_t fixed = bytes_of(workspace_[kPhotoSlot]) +
+    const auto scratch = [&](Work work) {
+      return scratch_bytes(options.backend(), {.work = work}, most_pixels_ / kTileSize / kTileSize);
+    };
+    const size_t notes_per_splat =
+        kPairsPerSplat * (scratch(Work::update).per_pair - scratch(Work::draw).per_pair);
+    const size_t fixed = bytes_of(workspace_[kPhotoSlot]) + scratch(Work::update).fixed +
                          most_pixels_ * (kBytesPerPixel + surface_bytes_.per_pixel) + (2U << 20U);
-    const size_t in_memory =
-        (memory.limit() - std::min(fixed, memory.limit())) /
-        (store_.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat + surface_bytes_.per_splat);
+    const size_t in_memory = (memory.limit() - std::min(fixed, memory.limit())) /
+                             (store_.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat +
+                              notes_per_splat + surface_bytes_.per_splat);
     const size_t in_one_buffer =
         memory.largest_buffer() /
         std::max(store_.row_bytes(kParameters, sh_degree), kWidestWorkingRow);
@@ -175,14 +183,19 @@ class VulkanExecutor final : public DevicePopulation {
     return static_cast<size_t>(last_.width) * last_.height;
   }
 
-  // As far as a buffer can hold them.
-  void make_room(size_t pairs) {
-    const size_t most = workspace_.memory.largest_buffer() / kScratchBytesPerPair;
-    pair_capacity_ = std::max(pair_capacity_, std::min(pairs, most));
+  // That a buffer can hold.
+  [[nodiscard]] size_t most_pairs(const Recipe& recipe, size_t tiles) const {
+    const auto [per_pair, fixed] = scratch_bytes(options.backend(), recipe, tiles);
+    const size_t largest = workspace_.memory.largest_buffer();
+    return (largest - std::min(fixed, largest)) / per_pair;
   }
 
-  void make_room_for_view(size_t pairs) {
-    make_room(pairs + pairs / 2);
+  void make_room(size_t pairs, size_t most) {
+    pair_capacity_ = std::min(std::max(pair_capacity_, pairs), most);
+  }
+
+  void make_room_for_view(size_t pairs, size_t most) {
+    make_room(pairs + pairs / 2, most);
     if (pairs <= pair_capacity_) return;
     throw work_error(
         "a view has {} pairs of a splat and a tile, and the largest buffer of {} holds {}; lower "

@@ -6,13 +6,26 @@
 namespace splat::vulkan {
 namespace {
 
+// A pair's key and a copy for the sort, or later its place among each patch's contributors.
+constexpr size_t kListBytesPerPair = 16;
+// Each patch's pixels, and its place in the queue.
+constexpr size_t kSegmentBytes = size_t{kPatchesPerTile} * (kPatchPixels + 1) * sizeof(vec4);
+
+bool has_segments(const Backend& backend, const Recipe& recipe) {
+  return !recipe.standard && holds(backend, {"forward", "segments"});
+}
+
+// Whether other layers list their contributors in the scratch buffer, ahead of the segments' notes.
+bool shares_scratch(const Recipe& recipe) { return recipe.layers != bit(kColourLayer); }
+
 class StepLister final : Kernels {
  public:
   StepLister(const Store& store, Selection& options, const Recipe& recipe)
       : store_(store),
         options_(options),
         recipe_(recipe),
-        packed_(!recipe.standard && options.is("dtype", "packed")) {}
+        packed_(!recipe.standard && options.is("dtype", "packed")),
+        segmented_(has_segments(options.backend(), recipe)) {}
 
   std::vector<Launch> list() && {
     queue_step(*this, recipe_);
@@ -38,9 +51,10 @@ class StepLister final : Kernels {
   void blend(int layer) override {
     if (layer != kColourLayer) run(with_sprites(store_.kernel("recolour", layer)), kSplatGrid);
     // Pass 1 also keeps what the backward pass needs.
-    const Kernel kernel = pass_of(recipe_.standard ? "forward_f32" : shader_for("forward"),
+    const bool is_plain = recipe_.standard || (segmented_ && layer != kColourLayer);
+    const Kernel kernel = pass_of(is_plain ? "forward_f32" : shader_for("forward"),
                                   recipe_.work == Work::draw ? 0 : 1);
-    run(with_sprites(kernel, layer), kPatchGrid);
+    run(with_sprites(kernel, layer), kPatchGrid, segment_arguments());
   }
 
   void run_stages() override { compare(0); }
@@ -70,8 +84,13 @@ class StepLister final : Kernels {
   }
 
   void blend_backward(int layer) override {
-    run(with_sprites({shader_for("backward") + (fixed_point() ? "" : "_float")}, layer),
-        kPatchGrid);
+    const std::string whole_lists = shader_for("backward");
+    const std::string sums = fixed_point() ? "" : "_float";
+    if (segmented_ && layer == kColourLayer) {
+      run(with_sprites({"backward_segments" + sums}), kSegmentGrid, segment_arguments());
+    } else {
+      run(with_sprites({whole_lists + sums}, layer), kPatchGrid);
+    }
     if (layer == kColourLayer) return;
     run(with_sums("take_layer_sums", layer), kSplatGrid,
         {.code = recipe_.layers < bit(layer + 1) ? 1U : 0U});
@@ -91,6 +110,9 @@ class StepLister final : Kernels {
     return option + "_" + std::string(options_.use(option));
   }
   bool fixed_point() { return options_.is("deterministic", "true"); }
+  [[nodiscard]] Arguments segment_arguments() const {
+    return {.code = shares_scratch(recipe_) ? 1U : 0U};
+  }
 
   [[nodiscard]] Kernel with_sprites(Kernel kernel, int layer = kColourLayer) const {
     kernel.constants[kLayerId] = layer;
@@ -110,11 +132,19 @@ class StepLister final : Kernels {
   Selection& options_;
   Recipe recipe_;
   bool packed_;
+  bool segmented_;
   Stage stage_ = Stage::project;
   std::vector<Launch> launches_;
 };
 
 }  // namespace
+
+ScratchBytes scratch_bytes(const Backend& backend, const Recipe& recipe, size_t tiles) {
+  if (recipe.work == Work::draw || !has_segments(backend, recipe)) return {kListBytesPerPair, 0};
+  const size_t lists = shares_scratch(recipe) ? 2 : 1;
+  return {lists * kListBytesPerPair + divide_up<size_t>(kSegmentBytes, kSegmentLength),
+          tiles * kSegmentBytes};
+}
 
 void hold_buffers(Workspace& workspace, const Store& store, const Backend& backend,
                   const Recipe& recipe, const Extent& extent) {
@@ -129,7 +159,8 @@ void hold_buffers(Workspace& workspace, const Store& store, const Backend& backe
   workspace.hold(kTileSlot, extent.tiles * sizeof(Tile));
   workspace.hold(kListingSlot, extent.pairs * kWord);
 
-  size_t scratch = extent.pairs * kScratchBytesPerPair;
+  const auto [per_pair, fixed] = scratch_bytes(backend, recipe, extent.tiles);
+  size_t scratch = extent.pairs * per_pair + fixed;
   if (recipe.work == Work::gradients) {
     scratch = std::max(scratch, splats * store.row_bytes(kPlain, store.sh_degree()));
   }

@@ -16,8 +16,11 @@ struct Extent {
   size_t pixels = 0;
 };
 
-// A pair's key and a copy for the sort, or later its place among each patch's contributors.
-inline constexpr size_t kScratchBytesPerPair = 16;
+// What binning and blending need of the scratch buffer.
+struct ScratchBytes {
+  size_t per_pair, fixed;
+};
+ScratchBytes scratch_bytes(const Backend& backend, const Recipe& recipe, size_t tiles);
 
 void hold_buffers(Workspace& workspace, const Store& store, const Backend& backend,
                   const Recipe& recipe, const Extent& extent);

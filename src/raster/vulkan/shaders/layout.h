@@ -46,6 +46,8 @@ const uint kSplatThreads = 128;  // In a workgroup that has a thread per splat o
 const uint kKeysPerThread = 32;  // In the radix sort.
 const uint kDigitBits = 4;
 const uint kPatchesPerTile = 4;
+const uint kPatchPixels = 64;
+const uint kSegmentLength = 256;  // In listings; see step/segments.glsl.
 // Planes of the canvas, from a layer's first; see step/canvas.glsl.
 const uint kCanvasPlanes = 8;  // That every step has.
 const uint kRenderPlane = 8;   // The colour before the image stages.
@@ -64,7 +66,8 @@ const uint kPixelGrid = 3;
 const uint kLossGrid = 4;
 const uint kEmitGrid = 5;
 const uint kCellGrid = 6;
-const uint kGridCount = 7;
+const uint kSegmentGrid = 7;
+const uint kGridCount = 8;
 
 // The pixels of one workgroup of ssim_tile: as many as 32 KB of shared memory allow.
 const int kLossWidth = 32;
@@ -107,12 +110,13 @@ struct Control {
 struct Totals {
   int fractions[kTotalCount], wholes[kTotalCount];  // See common/fixed_point.glsl.
   uint pairs, visible;
+  uint segments[2];  // Queued with many painters, and with few.
 };
 
 struct Tile {
   uint pending;  // Pairs that are counted but not yet scattered. Zero between steps.
   uint begin, size;
-  uint queued;  // Workgroup n takes the tile named by tiles[n].queued.
+  uvec4 turn;  // Workgroup n takes the Turn in tiles[n].
 };
 
 #ifdef __cplusplus

@@ -4,6 +4,9 @@
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_KHR_shader_subgroup_vote : require
+#ifdef FLOAT_ATOMICS
+#extension GL_EXT_shader_atomic_float : require
+#endif
 
 #include "layout.h"
 #include "math/shared.h"
@@ -26,6 +29,10 @@ const uint kSmallestSubgroup = 4;
 uint divide_up(uint count, uint group) { return (count + group - 1) / group; }
 
 // A long row of workgroups is folded, since a dimension may hold only 65,535.
+uvec4 folded(uint workgroups) {
+  uint rows = max(divide_up(workgroups, 65535), 1);
+  return uvec4(divide_up(workgroups, rows), rows, 1, 0);
+}
 uint workgroup() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
 uint lane() { return gl_LocalInvocationID.x; }
 

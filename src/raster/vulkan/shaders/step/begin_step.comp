@@ -10,11 +10,6 @@ layout(local_size_x = 1) in;
 BUFFER(kControlSlot) Controls { Control control; };
 BUFFER(kPlanSlot) readonly Plan { Frame plan[]; };
 
-uvec4 folded(uint workgroups) {
-  uint rows = max(divide_up(workgroups, 65535), 1);
-  return uvec4(divide_up(workgroups, rows), rows, 1, 0);
-}
-
 void main() {
   if (control.stalled != 0) return;
   control.frame = plan[control.started];

@@ -1,17 +1,11 @@
 // Blending undone, back to front, over the splats that the forward pass listed.
 //
 // A thread recovers each fragment's transmittance by division. A variant of `backward` sums the
-// terms over the patch, kInFlight entries at a time, by defining the three functions below. It is
-// compiled twice: with FLOAT_ATOMICS, and for sums in fixed point.
-#ifdef FLOAT_ATOMICS
-#extension GL_EXT_shader_atomic_float : require
-#endif
-#include "common/fixed_point.glsl"
+// terms over the patch, kInFlight entries at a time, by defining the three functions below.
 #include "step/patch.glsl"
-#include "step/sums.glsl"
+#include "step/write_sums.glsl"
 
-// For each of the thread's pixels: the gradient of its colour, then its error if the step observes.
-vec4 own_pixels[2];
+vec4 own_pixels[2];  // See gradient_and_error.
 
 // The terms g and weight of the thread's pixels, for entry j of the group.
 void add_terms(uint j, Entry entry, vec2 g, vec2 weight);
@@ -24,34 +18,10 @@ shared float parts[kMaxParts][kInFlight * kSumCount];
 shared uint batch_splats[kBatch];
 
 // Some pixels' sums for an entry, in the order of BlendSums, with moments about the patch's middle.
-// They move to the splat's centre, and a colour that was clamped loses its gradient.
 void store_part(uint part, uint j, Entry entry, float v[kSumCount]) {
-  vec2 at = centre_of(entry);
-  float gx = v[1] - at.x * v[0];
-  float gy = v[2] - at.y * v[0];
-  v[3] -= at.x * (v[1] + gx);
-  v[4] -= at.y * v[1] + at.x * gy;
-  v[5] -= at.y * (v[2] + gy);
-  v[1] = gx;
-  v[2] = gy;
-  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = colour_of(entry)[i] != 0 ? v[6 + i] : 0;
+  move_to_splat(v, centre_of(entry), colour_of(entry));
   UNROLL for (uint i = 0; i < kSumCount; ++i) parts[part][j * kSumCount + i] = v[i];
 }
-
-#ifdef FLOAT_ATOMICS
-BUFFER(kSumSlot) Sums { float sums[]; };
-
-void add_to_sum(uint splat, uint index, float value) {
-  atomicAdd(sums[splat * kSumCount + index], value);
-}
-#else
-BUFFER(kSumSlot) Sums { int sums[]; };
-
-void add_to_sum(uint splat, uint index, float value) {
-  uint word = 2 * splat * kSumCount + index;
-  ADD_FIXED(sums[word], sums[word + kSumCount], value * sum_unit(index));
-}
-#endif
 
 // Neighbouring threads take neighbouring addresses. All reads come first, so that they overlap.
 void commit_group(uint first, uint size, uint part_count) {
@@ -108,9 +78,7 @@ ivec2 load_pixels(Patch own) {
     uint place = inside ? place_of(own.pixel) + i : 0;
     used[i] = int(inside) * int(CANVAS(kUsedPlane, place));
     transmittance[i] = CANVAS(kTransmittancePlane, place);
-    own_pixels[i] = vec4(load_rgb(kGradientPlane, place), 0);
-    if (frame.observe == 0 || kLayer != kColourLayer) continue;
-    own_pixels[i].w = dot(abs(load_rgb(kColourPlane, place) - target_at(place)), vec3(1.0 / 3));
+    own_pixels[i] = gradient_and_error(place);
   }
   return used;
 }

@@ -5,6 +5,7 @@
 #include "common/prelude.glsl"
 
 #include "common/frame.glsl"
+#include "step/projected.glsl"
 #include "step/tiles.glsl"
 
 layout(local_size_x = kThreads) in;
@@ -51,13 +52,23 @@ void main() {
 
   bool fits = pairs.total <= frame.pair_capacity;
   uint begin = pairs.before;
-  for (uint tile = lane(); tile < frame.tiles; tile += kThreads) {
-    uint size = tiles[tile].pending;
-    tiles[tile].begin = begin;
-    tiles[tile].size = size;
-    if (!fits) tiles[tile].pending = 0;
-    tiles[atomicAdd(cursors[class_of(size)], 1)].queued = tile;
-    begin += size;
+  uint earlier = lane() * (frame.tiles / kThreads) + min(lane(), frame.tiles % kThreads);
+  for (uint first = lane(); first < frame.tiles; first += kAtOnce * kThreads) {
+    load_sizes(first);
+    UNROLL for (uint i = 0; i < kAtOnce; ++i) {
+      uint tile = first + i * kThreads;
+      if (tile >= frame.tiles) continue;
+      tiles[tile].begin = begin;
+      tiles[tile].size = sizes[i];
+      if (!fits) tiles[tile].pending = 0;
+      tiles[atomicAdd(cursors[class_of(sizes[i])], 1)].turn =
+          uvec4(join(uvec2(tile % frame.tiles_across, tile / frame.tiles_across)), begin, sizes[i],
+                segment_room(begin, earlier++));
+      begin += sizes[i];
+    }
+  }
+  if (fits && lane() == 0) {
+    control.grids[kSegmentGrid] = folded(segment_room(pairs.total, frame.tiles) * kPatchesPerTile);
   }
   if (lane() == 0) outcomes[frame.position].pairs = pairs.total;
   if (!fits && lane() == 0) control.stalled = 1;

@@ -126,9 +126,9 @@ void take_keys(uint first) {
 
 void main() {
   if (workgroup() >= frame.tiles) return;
-  uint tile = tiles[workgroup()].queued;
-  begin = tiles[tile].begin;
-  size = tiles[tile].size;
+  Turn turn = turn_at(workgroup());
+  begin = turn.begin;
+  size = turn.size;
   if (size == 0) return;
 
   samples = size <= kFewKeys ? size : size <= 512 ? 32 : size <= 1024 ? 64 : kMaxSamples;
