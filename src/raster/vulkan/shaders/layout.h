@@ -110,6 +110,7 @@ struct Control {
 struct Totals {
   int fractions[kTotalCount], wholes[kTotalCount];  // See common/fixed_point.glsl.
   uint pairs, visible;
+  uint spans;        // Asked for; see step/spans.glsl.
   uint segments[2];  // Queued with many painters, and with few.
 };
 

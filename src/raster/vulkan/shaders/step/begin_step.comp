@@ -4,6 +4,7 @@
 #include "common/prelude.glsl"
 
 #include "math/trust.h"
+#include "step/emit_grid.glsl"
 
 layout(local_size_x = 1) in;
 
@@ -16,7 +17,7 @@ void main() {
   control.started += 1;
   uvec2 size = uvec2(control.frame.width, control.frame.height);
   control.grids[kSplatGrid] = folded(divide_up(control.frame.splats, kSplatThreads));
-  control.grids[kEmitGrid] = folded(divide_up(control.frame.splats, kThreads));
+  control.grids[kEmitGrid] = folded(emit_workgroups(control.frame.splats, control.frame.tiles));
   control.grids[kTileGrid] = folded(control.frame.tiles);
   control.grids[kPatchGrid] = folded(control.frame.tiles * kPatchesPerTile);
   control.grids[kPixelGrid] = folded(divide_up(size.x * size.y, kThreads));

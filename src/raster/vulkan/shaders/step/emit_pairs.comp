@@ -1,15 +1,15 @@
 // Counts each tile's pairs or, with arguments.code set, writes their keys into its list in any
 // order. One pipeline does both, so that both find the same pairs whatever the compiler rounds.
 //
-// The tiles of all a workgroup's boxes are laid end to end, so that a large splat is shared out and
-// small ones fill the threads between them.
+// The tiles of all a workgroup's boxes and spans are laid end to end, so that large ones are shared
+// out and small ones fill the threads between them.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common/prelude.glsl"
 
 #include "common/frame.glsl"
 #include "step/projected.glsl"
-#include "step/tiles.glsl"
+#include "step/spans.glsl"
 
 layout(local_size_x = kThreads) in;
 #include "common/prefix.glsl"
@@ -20,6 +20,7 @@ struct Candidate {
   Ellipse ellipse;
   uvec2 box;
   uint splat, depth;
+  uint first;  // Of the box's tiles.
 };
 shared Candidate candidates[kThreads];
 shared uint starts[kThreads];
@@ -59,16 +60,29 @@ void scatter(Candidate candidate, bool kept, uvec2 at, uint tile, Peers peers) {
   if (kept && slot < size) keys[begin + slot] = uvec2(listing, candidate.depth);
 }
 
-void main() {
+// Publishes the thread's candidate, and gives how many tiles it brings.
+uint bring_candidate() {
   // Short runs of splats from far apart, since neighbours tend to be all large or all out of view.
   const uint kRun = 8;
   uint workgroups = gl_NumWorkGroups.x * gl_NumWorkGroups.y;
-  uint splat = (lane() / kRun * workgroups + workgroup()) * kRun + lane() % kRun;
-  uvec2 box = splat < frame.splats ? boxes[splat] : uvec2(0);
-  if (box.y != 0) {
-    candidates[lane()] = Candidate(decode(load_sprite(splat)).ellipse, box, splat, depths[splat]);
+  Span own = Span((lane() / kRun * workgroups + workgroup()) * kRun + lane() % kRun, 0);
+  bool is_span = lane() >= kEmitSplats;
+  if (is_span) {
+    uint number = (lane() - kEmitSplats) * workgroups + workgroup();
+    if (number >= span_count()) return 0;
+    own = span_at(number);
   }
-  Prefix prefix = group_prefix(halves_of(box.y).x * halves_of(box.y).y);
+  uvec2 box = own.splat < frame.splats ? boxes[own.splat] : uvec2(0);
+  if (box.y == 0) return 0;
+  uint depth = depths[own.splat];
+  candidates[lane()] =
+      Candidate(decode(load_sprite(own.splat)).ellipse, box, own.splat, depth & ~kCut, own.first);
+  uint area = halves_of(box.y).x * halves_of(box.y).y;
+  return is_span ? min(area - own.first, kSpanTiles) : depth < kCut ? area : 0;
+}
+
+void main() {
+  Prefix prefix = group_prefix(bring_candidate());
   starts[lane()] = prefix.before;
   barrier();
 
@@ -81,7 +95,7 @@ void main() {
       owner += starts[owner + stride] <= index ? stride : 0;
     }
     Candidate candidate = candidates[owner];
-    uint within = index - starts[owner];
+    uint within = candidate.first + index - starts[owner];
     uint width = halves_of(candidate.box.y).x;
     uvec2 at = halves_of(candidate.box.x) + uvec2(within % width, within / width);
     bool kept = touches(candidate.ellipse, at * kTileSize, kTileSize) && present;

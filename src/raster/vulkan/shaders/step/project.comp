@@ -8,6 +8,7 @@
 #include "math/projection.h"
 #include "math/sh.h"
 #include "step/projected.glsl"
+#include "step/spans.glsl"
 
 layout(local_size_x = kSplatThreads) in;
 
@@ -48,10 +49,11 @@ uvec2 project_splat(uint splat) {
   }
   Ellipse ellipse = Ellipse(footprint.centre, abc.x, abc.y, abc.z, log2(footprint.opacity));
   store_sprite(splat, Sprite(ellipse, colour_of(splat, core)));
-  depths[splat] = floatBitsToUint(footprint.depth);
   uvec2 corner = tile_at(footprint.centre - footprint.reach);
   uvec2 last = max(tile_at(footprint.centre + footprint.reach), corner);
-  return uvec2(join(corner), join(last + 1 - corner));
+  uvec2 size = last + 1 - corner;
+  depths[splat] = floatBitsToUint(footprint.depth) | offer_box(splat, size.x * size.y);
+  return uvec2(join(corner), join(size));
 }
 
 void main() {
