@@ -45,7 +45,7 @@ class StepLister final : Kernels {
     run({"lay_out_tiles"}, std::nullopt);
     run(with_sprites({"emit_pairs"}), kEmitGrid, {.code = 1});
     enter(Stage::sort);
-    run({"sort_tiles"}, kTileGrid);
+    run({"sort_tiles"}, kSortGrid);
   }
 
   void blend(int layer) override {

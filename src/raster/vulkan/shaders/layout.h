@@ -45,6 +45,8 @@ const uint kInterleaved = 32;
 const uint kSplatThreads = 128;  // In a workgroup that has a thread per splat of a step.
 const uint kKeysPerThread = 32;  // In the radix sort.
 const uint kDigitBits = 4;
+const uint kLongList = 512;  // A power of two. Shorter lists share a workgroup of the sort.
+const uint kSortTeams = 4;   // So many of them.
 const uint kPatchesPerTile = 4;
 const uint kPatchPixels = 64;
 const uint kSegmentLength = 256;  // In listings; see step/segments.glsl.
@@ -60,7 +62,7 @@ const uint kCountCeiling = 0x7fffffff;  // Sums of counts stop here.
 
 // The workgroup counts of a step's indirect dispatches.
 const uint kSplatGrid = 0;
-const uint kTileGrid = 1;
+const uint kSortGrid = 1;
 const uint kPatchGrid = 2;
 const uint kPixelGrid = 3;
 const uint kLossGrid = 4;
@@ -110,6 +112,7 @@ struct Control {
 struct Totals {
   int fractions[kTotalCount], wholes[kTotalCount];  // See common/fixed_point.glsl.
   uint pairs, visible;
+  uint long_lists;   // Those of kLongList keys or more, which have the first turns.
   uint spans;        // Asked for; see step/spans.glsl.
   uint segments[2];  // Queued with many painters, and with few.
 };

@@ -18,7 +18,6 @@ void main() {
   uvec2 size = uvec2(control.frame.width, control.frame.height);
   control.grids[kSplatGrid] = folded(divide_up(control.frame.splats, kSplatThreads));
   control.grids[kEmitGrid] = folded(emit_workgroups(control.frame.splats, control.frame.tiles));
-  control.grids[kTileGrid] = folded(control.frame.tiles);
   control.grids[kPatchGrid] = folded(control.frame.tiles * kPatchesPerTile);
   control.grids[kPixelGrid] = folded(divide_up(size.x * size.y, kThreads));
   uint side = trust_cell_side(control.frame.width, control.frame.height);

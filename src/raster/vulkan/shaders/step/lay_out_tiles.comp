@@ -51,6 +51,15 @@ void main() {
   barrier();
 
   bool fits = pairs.total <= frame.pair_capacity;
+  if (fits && lane() == 0) {
+    uint long_lists = cursors[class_of(kLongList - 1)];
+    uint short_lists = cursors[class_of(1) + 1] - long_lists;
+    outcomes[frame.position].long_lists = long_lists;
+    control.grids[kSortGrid] = folded(long_lists + divide_up(short_lists, kSortTeams));
+    control.grids[kSegmentGrid] = folded(segment_room(pairs.total, frame.tiles) * kPatchesPerTile);
+  }
+  barrier();
+
   uint begin = pairs.before;
   uint earlier = lane() * (frame.tiles / kThreads) + min(lane(), frame.tiles % kThreads);
   for (uint first = lane(); first < frame.tiles; first += kAtOnce * kThreads) {
@@ -66,9 +75,6 @@ void main() {
                 segment_room(begin, earlier++));
       begin += sizes[i];
     }
-  }
-  if (fits && lane() == 0) {
-    control.grids[kSegmentGrid] = folded(segment_room(pairs.total, frame.tiles) * kPatchesPerTile);
   }
   if (lane() == 0) outcomes[frame.position].pairs = pairs.total;
   if (!fits && lane() == 0) control.stalled = 1;
