@@ -17,11 +17,14 @@ vec4 ssim_terms(vec4 means) {
   return vec4(terms.by_x, terms.by_squares, terms.by_xy, terms.value);
 }
 
-// One channel of the render and of the photo; zeros outside the image. It has no branch, so that
-// the loads for many pixels can overlap.
+// One channel of the render and of the photo.
+vec2 values_inside(uint place, uint channel) {
+  return vec2(CANVAS(kColourPlane + channel, place), target_at(place, channel));
+}
+
+// Zeros outside the image. It has no branch, so that the loads for many pixels can overlap.
 vec2 values_at(ivec2 pixel, uint channel) {
-  uint place = contains(pixel) ? place_of(pixel) : 0;
-  vec2 values = vec2(CANVAS(kColourPlane + channel, place), target_at(place, channel));
+  vec2 values = values_inside(contains(pixel) ? place_of(pixel) : 0, channel);
   return mix(vec2(0), values, bvec2(contains(pixel)));
 }
 

@@ -63,8 +63,15 @@ bool read_inputs() {
   barrier();
   if (top.y < 4 * kRead) {
     vec2 values[kLongestRead];
-    UNROLL for (int i = 0; i < kRead; ++i) {
-      values[i] = values_at(corner - 2 * kRadius + top + ivec2(0, i), channel);
+    ivec2 origin = corner - 2 * kRadius;
+    if (contains(origin) && contains(origin + ivec2(kOuterWidth, 4 * kRead) - 1)) {
+      UNROLL for (int i = 0; i < kRead; ++i) {
+        values[i] = values_inside(place_of(origin + top) + i * frame.width, channel);
+      }
+    } else {
+      UNROLL for (int i = 0; i < kRead; ++i) {
+        values[i] = values_at(origin + top + ivec2(0, i), channel);
+      }
     }
     uint bits = 0;
     UNROLL for (int i = 0; i < kRead; ++i) {
