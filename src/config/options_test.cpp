@@ -100,6 +100,16 @@ TEST(Options, AutoTakesTheBestVariantThatFits) {
   EXPECT_FALSE(resolve({}, EngineKind::cpu).contains("submission"));
 }
 
+TEST(Options, SegmentsAreTheDefaultOnAGpuAndGiveWayToWhatTheyRuleOut) {
+  EXPECT_EQ(resolve({}, EngineKind::cuda).at("forward"), "tensor");
+  EXPECT_EQ(resolve({}, EngineKind::vulkan).at("forward"), "segments");
+  for (const EngineKind engine : {EngineKind::cuda, EngineKind::vulkan}) {
+    EXPECT_EQ(resolve({{"backward", "simd"}}, engine).at("forward"), "f32");
+  }
+  EXPECT_EQ(resolve({}, EngineKind::cuda).at("emit_pairs"), "spans");
+  EXPECT_EQ(resolve({{"tile_sort", "global_radix"}}, EngineKind::cuda).at("emit_pairs"), "simd");
+}
+
 TEST(Options, FullPrecisionLeavesNothingThatChangesTheNumbers) {
   for (const EngineKind engine : kEngineKinds) {
     for (const auto& [option, variant] : resolve(at_full_precision({}, engine), engine)) {
