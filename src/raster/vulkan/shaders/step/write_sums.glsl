@@ -23,7 +23,9 @@ void move_to_splat(inout float v[kSumCount], vec2 at, vec3 colour) {
   v[5] -= at.y * (v[2] + gy);
   v[1] = gx;
   v[2] = gy;
-  UNROLL for (uint i = 0; i < 3; ++i) v[6 + i] = colour[i] != 0 ? v[6 + i] : 0;
+  if (colour.r == 0) v[6] = 0;
+  if (colour.g == 0) v[7] = 0;
+  if (colour.b == 0) v[8] = 0;
 }
 
 #ifdef FLOAT_ATOMICS
