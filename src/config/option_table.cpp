@@ -48,8 +48,8 @@ std::span<const Option> options() {
       {"fp32", "36 bytes of single precision.", {cuda, vulkan}},
       {"packed", "22 bytes: an fp32 centre, with conic, colour and opacity in half precision.", {cuda, vulkan}, numbers}}},
     {"forward", "How splats are composited into a pixel's colour.", {
-      {"tensor", "Matrix products on tensor cores, with half-precision colours and weights. The backward pass then takes a list's segments side by side. Depths and normals are composited as by `f32`. Needs sm_80 or later.", {cuda}, numbers},
-      {"segments", "Four runs of a list side by side in each 4×4 pixels, which stop once nearly opaque. The backward pass then takes a list's segments side by side, and skips the faintest splats. Depths and normals are composited as by `f32`.", {vulkan}, numbers},
+      {"tensor", "By matrix products on tensor cores, with half-precision colours and weights, until under 0.4% of the light is left. The backward pass then takes a list's segments side by side. Depths and normals are composited as by `f32`. Needs sm_80 or later.", {cuda}, numbers},
+      {"segments", "The same in single precision, without tensor cores.", {vulkan}, numbers},
       {"f32", "One after another, in single precision.", {cuda, vulkan}},
       {"f16", "Likewise, but summed in half precision, two pixels to an instruction. Not every Vulkan device has it.", {cuda, vulkan}, numbers}}},
     {"backward", "How pixels' gradients are summed into a splat's.", {
@@ -66,6 +66,7 @@ std::span<const Option> options() {
       {"warp_any", "It skips a splat that no lane touches.", {cuda}},
       {"off", "It does the work for every splat that it walks.", {cuda}}}},
     {"optimizer", "How projection backward, SH backward and Adam are run.", {
+      {"lazy", "As `fused`. But where Adam steps all splats, the SH bands of one that painted nothing wait until it next does, and then make up those steps at once.", {cuda}, numbers},
       {"fused", "As one kernel: parameter gradients never reach memory.", {cuda}},
       {"separate", "Gradients are written out, and Adam reads them back.", {cuda}}},
      "parity reads gradients, and this option only changes how they are applied"},
@@ -107,6 +108,7 @@ std::span<const Conflict> conflicts() {
     {{"submission", "chained"}, {"binning", "per_iter_alloc"}, kChained},
     {{"emit_pairs", "spans"}, {"tile_sort", "depth_then_tile"}, kInOrder},
     {{"emit_pairs", "spans"}, {"tile_sort", "global_radix"}, kInOrder},
+    {{"optimizer", "lazy"}, {"deterministic", "true"}, "the bands also catch up whenever the host looks, which depends on the clock"},
     {{"ssim", "tile"}, {"loss_path", "host"}, "the host's loss runs separable passes"},
     {{"forward", "tensor"}, {"dtype", "packed"}, "the matrix products read the conic in single precision"},
     {{"forward", "tensor"}, {"backward", "simd"}, kSegments},

@@ -74,6 +74,9 @@ Job Engine::job_for(Work work, const Objective& objective,
                 .given = layers_of(given),
                 .distrusts = objective.distrusts,
                 .poses = objective.poses,
+                .bands_coast = objective.updated == Updated::all &&
+                               objective.bands == BandMoments::own &&
+                               objective.beta1 * objective.beta1 < objective.beta2,
                 .shares_moments = objective.bands == BandMoments::shared};
   for (int term = 0; term < kTermCount; ++term) {
     if (objective.terms.of[term] != 0) recipe.terms |= bit(term);

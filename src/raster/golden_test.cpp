@@ -49,8 +49,11 @@ TEST_P(Golden, LossAndGradientsAgree) {
   EXPECT_NEAR(gradients.loss.total, wanted.member("loss").number(), tolerance().loss);
   EXPECT_NEAR(gradients.loss.l1, wanted.member("l1").number(), tolerance().loss);
   EXPECT_NEAR(gradients.loss.ssim, wanted.member("ssim").number(), tolerance().loss);
+  // Where the render all but equals the target, stopping a pixel elsewhere flips L1's gradient.
+  const bool stops_elsewhere = holds(engine->backend(), {"forward", "tensor"}) ||
+                               holds(engine->backend(), {"forward", "segments"});
   for (const Column& got : columns_of(gradients.splats)) {
-    expect_golden(got, "grad_colour_" + got.name, tolerance().gradient);
+    expect_golden(got, "grad_colour_" + got.name, (stops_elsewhere ? 4 : 1) * tolerance().gradient);
   }
 }
 

@@ -19,16 +19,18 @@ enum class Work : uint8_t {
 struct Recipe {
   Work work = Work::draw;
   uint32_t layers = bit(kColourLayer);
-  bool standard = false;        // The standard render, whatever the backend options say.
-  bool redraws = true;          // If not, the layers are as the last step drew them.
-  bool has_photo = false;       // Whether the colour is compared with a photo.
-  int ssim_window = 0;          // 0 if that loss has no SSIM term.
-  bool masked = false;          // Whether the photos carry marks.
-  uint32_t stages = 0;          // Of math/stages/list.h.
-  uint32_t terms = 0;           // Of math/losses/list.h.
-  uint32_t given = 0;           // The layers for which the caller has a gradient of its own.
-  bool distrusts = false;       // Whether the photo is weighed as math/trust.h says.
-  bool poses = false;           // Whether the step gives the gradient of its camera's pose.
+  bool standard = false;   // The standard render, whatever the backend options say.
+  bool redraws = true;     // If not, the layers are as the last step drew them.
+  bool has_photo = false;  // Whether the colour is compared with a photo.
+  int ssim_window = 0;     // 0 if that loss has no SSIM term.
+  bool masked = false;     // Whether the photos carry marks.
+  uint32_t stages = 0;     // Of math/stages/list.h.
+  uint32_t terms = 0;      // Of math/losses/list.h.
+  uint32_t given = 0;      // The layers for which the caller has a gradient of its own.
+  bool distrusts = false;  // Whether the photo is weighed as math/trust.h says.
+  bool poses = false;      // Whether the step gives the gradient of its camera's pose.
+  // Whether the SH bands of splats that painted nothing are stepped, and drift ever more slowly.
+  bool bands_coast = false;
   bool shares_moments = false;  // Whether the update is that of BandMoments::shared.
 
   // Whether anything stands between the render and the photometric loss, or beside that loss.

@@ -53,6 +53,19 @@ TEST_P(Training, LooksAheadSharesMomentsAndMovesFarSplatsFaster) {
     ASSERT_TRUE(i % kMaxShCount == 0 || moments[i] == Vec3f{}) << i;
 }
 
+TEST_P(Training, StepsTheBandsOfSplatsThatHaveLeftTheView) {
+  Scene scene = with_gentle_adam(mixed_scene());
+  scene.objective.epsilon = 1e-6;
+  std::vector<Step> steps = steps_through(scene, 9);
+  for (Step& step : steps) {
+    step.view = 0;
+    step.rates = {.sh_rest = step.rates.sh_rest / 10};
+    // Turned away, but for one step in the middle and the first two.
+    if (step.number > 2 && step.number != 6) step.correction.turn = {0, 1e3, 0};
+  }
+  expect_training_matches(*engine_with(scene), scene, steps, tolerance());
+}
+
 TEST_P(Training, LeavesOtherSplatsAlone) {
   size_t wider = std::numeric_limits<size_t>::max();
   for (const Updated updated : {Updated::all, Updated::visible, Updated::painted}) {

@@ -174,8 +174,12 @@ inline void expect_training_matches(Engine& engine, const Scene& scene, std::spa
               tolerance.trained);
   expect_near("second moments of", columns_of(got.second_moments),
               columns_of(wanted.second_moments), tolerance.trained);
-  expect_near("statistic", columns_of(got.statistics), columns_of(wanted.statistics),
-              tolerance.trained);
+  const std::vector<Column> statistics = columns_of(wanted.statistics);
+  for (size_t c = 0; const Column& column : columns_of(got.statistics)) {
+    const bool counts_any_paint = column.name == "painted_views" || column.name == "peak_nearness";
+    expect_near("statistic", {column}, {statistics[c++]},
+                counts_any_paint ? tolerance.painted : tolerance.trained);
+  }
 }
 
 // What is wrong with one tile's list, or nothing. With `tight` it may hold no splat that misses it.
@@ -238,7 +242,8 @@ inline void expect_sound_tile_lists(Engine& engine, const Scene& scene, int view
 }
 
 // Trains through a seventyfold jump in the number of pairs, in the middle of a call.
-inline void expect_survives_a_surge(const EngineRequest& request, const Tolerance& tolerance) {
+inline void expect_survives_a_surge(const EngineRequest& request, Tolerance tolerance) {
+  tolerance.painted *= 5;  // Most of its splats are hidden.
   static const Scene scene = with_gentle_adam(surging_scene());
   const auto engine = loaded(request, scene);
   std::vector<Step> steps = steps_through(scene, 5);

@@ -18,15 +18,17 @@ struct Tolerance {
   double gradient;  // Where no fragment grazes the cut at kMinAlpha.
   double trained;   // Of what several steps add up to.
   double stored;    // Of moments and higher SH bands that were only stored and read back.
+  double painted;   // Of the statistics in which the least paint counts in full.
 };
 
 // SSIM's variances cancel to about 1e-4 of its constant in single precision, and gradients inherit
 // that. Once splats move, a fragment can fall on the other side of the cut, which changes a small
 // splat's gradient by a few percent.
-inline constexpr Tolerance kSingle{1e-4, 1e-3, 1e-2, 0};
+inline constexpr Tolerance kSingle{1e-4, 1e-3, 1e-2, 0, 1e-2};
 // A bfloat16 is off by up to 2^-8, and several such roundings meet in sums that partly cancel. A
-// moment is rounded again at every step.
-inline constexpr Tolerance kHalf{2e-3, 2e-2, 5e-2, 0x1p-7};
+// moment is rounded again at every step. In segments, a splat behind finished pixels paints
+// nothing.
+inline constexpr Tolerance kHalf{2e-3, 2e-2, 5e-2, 0x1p-7, 0.1};
 
 struct Subject {
   std::string name;

@@ -35,6 +35,13 @@ Backend for_standard_render(Backend backend) {
   return at_full_precision(backend, EngineKind::cuda);
 }
 
+std::span<const Task> with_one_degree(std::span<const Task> tasks) {
+  const auto is_other = [&](const Task& task) {
+    return task.step.sh_degree != tasks[0].step.sh_degree;
+  };
+  return {tasks.begin(), std::ranges::find_if(tasks, is_other)};
+}
+
 Outcome outcome_of(const Totals& totals, const Job& job, const Task& task) {
   std::array<double, kTotalCount> sums{};
   std::ranges::transform(totals.sums, sums.begin(), total_of);
@@ -83,6 +90,8 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   tasks = tasks.first(std::min(tasks.size(), kPlanCapacity));
   pipeline_.recipe = job.recipe;
   pipeline_.options = job.recipe.standard ? &standard_ : &options;
+  const bool defers = pipeline_.defers_bands();
+  if (defers) tasks = with_one_degree(tasks);
   // Grids are sized for the largest photo, so that one recording serves all views.
   Limits& limits = pipeline_.limits;
   const uint32_t pairs = limits.pairs;
@@ -101,7 +110,9 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   Queue& queue = pipeline_.queue;
   queue.upload(pipeline_.plan.get(), plan.data(), tasks.size());
   queue.upload(pipeline_.control.get(), &control, 1);
+  if (defers) open_arrears(pipeline_, std::span(plan).first(tasks.size()));
   tasks = tasks.first(submit(job, tasks));
+  if (defers) settle_arrears(pipeline_, last_);
   queue.copy(totals.data(), pipeline_.totals.get(), tasks.size() * sizeof(Totals));
   queue.download(&control.steps_done, &pipeline_.control->steps_done, 1);
   if (job.profile != nullptr) add_times(*job.profile);

@@ -141,6 +141,10 @@ struct Pipeline final : Card, Kernels {
 
   // Depths and normals need more than half precision. See segments.cuh.
   bool is_segmented(int layer) { return options->is("forward", "tensor") && layer == kColourLayer; }
+  // See arrears.cuh.
+  bool defers_bands() {
+    return recipe.work == Work::update && options->is("optimizer", "lazy") && recipe.bands_coast;
+  }
   Projected projected(int layer);
   Projected projected() { return projected(layer_in_hand); }
   Canvas canvas(int layer);

@@ -2,6 +2,7 @@
 // A thread per splat.
 #pragma once
 
+#include "raster/cuda/step/arrears.cuh"
 #include "raster/cuda/step/clusters.cuh"
 
 namespace splat::cuda {
@@ -16,11 +17,19 @@ struct UpdateInput {
   // Either may be null.
   const SurfaceGradient<float>* surface;
   Cluster* clusters;
+  Arrears arrears;  // Set only for Bands::deferred.
+  const uint32_t* steps_done;
 };
 
 inline UpdateInput update_input(Pipeline& pipeline) {
-  return {pipeline.store.tables(), pipeline.store.statistics(), pipeline.projected().boxes,
-          pipeline.sums(),         pipeline.surface(),          clusters_of(pipeline)};
+  return {pipeline.store.tables(),
+          pipeline.store.statistics(),
+          pipeline.projected().boxes,
+          pipeline.sums(),
+          pipeline.surface(),
+          clusters_of(pipeline),
+          pipeline.defers_bands() ? arrears_of(pipeline) : Arrears{},
+          &pipeline.control->steps_done};
 }
 
 // Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` some groups
@@ -60,7 +69,9 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
 
   const Row row = in.tables.parameters.row(splat);
   const Core core = load_core(row);
-  if (updated) sink.prefetch();
+  const bool has_bands = painted || Sink::kTakesIdleBands;
+  const int degree = has_bands ? frame.step.sh_degree : 0;
+  if (updated) sink.prefetch(degree);
   const Geometry<float> geometry = geometry_of(core);
   Geometry<float> grad{};
   if (painted || observed) {
@@ -77,12 +88,11 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
   if (!updated) return false;
   if (painted && in.surface != nullptr) grad = sum_of(grad, in.surface[splat].geometry);
 
-  const int degree = frame.step.sh_degree;
   const Vec3f offset = geometry.mean - frame.eye;
   const ShBasis<float> basis = sh_basis(offset, painted ? degree : 0);
   const std::array grad_colour{sums.grad_colour.x, sums.grad_colour.y, sums.grad_colour.z};
   ShBasis<float> grad_basis{};
-  sink.begin(basis[0] * sums.grad_colour);
+  if (has_bands) sink.begin(basis[0] * sums.grad_colour);
   for_each_band_group<Sink::kGroupsAhead>(
       degree,
       [&](int group) {
@@ -114,21 +124,26 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
   return true;
 }
 
-// The sink that steps the parameters. kShared is BandMoments::shared.
-template <class State, bool kFast, bool kShared>
+// How the higher SH bands are stepped: as BandMoments says, or as in arrears.cuh.
+enum class Bands : uint8_t { own, shared, deferred };
+
+// The sink that steps the parameters.
+template <class State, bool kFast, Bands kBands>
 class AdamSink {
+  static constexpr bool kShared = kBands == Bands::shared;
   using Parameters = typename State::Parameters;
   using Moments = typename State::Moments;
 
  public:
   using StoredMoments = std::array<typename Moments::BandGroup, 2>;
   static constexpr int kGroupsAhead = kShared ? kMaxBandGroups : 1;
+  static constexpr bool kTakesIdleBands = kBands == Bands::own;  // Those with no gradient.
 
   __device__ AdamSink(const Frame& frame, const UpdateInput& in, uint32_t splat)
       : frame_(frame),
         adam_(frame.adam),
         band_rate_(frame.step.rates.sh_rest),
-        clusters_(in.clusters),
+        in_(in),
         splat_(splat),
         parameters_(in.tables.parameters.row(splat)),
         first_(in.tables.first_moments.row(splat)),
@@ -136,8 +151,8 @@ class AdamSink {
         dither_state_(static_cast<uint32_t>(frame.step.random.at(splat).bits)) {}
 
   // What is read later then waits in the cache, while the projection is undone.
-  __device__ void prefetch() const {
-    const int end = Parameters::band_cell(band_groups(frame_.step.sh_degree));
+  __device__ void prefetch(int degree) const {
+    const int end = Parameters::band_cell(band_groups(degree));
 #pragma unroll
     for (int cell = 0; cell < Moments::band_cell(0); ++cell) {
       prefetch_line(&first_[cell]);
@@ -151,6 +166,10 @@ class AdamSink {
   }
 
   __device__ void begin(Vec3f gradient) {
+    if (kBands == Bands::deferred) {
+      catch_up_ = CatchUp(in_.arrears, adam_, splat_, *in_.steps_done);
+      in_.arrears.stepped[splat_] = static_cast<uint16_t>(*in_.steps_done + 1);
+    }
     if (!kShared) return;
     Vec3f second = constant_band_of(core_moments(second_));
     float unused = 0;
@@ -184,6 +203,7 @@ class AdamSink {
     for (int k = 0; k < kGroupSize; ++k) {
       const int index = group * kGroupSize + k;
       if (index < band_values(kMaxShDegree) && (whole || index < band_values(1))) {
+        if (kBands == Bands::deferred) catch_up_.apply(values[k], first[k], second[k]);
         values[k] -= band_rate_ * direction(gradients[k], first[k], second[k]);
       }
     }
@@ -214,7 +234,7 @@ class AdamSink {
     Geometry<float> geometry = geometry_of(values);
     if (frame_.step.noise != 0)
       geometry.mean += position_noise(geometry, frame_.step.noise, frame_.step.random.at(splat_));
-    if (clusters_ != nullptr) widen_cluster(clusters_, splat_, geometry);
+    if (in_.clusters != nullptr) widen_cluster(in_.clusters, splat_, geometry);
     values = core_of(geometry, constant_band_of(values));
 #pragma unroll
     for (int group = 0; group < kCoreGroups; ++group) {
@@ -252,7 +272,8 @@ class AdamSink {
   Adam<float> adam_;
   float band_rate_;
   Vec3f shared_rates_{};
-  Cluster* clusters_;
+  CatchUp catch_up_;
+  const UpdateInput& in_;
   uint32_t splat_;
   Row parameters_, first_, second_;
   uint32_t dither_state_;
@@ -264,9 +285,16 @@ void with_adam_variants(Pipeline& pipeline, const Action& action) {
   pipeline.options->is("state", "half");
   pipeline.store.with_state([&]<class State>(State state) {
     with_flag(pipeline.options->is("fast_math", "true"), [&]<class Fast>(Fast) {
-      with_flag(pipeline.recipe.shares_moments, [&]<class Shared>(Shared) {
-        action(state, std::type_identity<AdamSink<State, Fast::value, Shared::value>>{});
-      });
+      const auto with = [&]<Bands kBands>() {
+        action(state, std::type_identity<AdamSink<State, Fast::value, kBands>>{});
+      };
+      if (pipeline.recipe.shares_moments) {
+        with.template operator()<Bands::shared>();
+      } else if (pipeline.defers_bands()) {
+        with.template operator()<Bands::deferred>();
+      } else {
+        with.template operator()<Bands::own>();
+      }
     });
   });
 }

@@ -20,6 +20,7 @@ void update_fused(Pipeline& pipeline) {
   });
 }
 
+const Registration<StageCode> kOptimizerLazy{"optimizer", "lazy", update_fused};
 const Registration<StageCode> kOptimizerFused{"optimizer", "fused", update_fused};
 
 }  // namespace

@@ -8,7 +8,8 @@ struct TableSink {
   Row row;
 
   static constexpr int kGroupsAhead = 1;
-  static __device__ void prefetch() {}
+  static constexpr bool kTakesIdleBands = true;
+  static __device__ void prefetch(int /*degree*/) {}
   static __device__ void begin(Vec3f /*gradient*/) {}
   static __device__ bool fetch_band(int /*group*/) { return false; }
   __device__ void band(int group, const Group& /*values*/, const Group& gradients,

@@ -63,6 +63,7 @@ void load_twin(Segment segment) {
 // Gives the twin's terms.
 vec4 add_entry(Entry entry, vec2 offset) {
   vec2 coverage = coverages(entry, offset);
+  bvec2 open = greaterThan(transmittance, vec2(kMaxAlpha * kFinishedTransmittance));
   vec2 weight = coverage * transmittance;
   vec3 colour = colour_of(entry);
   vec2 own = weight * (colour.r * by_red + colour.g * by_green + colour.b * by_blue);
@@ -70,7 +71,6 @@ vec4 add_entry(Entry entry, vec2 offset) {
   to_come -= kMaxAlpha * own;
   vec2 g = own - weight / transmittance * to_come;
   bvec2 uncapped = lessThan(coverage, vec2(1));
-  bvec2 open = greaterThan(transmittance, vec2(kMaxAlpha * kNearlyOpaque));
   return vec4(mix(vec2(0), g, bvec2(uncapped.x && open.x, uncapped.y && open.y)), weight);
 }
 

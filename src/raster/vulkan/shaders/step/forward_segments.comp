@@ -139,14 +139,17 @@ void blend_group(uint first, uint length, vec2 offset) {
   green += start * g;
   blue += start * b;
   if (kPass == 0) return;
-  vec2 least = kLeastPaint / max(start, kLeastPaint / 2);
+  // A weight above it paints. None does at a finished pixel.
+  vec2 least = mix(vec2(2), vec2(0), greaterThan(start, vec2(kMaxAlpha * kFinishedTransmittance)));
   UNROLL for (uint j = 0; j < kRunLength; ++j) {
     if (j >= length) continue;
     if (any(greaterThan(weights[j], least))) painted[quarter][own[j]] = 1;
   }
 }
 
-bool is_open() { return subgroupAny(max(transmittance.x, transmittance.y) > kNearlyOpaque); }
+bool is_open() {
+  return subgroupAny(max(transmittance.x, transmittance.y) > kFinishedTransmittance);
+}
 
 // The colour and transmittance of the twin's pixel number run % 2. The whole subgroup calls it.
 vec4 own_pixel() {
@@ -218,7 +221,7 @@ void blend_list(Turn turn, uint which, uvec2 corner) {
       }
       open = is_open();
     }
-    if (max(transmittance.x, transmittance.y) > kNearlyOpaque) wanted = number + 1;
+    if (max(transmittance.x, transmittance.y) > kFinishedTransmittance) wanted = number + 1;
     barrier();
 
     if (kPass != 0) {

@@ -9,11 +9,6 @@
 #include "step/entry.glsl"
 #include "step/tiles.glsl"
 
-// A splat paints a quarter if its weight at some pixel is above this.
-const float kLeastPaint = 1e-3;
-// At this transmittance or less a pixel passes no gradient to alpha, and need not be blended on.
-const float kNearlyOpaque = 4e-3;
-
 const uint kQuarters = 4;
 const uint kQuarterTwins = 8;
 
