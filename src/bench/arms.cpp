@@ -105,6 +105,11 @@ std::vector<Arm> make_arms(const std::vector<Settings>& settings) {
   return arms;
 }
 
+Settings for_parity(Settings settings) {
+  if (is_gpu(engine_request(settings).kind)) settings.backend.try_emplace("forward", "f32");
+  return settings;
+}
+
 Settings load_arm_b(const SettingSources& a, const std::string& text, Purpose purpose) {
   const Settings settings_a = load_settings(a, purpose);
   SettingSources sources = a;

@@ -28,6 +28,10 @@ struct Arm {
 // unavailable.
 std::vector<Arm> make_arms(const std::vector<Settings>& settings);
 
+// Where segments stop depends on how the lists happen to be cut, so on a GPU parity takes `forward`
+// on `auto` as f32.
+Settings for_parity(Settings settings);
+
 // Arm B from the text after --against or --parity: a config file to take the place of A's, or
 // KEY=VALUE[,KEY=VALUE]... to lay over all of A. Touches no device. Throws UsageError if the arms
 // would not see the same photos.

@@ -95,6 +95,10 @@ void check_bench_usage(const BenchJob& job) {
   if (job.no_gate && !job.sweep) throw UsageError("--no-gate needs --sweep");
 }
 
+std::vector<Settings> as_measured(const BenchJob& job, const std::vector<Settings>& arms) {
+  return job.parity.empty() ? arms : mapped(arms, for_parity);
+}
+
 bool sweep_may_gate(const BenchJob& job) { return job.sweep && !job.no_gate; }
 
 Report sweep(const BenchJob& job, Measuring& measuring, const Workload& workload,
@@ -222,7 +226,7 @@ Report run_bench(const BenchJob& job, SettingSources sources, Observer& observer
   OpenedModel model = open_model(job.model);
   observer.warn_all(model.warnings);
   sources.base = model.settings;
-  Measuring measuring(job, arms_of(job, sources), observer);
+  Measuring measuring(job, as_measured(job, arms_of(job, sources)), observer);
   const Dataset dataset = open_dataset_for(model, job.data, measuring.context.arms.front().settings,
                                            sweep_may_gate(job) ? Decode::both : Decode::training);
   observer.warn_all(dataset.warnings);
@@ -238,7 +242,7 @@ Report run_loaded(const BenchJob& job, const std::vector<Settings>& arms, Splats
   if (splats.size() == 0 || dataset.train.empty()) {
     throw UsageError("a replay needs a model with splats and a dataset with training views");
   }
-  Measuring measuring(job, arms, observer);
+  Measuring measuring(job, as_measured(job, arms), observer);
   return measure(job, measuring, std::move(splats), dataset);
 }
 

@@ -50,14 +50,15 @@ int64_t version_of(const toml::table& root, const std::string& origin) {
                     number > kConfigVersion ? "; update splat" : "; write a bare whole number");
 }
 
+std::string word_for(const std::vector<Assignment>& assignments, std::string_view key) {
+  const Assignment* found = find_by(assignments, key, &Assignment::key);
+  return found != nullptr ? lower_case(found->value) : "";
+}
+
 // Whether the preset or the policy that these assignments name gives the key a value.
 bool recipe_sets(const std::vector<Assignment>& assignments, const std::string& key) {
-  const auto named = [&](std::string_view name) {
-    const Assignment* found = find_by(assignments, name, &Assignment::key);
-    return found != nullptr ? lower_case(found->value) : "";
-  };
-  const toml::table preset = toml::parse(preset_toml(named("preset")));
-  std::string policy = named("density.policy");
+  const toml::table preset = toml::parse(preset_toml(word_for(assignments, "preset")));
+  std::string policy = word_for(assignments, "density.policy");
   if (policy.empty()) policy = preset.at_path("density.policy").value_or("");
   return preset.at_path(key) || toml::parse(policy_toml(policy)).at_path(key);
 }
@@ -85,11 +86,15 @@ std::vector<Assignment> parse_config(std::string_view text, const std::string& o
     }
   }
   auto assignments = mapped(by_line, [](const auto& line) { return line.second; });
+  const toml::table first_preset =
+      toml::parse(version == 1 ? first_preset_toml(word_for(assignments, "preset")) : "");
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
-    if (version <= setting.formerly.version &&
-        std::ranges::count(assignments, key, &Assignment::key) == 0 &&
-        !(setting.formerly.yields && recipe_sets(assignments, key))) {
+    if (std::ranges::count(assignments, key, &Assignment::key) > 0) continue;
+    if (const toml::node* value = first_preset.at_path(key).node()) {
+      assignments.push_back({key, text_of(*value), origin});
+    } else if (version <= setting.formerly.version &&
+               !(setting.formerly.yields && recipe_sets(assignments, key))) {
       assignments.push_back({key, std::string(setting.formerly.value), origin});
     }
   }

@@ -18,9 +18,10 @@ struct Recipe {
 // policy's table below.
 constexpr std::array kPresets{
     Recipe{"fast", R"(
-      scale = {steps = 1900, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.6}
+      scale = {steps = 2400, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.6}
       seeding = {stereo = 400000}
-      rates = {means = 0.00025, scales_end = 0.25, colours = 0.005}
+      rates = {means = 0.00025, scales_end = 0.25, rotations = 0.016, opacities = 0.08, colours = 0.005, sh = 0.0022}
+      schedule = {coarse_until = 0.45}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
     Recipe{"balanced", ""},
@@ -81,6 +82,20 @@ constexpr std::array kPresets{
     )"},
 };
 
+// What the presets gave in config version 1, where that has changed since.
+constexpr std::array kFirstPresets{
+    Recipe{"fast", R"(
+      scale = {steps = 2500}
+      rates = {scales_end = 0.3, rotations = 0.002, sh = 0.001}
+    )"},
+    Recipe{"quality", R"(
+      scale = {steps_power = 1}
+      adam = {beta1 = 0.9}
+      rates = {scales = 0.017, scales_end = 0.12, rotations = 0.002, sh = 0.0004, sh_end = 0.25}
+      schedule = {average_snapshots = 6, average_from = 0.9}
+    )"},
+};
+
 // The shares of the run are the published steps over 30,000.
 constexpr std::array kPolicies{
     Recipe{"original", R"(
@@ -124,6 +139,8 @@ std::string_view toml_of(std::span<const Recipe> recipes, std::string_view name)
 std::vector<std::string_view> preset_names() { return mapped(kPresets, &Recipe::name); }
 
 std::string_view preset_toml(std::string_view name) { return toml_of(kPresets, name); }
+
+std::string_view first_preset_toml(std::string_view name) { return toml_of(kFirstPresets, name); }
 
 std::string_view policy_toml(std::string_view name) { return toml_of(kPolicies, name); }
 

@@ -27,7 +27,7 @@ using Idle = std::string_view (*)(const Settings&);
 struct Formerly {
   int version = 0;
   std::string_view value;
-  bool yields = false;  // To the value of a preset or a policy, which has not changed.
+  bool yields = false;  // To the value of a preset or a policy. See first_preset_toml.
 };
 
 struct Setting {

@@ -19,6 +19,10 @@ inline constexpr int kTileSize = 16;
 // Training in segments takes a pixel as finished once it lets through no more than this, which is
 // one level of 255. What lies behind it gets no gradient from it.
 inline constexpr float kFinishedTransmittance = 4e-3F;
+// Where no more than the first is let through, a weight under the second does not count as paint. A
+// splat gets no gradient from 4x4 pixels that it does not paint.
+inline constexpr float kDimTransmittance = 0.04F;
+inline constexpr float kLeastDimPaint = 1e-3F;
 
 // For kernels that keep alpha as a power of two.
 inline constexpr float kLog2e = 1.44269504F;

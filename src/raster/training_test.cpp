@@ -10,6 +10,13 @@ namespace {
 
 class Training : public SubjectTest<> {
  protected:
+  // Segments do not count the faintest paint, so other splats would be updated.
+  static EngineRequest counting_all_paint() {
+    EngineRequest whole = request();
+    if (is_gpu(whole.kind)) whole.backend["forward"] = "f32";
+    return whole;
+  }
+
   static void expect_regularised_steps_match(Updated updated) {
     Scene scene = with_gentle_adam(mixed_scene());
     scene.objective.updated = updated;
@@ -17,7 +24,9 @@ class Training : public SubjectTest<> {
     scene.objective.scale_regulariser = 0.3F;
     std::vector<Step> steps = steps_through(scene, 6);
     for (Step& step : steps) step.noise = 0.05F;
-    expect_training_matches(*engine_with(scene), scene, steps, tolerance());
+    const auto engine =
+        loaded(updated == Updated::painted ? counting_all_paint() : request(), scene);
+    expect_training_matches(*engine, scene, steps, tolerance());
   }
 
   // How many splats one step on view 0 changes, when a regulariser pulls on them all.
@@ -69,7 +78,7 @@ TEST_P(Training, StepsTheBandsOfSplatsThatHaveLeftTheView) {
 TEST_P(Training, LeavesOtherSplatsAlone) {
   size_t wider = std::numeric_limits<size_t>::max();
   for (const Updated updated : {Updated::all, Updated::visible, Updated::painted}) {
-    const size_t changed = changed_by_a_step(request(), updated);
+    const size_t changed = changed_by_a_step(counting_all_paint(), updated);
     EXPECT_EQ(changed, changed_by_a_step({.kind = EngineKind::reference}, updated));
     EXPECT_LT(changed, wider);
     wider = changed;

@@ -73,6 +73,8 @@ void expect_kernels_of_its_own(const Engine& engine, const Choice& choice) {
   if (choice.option == "raster_backward_sparse") own["raster_backward_range"] = "full_range";
   Backend other = own;
   other[std::string(choice.option)] = first->name;
+  if (choice.option == "forward")
+    own["backward"] = other["backward"] = resolve({}, kind).at("backward");
   const auto kernels = [&](const Backend& backend) {
     const auto fresh = loaded({kind, backend}, common_scene());
     fresh->train(steps_through(common_scene(), 1));

@@ -243,7 +243,7 @@ inline void expect_sound_tile_lists(Engine& engine, const Scene& scene, int view
 
 // Trains through a seventyfold jump in the number of pairs, in the middle of a call.
 inline void expect_survives_a_surge(const EngineRequest& request, Tolerance tolerance) {
-  tolerance.painted *= 5;  // Most of its splats are hidden.
+  tolerance.painted *= 3;  // Most of its splats are hidden.
   static const Scene scene = with_gentle_adam(surging_scene());
   const auto engine = loaded(request, scene);
   std::vector<Step> steps = steps_through(scene, 5);

@@ -26,9 +26,8 @@ struct Tolerance {
 // splat's gradient by a few percent.
 inline constexpr Tolerance kSingle{1e-4, 1e-3, 1e-2, 0, 1e-2};
 // A bfloat16 is off by up to 2^-8, and several such roundings meet in sums that partly cancel. A
-// moment is rounded again at every step. In segments, a splat behind finished pixels paints
-// nothing.
-inline constexpr Tolerance kHalf{2e-3, 2e-2, 5e-2, 0x1p-7, 0.1};
+// moment is rounded again at every step. In segments, a nearly hidden splat paints nothing.
+inline constexpr Tolerance kHalf{2e-3, 2e-2, 5e-2, 0x1p-7, 0.15};
 
 struct Subject {
   std::string name;

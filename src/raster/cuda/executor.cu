@@ -1,11 +1,14 @@
 #include "gpu/cuda/cards.h"
 #include "raster/cuda/executor.cuh"
+#include "raster/cuda/step/segments.cuh"
 #include "raster/cuda/step/update.cuh"
 #include "raster/devices.h"
 #include "splat/error.h"
 
 namespace splat::cuda {
 namespace {
+
+constexpr size_t kPairsPerSplat = 4;  // A first guess.
 
 // Some of `auto` depends on more than the table's order.
 Backend resolve_for_card(Backend chosen) {
@@ -86,7 +89,6 @@ void CudaExecutor::make_room(size_t pairs) {
 }
 
 std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tasks) {
-  constexpr size_t kPairsPerSplat = 4;  // A first guess.
   tasks = tasks.first(std::min(tasks.size(), kPlanCapacity));
   pipeline_.recipe = job.recipe;
   pipeline_.options = job.recipe.standard ? &standard_ : &options;
@@ -186,11 +188,15 @@ size_t CudaExecutor::splat_limit(int sh_degree) const {
   constexpr size_t kBytesPerTile = kTilePixels * 8 * sizeof(float) + 16384;
   // Projection, sums, tile lists and a policy's arrays.
   constexpr size_t kWorkingBytesPerSplat = 240;
-  const size_t fixed =
-      photos_.device_bytes() + (size_t{2} << 20) +
-      largest_view_.tiles * (kBytesPerTile + kTilePixels * surface_bytes_.per_pixel);
+  size_t fixed = photos_.device_bytes() + (size_t{2} << 20) +
+                 largest_view_.tiles * (kBytesPerTile + kTilePixels * surface_bytes_.per_pixel);
   size_t per_splat =
       pipeline_.store.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat + surface_bytes_.per_splat;
+  if (holds(options.backend(), {"forward", "tensor"})) {
+    constexpr size_t kNotes = kPatchesPerTile * (sizeof(SegmentNotes) + sizeof(Segment));
+    fixed += largest_view_.tiles * kNotes;
+    per_splat += kPairsPerSplat * kNotes / kSegmentLength;
+  }
   if (holds(options.backend(), {"deterministic", "true"})) per_splat += sizeof(SumList);
   if (holds(options.backend(), {"optimizer", "separate"}))
     per_splat += FullLayout::columns(sh_degree) * sizeof(uint4);

@@ -1,5 +1,5 @@
 // Each step reads its pair count back and allocates exactly that.
-#include "raster/cuda/step/pipeline.cuh"
+#include "raster/cuda/step/segments.cuh"
 
 namespace splat::cuda {
 namespace {
@@ -9,6 +9,7 @@ void allocate_pairs(Pipeline& pipeline) {
   pipeline.limits.pairs = lesser(pipeline.limits.pairs, kCountCeiling - 1);
   pipeline.workspace.release(kScratch);
   pipeline.workspace.release("tile_splats");
+  if (pipeline.is_segmented(kColourLayer)) segments_of(pipeline);  // They may need more of it.
   pipeline.pair_scratch();
   pipeline.tiles();
 }

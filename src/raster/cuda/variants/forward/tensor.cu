@@ -276,7 +276,7 @@ class QuarterPixels {
       weights[1][2 * p] = Coverage<kFast>::of(exponents.z);
       weights[1][2 * p + 1] = Coverage<kFast>::of(exponents.w);
     }
-    std::array<uint32_t, 2> least{};  // A weight above it paints. None does at a finished pixel.
+    std::array<uint32_t, 2> least{};  // A weight above it paints.
 #pragma unroll
     for (uint32_t i = 0; i < 2; ++i) {
       float through = 1;
@@ -290,7 +290,7 @@ class QuarterPixels {
       float start = transmittance_[i];
       if ((lane() & 1) != 0) start *= beside;
       if ((lane() & 2) != 0) start *= across;
-      least[i] = start > kFinishedTransmittance ? 0 : pack_halves(2, 2);
+      least[i] = start > kDimTransmittance ? 0 : pack_halves(kLeastDimPaint, kLeastDimPaint);
       transmittance_[i] *= __fmul_rn(through * beside, across);
 #pragma unroll
       for (float& weight : weights[i]) weight *= start;

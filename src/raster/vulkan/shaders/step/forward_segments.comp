@@ -139,8 +139,9 @@ void blend_group(uint first, uint length, vec2 offset) {
   green += start * g;
   blue += start * b;
   if (kPass == 0) return;
-  // A weight above it paints. None does at a finished pixel.
-  vec2 least = mix(vec2(2), vec2(0), greaterThan(start, vec2(kMaxAlpha * kFinishedTransmittance)));
+  // A weight above it paints.
+  vec2 least = mix(kLeastDimPaint / max(start, kLeastDimPaint / 2), vec2(0),
+                   greaterThan(start, vec2(kDimTransmittance)));
   UNROLL for (uint j = 0; j < kRunLength; ++j) {
     if (j >= length) continue;
     if (any(greaterThan(weights[j], least))) painted[quarter][own[j]] = 1;
