@@ -64,7 +64,7 @@ def test_parity_passes(splat, run, sample, b, tiles):
 
 
 def test_parity_fails_for_another_loss(splat, run, sample):
-    result = splat.json("bench", run, sample, *CPU, "--parity", "loss.window=7", status=1)
+    result = splat.json("bench", run, sample, *CPU, "--parity", "loss.window=11", status=1)
     assert not result["pass"]
     assert not any(result["checks"][name]["pass"] for name in GRADIENTS)
 

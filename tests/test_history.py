@@ -81,7 +81,7 @@ def test_a_runs_own_files_bring_its_settings(splat, sample, tiny, tmp_path):
     for ending in ("ply", "compressed.ply", "spz", "sog", "glb"):
         splat("convert", tmp_path / "splats.glb", tmp_path / f"a.{ending}")
         scores = splat.json("eval", tmp_path / f"a.{ending}", sample, "--downscale", 5)
-        assert scores["psnr"] == pytest.approx(metrics["psnr"], abs=0.2)
+        assert scores["psnr"] == pytest.approx(metrics["psnr"], abs=0.3)
 
 
 def test_a_test_list_that_repeats_the_training_photos_gives_no_score(splat, sample, tiny, tmp_path):

@@ -20,7 +20,7 @@ constexpr std::array kPresets{
     Recipe{"fast", R"(
       scale = {steps = 2400, steps_power = 0.7, min_steps = 1200, cpu_min_steps = 600, splats = 250000, detail = 1.6}
       seeding = {stereo = 400000}
-      rates = {means = 0.00025, scales_end = 0.25, rotations = 0.016, opacities = 0.08, colours = 0.005, sh = 0.0022}
+      rates = {means = 0.00025, scales_end = 0.3, rotations = 0.016, colours = 0.005, sh = 0.0022}
       schedule = {coarse_until = 0.45}
       density = {every = 0.025, until = 0.55, fade_every = 0.2}
     )"},
@@ -35,8 +35,8 @@ constexpr std::array kPresets{
       [rates]
       means = 0.00014
       means_end = 0.008
-      scales = 0.022
-      scales_end = 0.1
+      scales = 0.017
+      scales_end = 0.12
       rotations = 0.005
       rotations_end = 0.15
       opacities = 0.05
@@ -86,12 +86,12 @@ constexpr std::array kPresets{
 constexpr std::array kFirstPresets{
     Recipe{"fast", R"(
       scale = {steps = 2500}
-      rates = {scales_end = 0.3, rotations = 0.002, sh = 0.001}
+      rates = {rotations = 0.002, sh = 0.001}
     )"},
     Recipe{"quality", R"(
       scale = {steps_power = 1}
       adam = {beta1 = 0.9}
-      rates = {scales = 0.017, scales_end = 0.12, rotations = 0.002, sh = 0.0004, sh_end = 0.25}
+      rates = {rotations = 0.002, sh = 0.0004, sh_end = 0.25}
       schedule = {average_snapshots = 6, average_from = 0.9}
     )"},
 };

@@ -119,7 +119,7 @@ std::vector<Setting> declare() {
     {boolean(AT(refine.passers_by)), "true", "Gives little weight to patches of a photo that are far from what the other photos show.", nullptr, replay, true, {1, "false"}},
     {number(AT(refine.pose_rate), 0, 0.1), "0.0003", "The first learning rate of poses, in radians.", posed},
 
-    {whole(AT(scale.steps), 1, kMaxSteps), "4800", "`auto` steps for 100 photos of 800×800.", auto_steps, train, true, {1, "6500", true}},
+    {whole(AT(scale.steps), 1, kMaxSteps), "5000", "`auto` steps for 100 photos of 800×800.", auto_steps, train, true, {1, "6500", true}},
     {number(AT(scale.steps_power), 0, 1), "0.8", "`auto` steps grow as the photos' summed side lengths to this power.", auto_steps, train, true, {1, "0.85", true}},
     {number(AT(scale.min_side), 0, 100'000), "640", "In that sum, a photo's side counts as at least this many pixels.", auto_steps, train, true, {1, "0"}},
     {whole(AT(scale.min_steps), 1, kMaxSteps), "2500", "The fewest `auto` steps on a GPU, for small sets of photos.", on_gpu, train, true, {1, "1"}},
@@ -127,7 +127,7 @@ std::vector<Setting> declare() {
     {whole(AT(scale.cpu_min_steps), 1, kMaxSteps), "1200", "The fewest `auto` steps on a CPU.", on_cpu<auto_steps>, train, true, {1, "1"}},
     {whole(AT(scale.splats), 1, kMaxSplats, "none"), "450000", "The `auto` budget for 100 photos of 800×800.", auto_counts, train, true, {1, "400000", true}},
     {number(AT(scale.splats_power), 0, 1), "0.5", "The `auto` budget grows as the photos' summed pixels to this power.", scaled<auto_counts>},
-    {number(AT(scale.detail), 0, 1000), "2.4", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos.", scaled<auto_counts>, train, true, {1, "0"}},
+    {number(AT(scale.detail), 0, 1000), "2.3", "Raises the `auto` budget to about this many splats for each pixel of fine detail in one of 100 photos.", scaled<auto_counts>, train, true, {1, "0"}},
     {number(AT(scale.cpu_splats), 0.001, 1), "0.4", "The share of the `auto` budget that a CPU takes. It is not cut below this share of `scale.splats`.", on_cpu<scaled<auto_splats>>, train, true, {1, "0.3", true}},
     {whole(AT(scale.cpu_pixels), 1, 1'000'000'000, "none"), "1100000", "On a CPU, `auto` downscales until the mean of 100 photos has at most this many pixels. Four times as many photos get half.", on_cpu<auto_downscale>},
 
@@ -138,8 +138,8 @@ std::vector<Setting> declare() {
     {boolean(AT(seeding.sky)), "true", "Adds a far dome of splats if the photos show sky, and marks it."},
     {number(AT(seeding.densify), 1, 64), "1", "Multiplies the dataset's points, by adding more between neighbours.", from_points},
     {number(AT(seeding.share), 0.001, 1), "0.4", "The most of the budget that the first splats may take.", from_points},
-    {number(AT(seeding.opacity), 0.005, 0.99), "0.2", "The first splats' opacity.", from_points, train, true, {1, "0.1", true}},
-    {number(AT(seeding.scale), 0.01, 10), "0.7", "The first splats' size, in RMS distances to three neighbours.", from_points, train, true, {1, "1", true}},
+    {number(AT(seeding.opacity), 0.005, 0.99), "0.1", "The first splats' opacity.", from_points},
+    {number(AT(seeding.scale), 0.01, 10), "1", "The first splats' size, in RMS distances to three neighbours.", from_points},
 
     {number(AT(loss.l1), 0, 1000), "0.8", "The weight of the mean absolute error.", nullptr, replay},
     {number(AT(loss.l2), 0, 1000), "6", "The weight of the mean squared error.", nullptr, replay},
@@ -159,11 +159,11 @@ std::vector<Setting> declare() {
 
     {number(AT(rates.means), 0, 1), "0.00018", "The first learning rate of positions, in extents."},
     {number(AT(rates.means_end), 1e-6, 100), "0.012", "Its last rate over its first. Every rate moves exponentially."},
-    {number(AT(rates.scales), 0, 1), "0.04", "The first learning rate of log sizes.", nullptr, train, true, {1, "0.028", true}},
-    {number(AT(rates.scales_end), 1e-6, 100), "0.15", "Its last rate over its first.", nullptr, train, true, {1, "0.22", true}},
+    {number(AT(rates.scales), 0, 1), "0.028", "The first learning rate of log sizes."},
+    {number(AT(rates.scales_end), 1e-6, 100), "0.22", "Its last rate over its first."},
     {number(AT(rates.rotations), 0, 1), "0.01", "The first learning rate of rotations.", nullptr, train, true, {1, "0.002", true}},
     {number(AT(rates.rotations_end), 1e-6, 100), "0.25", "Its last rate over its first."},
-    {number(AT(rates.opacities), 0, 1), "0.06", "The first learning rate of opacity logits.", nullptr, train, true, {1, "0.08", true}},
+    {number(AT(rates.opacities), 0, 1), "0.08", "The first learning rate of opacity logits."},
     {number(AT(rates.opacities_end), 1e-6, 100), "0.35", "Its last rate over its first."},
     {number(AT(rates.colours), 0, 1), "0.0035", "The first learning rate of base colours.", nullptr, train, true, {1, "0.004", true}},
     {number(AT(rates.colours_end), 1e-6, 100), "0.3", "Its last rate over its first."},

@@ -112,7 +112,7 @@ TEST_P(EveryVariant, RunsItsOwnCodeAndMatchesTheReference) {
 INSTANTIATE_TEST_SUITE_P(Table, EveryVariant, testing::ValuesIn(trials()),
                          testing::PrintToStringParamName());
 
-using ListVariant = SubjectTest<Trial>;
+using ListVariant = EveryVariant;
 
 TEST_P(ListVariant, SortsTiesAndACrowdedTile) {
   static const std::array scenes{level_scene(), crowded_scene()};

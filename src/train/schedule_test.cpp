@@ -60,7 +60,7 @@ TEST(Schedule, FewOrSmallPhotosStillGetSteps) {
     return plan(default_settings(), photos(count, side), engine).steps;
   };
   EXPECT_EQ(steps(5, 800, EngineKind::cuda), 2500);
-  EXPECT_EQ(steps(5, 800, EngineKind::cpu), 1600);
+  EXPECT_EQ(steps(5, 800, EngineKind::cpu), 1200);
   EXPECT_EQ(steps(300, 200, EngineKind::cuda), steps(300, 640, EngineKind::cuda));
 }
 
@@ -68,9 +68,9 @@ TEST(Schedule, ACpuCutsOnlyBudgetsThatItCannotAfford) {
   const auto budget = [](size_t count) {
     return plan(default_settings(), photos(count, 800), EngineKind::cpu).max_splats;
   };
-  EXPECT_EQ(budget(400), 240'000);
-  EXPECT_EQ(budget(25), 120'000);
-  EXPECT_EQ(budget(4), 80'000);
+  EXPECT_EQ(budget(400), 360'000);
+  EXPECT_EQ(budget(25), 180'000);
+  EXPECT_EQ(budget(4), 90'000);
 }
 
 TEST(Schedule, FineDetailRaisesTheBudget) {
@@ -82,14 +82,14 @@ TEST(Schedule, FineDetailRaisesTheBudget) {
     for (View& view : views) view.photo = shared;
     return plan(settings_with({"scale.detail=3"}), views, EngineKind::cuda);
   };
-  EXPECT_EQ(planned(20).max_splats, 800'000);
+  EXPECT_EQ(planned(20).max_splats, 900'000);
   EXPECT_EQ(planned(30).max_splats, 3 * 800 * 800 * 2);
 }
 
 TEST(Schedule, TheUsualCountIsAGpusAutoBudgetWhateverTheBudgetOrTheDevice) {
   for (const char* set : {"max_splats=auto", "max_splats=9000000"}) {
     for (const EngineKind engine : {EngineKind::cuda, EngineKind::cpu}) {
-      EXPECT_EQ(plan(settings_with({set}), photos(400, 800), engine).density.usual_splats, 800'000);
+      EXPECT_EQ(plan(settings_with({set}), photos(400, 800), engine).density.usual_splats, 900'000);
     }
   }
 }

@@ -74,7 +74,7 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   };
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
-    if (key.starts_with("rates.") || key.starts_with("adam.beta") ||
+    if ((key.starts_with("rates.") && key != "rates.by_distance") || key.starts_with("adam.beta") ||
         (key.starts_with("loss.") && key != "loss.window" && key != "loss.free_space")) {
       EXPECT_TRUE(changes(key + "=0.0123")) << key;
     }
@@ -87,7 +87,10 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "refine.poses=false",
                           "seeding.opacity=0.77",
                           "seeding.scale=0.77",
-                          "loss.window=7",
+                          "loss.window=11",
+                          "adam.lookahead=0.3",
+                          "adam.bands=own",
+                          "rates.by_distance=false",
                           "adam.epsilon=1e-3",
                           "schedule.sh_every=0.31",
                           "schedule.coarse_factor=1",

@@ -18,7 +18,9 @@ void main() {
   uint rgba = 0xff000000u;
   UNROLL for (uint i = 0; i < 3; ++i) {
     if (arguments.code == 0) words[3 * place + i] = floatBitsToUint(colour[i]);
-    if (is_positive(colour[i])) rgba |= uint(roundEven(min(colour[i], 1) * 255)) << 8 * i;
+    // The sum's low bits are the level, rounded to even, which some drivers' roundEven is not.
+    precise float level = min(colour[i], 1) * 255 + 8388608.0;
+    if (is_positive(colour[i])) rgba |= (floatBitsToUint(level) & 255) << 8 * i;
   }
   if (arguments.code != 0) words[place] = rgba;
 }
