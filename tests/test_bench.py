@@ -138,10 +138,10 @@ def test_gate_judges_aligned_scores_when_asked(splat, colmap):
 
 
 def test_gate_needs_held_out_views(splat, sample, colmap):
-    refused = splat("gate", sample, colmap, *SHORT, "--against", "loss.window=7", status=2).stderr
+    refused = splat("gate", sample, colmap, *SHORT, "--against", "loss.window=11", status=2).stderr
     assert f"{colmap}: the gate scores held-out views" in refused and "seed 0" not in refused
-    assert "more than once" in splat.error("gate", sample, sample, "--against", "loss.window=7")
-    assert "--eval" in splat.error("gate", colmap, *CPU, "--against", "loss.window=7")
+    assert "more than once" in splat.error("gate", sample, sample, "--against", "loss.window=11")
+    assert "--eval" in splat.error("gate", colmap, *CPU, "--against", "loss.window=11")
 
 
 def test_every_forbidden_pair_is_refused_without_a_gpu(splat, run, sample, tmp_path):

@@ -72,7 +72,9 @@ TEST_P(Training, StepsTheBandsOfSplatsThatHaveLeftTheView) {
     // Turned away, but for one step in the middle and the first two.
     if (step.number > 2 && step.number != 6) step.correction.turn = {0, 1e3, 0};
   }
-  expect_training_matches(*engine_with(scene), scene, steps, tolerance());
+  EngineRequest lazily = request();
+  if (GetParam().name == "cuda_default") lazily.backend["optimizer"] = "lazy";
+  expect_training_matches(*loaded(lazily, scene), scene, steps, tolerance());
 }
 
 TEST_P(Training, LeavesOtherSplatsAlone) {
