@@ -66,8 +66,8 @@ std::span<const Option> options() {
       {"warp_any", "It skips a splat that no lane touches.", {cuda}},
       {"off", "It does the work for every splat that it walks.", {cuda}}}},
     {"optimizer", "How projection backward, SH backward and Adam are run.", {
+      {"lazy", "As `fused`. But with `adam.updated = all` and `adam.bands = own`, the SH bands of a splat that painted nothing are not written until it next does. It is drawn as if they had been, so only rounding and the effect of `adam.epsilon` differ.", {cuda}, numbers},
       {"fused", "As one kernel: parameter gradients never reach memory.", {cuda}},
-      {"lazy", "As `fused`. But with `adam.updated = all` and `adam.bands = own`, the SH bands of one that painted nothing wait until it next does, and then make up those steps at once.", {cuda}, numbers},
       {"separate", "Gradients are written out, and Adam reads them back.", {cuda}}},
      "parity reads gradients, and this option only changes how they are applied"},
     {"state", "How Adam's moments and the higher SH bands are stored.", {

@@ -45,6 +45,9 @@ uint32_t layers_of(const LayerArrays<Float>& arrays) {
   return layers;
 }
 
+// A GPU's first guess at the pairs of a splat and a tile that a view will have.
+inline constexpr size_t kPairsPerSplat = 4;
+
 // What the steps of one run share.
 struct Job {
   Recipe recipe;

@@ -72,9 +72,23 @@ TEST_P(Training, StepsTheBandsOfSplatsThatHaveLeftTheView) {
     // Turned away, but for one step in the middle and the first two.
     if (step.number > 2 && step.number != 6) step.correction.turn = {0, 1e3, 0};
   }
-  EngineRequest lazily = request();
-  if (GetParam().name == "cuda_default") lazily.backend["optimizer"] = "lazy";
-  expect_training_matches(*loaded(lazily, scene), scene, steps, tolerance());
+  expect_training_matches(*engine_with(scene), scene, steps, tolerance());
+}
+
+TEST_P(Training, DrawsASplatThatComesBackWithTheBandsThatItDriftedTo) {
+  Scene scene = mixed_scene();
+  scene.objective.epsilon = 1e-8;
+  std::vector<Step> steps = steps_through(scene, 12);
+  for (Step& step : steps) {
+    step.view = 0;
+    step.rates = {.sh_rest = 0.01F};
+    if (step.number > 1 && step.number < 12) step.correction.turn = {0, 1e3, 0};
+  }
+  const auto engine = engine_with(scene);
+  const std::vector<LossValue> wanted = twin_of(*engine, scene)->train(steps);
+  const double drifted = wanted.back().total - wanted.front().total;
+  ASSERT_GT(std::abs(drifted), 5 * kHalf.loss);
+  EXPECT_NEAR(engine->train(steps).back().total, wanted.back().total, 0.05 * std::abs(drifted));
 }
 
 TEST_P(Training, LeavesOtherSplatsAlone) {

@@ -53,7 +53,9 @@ class EveryVariant : public SubjectTest<Trial> {
 };
 
 // They differ in how the same kernels are called: in an argument, a buffer or their submission.
-bool shares_kernels(std::string_view option, EngineKind kind) {
+bool shares_kernels(const Choice& choice, EngineKind kind) {
+  const auto [option, variant] = choice;
+  if (option == "emit_pairs" && variant == "simd") return true;
   const std::set<std::string_view> everywhere{"submission", "target_cache"};
   const std::set<std::string_view> on_cuda{"dtype", "deterministic", "binning", "launch"};
   return everywhere.contains(option) ||
@@ -65,8 +67,7 @@ void expect_kernels_of_its_own(const Engine& engine, const Choice& choice) {
   const auto& variants = find_option(choice.option)->variants;
   const auto first =
       std::ranges::find_if(variants, [&](const Variant& each) { return offers(kind, each); });
-  if (choice.option == "emit_pairs" && choice.variant == "simd") return;  // Those of `spans`.
-  if (!is_gpu(kind) || first->name == choice.variant || shares_kernels(choice.option, kind)) return;
+  if (!is_gpu(kind) || first->name == choice.variant || shares_kernels(choice, kind)) return;
   Backend own = engine.backend();
   // Walking contributors rules out skipping, so neither of these two could change alone.
   if (choice.option == "raster_backward_range") own["raster_backward_sparse"] = "off";

@@ -8,8 +8,6 @@
 namespace splat::cuda {
 namespace {
 
-constexpr size_t kPairsPerSplat = 4;  // A first guess.
-
 // Some of `auto` depends on more than the table's order.
 Backend resolve_for_card(Backend chosen) {
   const auto needs = [&](int architecture, const Choice& choice, const char* otherwise) {

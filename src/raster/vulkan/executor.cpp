@@ -13,8 +13,6 @@
 namespace splat::vulkan {
 namespace {
 
-constexpr size_t kPairsPerSplat = 4;  // A first guess.
-
 // Some of `auto` depends on more than the table's order.
 Backend resolve_for(const Adapter& adapter, Backend chosen) {
   const auto refuse = [&](const Choice& choice, std::string_view feature) {

@@ -19,8 +19,9 @@ __global__ void settle_bands(const Control* control, Frame frame, Tables tables,
     Group second = Moments::band(second_row, group).values();
 #pragma unroll
     for (int k = 0; k < kGroupSize; ++k) {
-      if (group * kGroupSize + k < band_values(frame.step.sh_degree))
-        catch_up.apply(values[k], first[k], second[k]);
+      if (group * kGroupSize + k >= band_values(frame.step.sh_degree)) continue;
+      values[k] += catch_up.drift(first[k], second[k]);
+      catch_up.decay(first[k], second[k]);
     }
     const auto dither = static_cast<Dither>(frame.step.random.at(splat).at(group).bits >> 48);
     State::Parameters::set_band(parameters, group, values, dither);

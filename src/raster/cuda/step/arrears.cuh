@@ -1,8 +1,9 @@
 // The steps that a splat's higher SH bands have missed, for `optimizer = lazy`.
 //
 // With no gradient, Adam's moments only decay, and a value drifts by first / sqrt(second) times a
-// sum that is the same for all. So any number of such steps can be made at once. Until then the
-// splat is drawn without that drift. All are settled at the end of each run of steps.
+// sum that is the same for all. So any number of such steps can be made at once. Until then,
+// projection adds the drift to what it reads. All are settled at the end of each run of steps.
+// Only epsilon is treated differently: it decays with sqrt(second) over the missed steps.
 #pragma once
 
 #include <span>
@@ -32,8 +33,13 @@ class CatchUp {
         arrears.drifts[from] - exp2f(missed * log2f(drift_decay(adam))) * arrears.drifts[until];
   }
 
-  __device__ void apply(float& value, float& first, float& second) const {
-    value -= drift_ * first * approximate_reciprocal(approximate_sqrt(second) + epsilon_);
+  [[nodiscard]] __device__ bool is_due() const { return first_decay_ != 1; }
+
+  // What a value with these moments has yet to move by.
+  [[nodiscard]] __device__ float drift(float first, float second) const {
+    return -drift_ * first * approximate_reciprocal(approximate_sqrt(second) + epsilon_);
+  }
+  __device__ void decay(float& first, float& second) const {
     first *= first_decay_;
     second *= second_decay_;
   }

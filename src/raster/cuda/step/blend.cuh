@@ -100,8 +100,7 @@ struct BlendedPixels {
       std::array<bool, 2> counts{};
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        weights[i] =
-            unstopped[i] * fminf(power_of_two<kFast>(exponents[i]), static_cast<float>(kMaxAlpha));
+        weights[i] = unstopped[i] * fminf(power_of_two<kFast>(exponents[i]), kMaxAlphaF);
         const bool reached = exponents[i] >= kLog2MinAlpha;
         if (reached) unstopped[i] -= weights[i];
         counts[i] = reached && unstopped[i] > kFloor;

@@ -93,19 +93,18 @@ struct UnblendedPixels {
 
   __device__ Terms remove(Vec3f colour, const std::array<float, 2>& exponents,
                           const std::array<bool, 2>& counts, const LanePixels& pixels) {
-    constexpr auto kCap = static_cast<float>(kMaxAlpha);
     Terms terms{};
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const float uncapped = power_of_two<kFast>(exponents[i]);
-      const float alpha = counts[i] ? fminf(uncapped, kCap) : 0.0F;
+      const float alpha = counts[i] ? fminf(uncapped, kMaxAlphaF) : 0.0F;
       const Vec3f g = pixels.gradient[i];
       const float contrast =
           fmaf(colour.x, g.x, fmaf(colour.y, g.y, fmaf(colour.z, g.z, -behind[i])));
       transmittance[i] *= reciprocal<kFast>(1 - alpha);
       behind[i] += alpha * contrast;
       terms.weight[i] = alpha * transmittance[i];
-      terms.g[i] = uncapped <= kCap ? terms.weight[i] * contrast : 0.0F;
+      terms.g[i] = uncapped <= kMaxAlphaF ? terms.weight[i] * contrast : 0.0F;
     }
     return terms;
   }

@@ -55,7 +55,7 @@ __device__ __forceinline__ void commit_batch(const SumList* batch, const Reducti
 #pragma unroll
   for (uint32_t round = 0; round < kSumQuads; ++round) {
     const uint32_t i = round * kWarp + lane();
-    const uint32_t entry = i * 43 >> 7;  // i / 3.
+    const uint32_t entry = i / kSumQuads;
     const uint32_t splat = reduction.entries[entry].tag;
     const float4 quad = reinterpret_cast<const float4*>(batch)[i];
     const bool adds = (entry < count) & (batch[entry].values[kWeightSum] != 0);

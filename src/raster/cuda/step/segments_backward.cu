@@ -244,10 +244,11 @@ __global__ void __launch_bounds__(kWalkThreads, 5)
 
 void launch_segments_backward(Pipeline& pipeline) {
   constexpr uint32_t kEnoughToFillACard = 1024;
-  pipeline.launch(pipeline.options->is("fast_math", "true") ? blend_segments_backward<true>
-                                                            : blend_segments_backward<false>,
-                  {lesser(4 * pipeline.limits.tiles, kEnoughToFillACard), kWalkThreads},
-                  backward_input(pipeline), segments_of(pipeline), pipeline.sums());
+  pipeline.launch(
+      pipeline.options->is("fast_math", "true") ? blend_segments_backward<true>
+                                                : blend_segments_backward<false>,
+      {lesser(kPatchesPerTile * pipeline.limits.tiles, kEnoughToFillACard), kWalkThreads},
+      backward_input(pipeline), segments_of(pipeline), pipeline.sums());
 }
 
 }  // namespace splat::cuda

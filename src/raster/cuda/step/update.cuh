@@ -32,26 +32,6 @@ inline UpdateInput update_input(Pipeline& pipeline) {
           &pipeline.control->steps_done};
 }
 
-// Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` some groups
-// ahead so that its loads are in flight meanwhile.
-template <int kAhead, class Fetch, class Apply>
-__device__ __forceinline__ void for_each_band_group(int degree, const Fetch& fetch,
-                                                    const Apply& apply) {
-  const int groups = band_groups(degree);
-  std::array<decltype(fetch(0)), kMaxBandGroups> fetched;
-#pragma unroll
-  for (int group = 0; group < kAhead; ++group) {
-    if (group < groups) fetched[group] = fetch(group);
-  }
-#pragma unroll
-  for (int group = 0; group < kMaxBandGroups; ++group) {
-    if (group >= groups) break;
-    if (group + kAhead < lesser(groups, kMaxBandGroups))
-      fetched[group + kAhead] = fetch(group + kAhead);
-    apply(group, fetched[group]);
-  }
-}
-
 // Takes the splat's sums, adds to its statistics and, if the step updates it, hands its gradients
 // to `sink`: the constant band's, each band group, then the core. Gives whether it did.
 template <class State, class Sink>
@@ -99,7 +79,7 @@ __device__ __forceinline__ bool backpropagate(const Frame& frame, const UpdateIn
         return std::pair{State::Parameters::band(row, group), sink.fetch_band(group)};
       },
       [&](int group, const auto& fetched) {
-        const Group values = fetched.first.values();
+        const Group values = sink.up_to_date(group, fetched.first.values(), fetched.second);
         Group gradients{};
 #pragma unroll
         for (int k = 0; k < kGroupSize; ++k) {
@@ -184,6 +164,18 @@ class AdamSink {
     return {Moments::band(first_, group), Moments::band(second_, group)};
   }
 
+  [[nodiscard]] __device__ Group up_to_date(int group, Group values,
+                                            const StoredMoments& stored) const {
+    if (kBands != Bands::deferred) return values;
+    const Group first = stored[0].values();
+    const Group second = stored[1].values();
+#pragma unroll
+    for (int k = 0; k < kGroupSize; ++k) {
+      if (is_drawn(group, k)) values[k] += catch_up_.drift(first[k], second[k]);
+    }
+    return values;
+  }
+
   __device__ void band(int group, Group values, const Group& gradients,
                        const StoredMoments& stored) {
     if (kShared) {
@@ -197,15 +189,11 @@ class AdamSink {
     }
     Group first = stored[0].values();
     Group second = stored[1].values();
-    // Only degree 1 ends within a group.
-    const bool whole = group != 1 || frame_.step.sh_degree > 1;
 #pragma unroll
     for (int k = 0; k < kGroupSize; ++k) {
-      const int index = group * kGroupSize + k;
-      if (index < band_values(kMaxShDegree) && (whole || index < band_values(1))) {
-        if (kBands == Bands::deferred) catch_up_.apply(values[k], first[k], second[k]);
-        values[k] -= band_rate_ * direction(gradients[k], first[k], second[k]);
-      }
+      if (!is_drawn(group, k)) continue;
+      if (kBands == Bands::deferred) catch_up_.decay(first[k], second[k]);
+      values[k] -= band_rate_ * direction(gradients[k], first[k], second[k]);
     }
     const Dither dither = next_dither();
     Parameters::set_band(parameters_, group, values, dither);
@@ -246,6 +234,13 @@ class AdamSink {
   }
 
  private:
+  // For a value of a group that is. Only degrees 1 and 3 end within one.
+  [[nodiscard]] __device__ bool is_drawn(int group, int k) const {
+    const int index = group * kGroupSize + k;
+    return index < band_values(kMaxShDegree) &&
+           (group != 1 || frame_.step.sh_degree > 1 || index < band_values(1));
+  }
+
   static __device__ Core core_moments(Row row) {
     return {Moments::core(row, 0).values(), Moments::core(row, 1).values()};
   }
@@ -280,7 +275,7 @@ class AdamSink {
 };
 
 // Calls `action` with the State, and the AdamSink as a std::type_identity.
-template <class Action>
+template <bool kMayDefer, class Action>
 void with_adam_variants(Pipeline& pipeline, const Action& action) {
   pipeline.options->is("state", "half");
   pipeline.store.with_state([&]<class State>(State state) {
@@ -291,7 +286,7 @@ void with_adam_variants(Pipeline& pipeline, const Action& action) {
       if (pipeline.recipe.shares_moments) {
         with.template operator()<Bands::shared>();
       } else if (pipeline.defers_bands()) {
-        with.template operator()<Bands::deferred>();
+        if constexpr (kMayDefer) with.template operator()<Bands::deferred>();
       } else {
         with.template operator()<Bands::own>();
       }

@@ -152,6 +152,26 @@ struct HalfState {
   using Moments = Layout<SixteenBits<BFloatPair>, SixteenBits<BFloatPair>>;
 };
 
+// Calls `apply(group, fetched)` for each band group of `degree`, with `fetch(group)` some groups
+// ahead so that its loads are in flight meanwhile.
+template <int kAhead, class Fetch, class Apply>
+__device__ __forceinline__ void for_each_band_group(int degree, const Fetch& fetch,
+                                                    const Apply& apply) {
+  const int groups = band_groups(degree);
+  std::array<decltype(fetch(0)), kMaxBandGroups> fetched;
+#pragma unroll
+  for (int group = 0; group < kAhead; ++group) {
+    if (group < groups) fetched[group] = fetch(group);
+  }
+#pragma unroll
+  for (int group = 0; group < kMaxBandGroups; ++group) {
+    if (group >= groups) break;
+    if (group + kAhead < lesser(groups, kMaxBandGroups))
+      fetched[group + kAhead] = fetch(group + kAhead);
+    apply(group, fetched[group]);
+  }
+}
+
 __device__ __forceinline__ Core load_core(Row parameters) {
   return {FullLayout::core(parameters, 0).values(), FullLayout::core(parameters, 1).values()};
 }

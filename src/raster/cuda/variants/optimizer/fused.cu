@@ -14,10 +14,11 @@ __global__ void __launch_bounds__(kUpdateThreads, 4)
 }
 
 void update_fused(Pipeline& pipeline) {
-  with_adam_variants(pipeline, [&]<class State, class Sink>(State, std::type_identity<Sink>) {
-    pipeline.launch(update_splats<State, Sink>, cover(pipeline.store.capacity(), kUpdateThreads),
-                    update_input(pipeline));
-  });
+  with_adam_variants</*kMayDefer=*/true>(
+      pipeline, [&]<class State, class Sink>(State, std::type_identity<Sink>) {
+        pipeline.launch(update_splats<State, Sink>,
+                        cover(pipeline.store.capacity(), kUpdateThreads), update_input(pipeline));
+      });
 }
 
 const Registration<StageCode> kOptimizerLazy{"optimizer", "lazy", update_fused};

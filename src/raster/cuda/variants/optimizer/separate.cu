@@ -12,6 +12,9 @@ struct TableSink {
   static __device__ void prefetch(int /*degree*/) {}
   static __device__ void begin(Vec3f /*gradient*/) {}
   static __device__ bool fetch_band(int /*group*/) { return false; }
+  static __device__ Group up_to_date(int /*group*/, const Group& values, bool /*fetched*/) {
+    return values;
+  }
   __device__ void band(int group, const Group& /*values*/, const Group& gradients,
                        bool /*fetched*/) const {
     FullLayout::set_band(row, group, gradients);
@@ -60,7 +63,8 @@ bool* updated_flags(Pipeline& pipeline) {
 void update_separately(Pipeline& pipeline) {
   pipeline.write_gradients();
   const Table gradients = gradient_table(pipeline);
-  with_adam_variants(pipeline, [&]<class State, class Sink>(State, std::type_identity<Sink>) {
+  with_adam_variants</*kMayDefer=*/false>(pipeline, [&]<class State, class Sink>(
+                                                        State, std::type_identity<Sink>) {
     pipeline.launch(apply_gradients<State, Sink>, cover(pipeline.store.capacity(), kUpdateThreads),
                     update_input(pipeline), gradients, updated_flags(pipeline));
   });
