@@ -27,7 +27,7 @@ const uint kSlotCount = 19;
 
 // Specialisation constants.
 const uint kPassId = 5;
-const uint kConstantCount = 6;
+const uint kConstantCount = 7;
 
 const uint kThreads = 256;  // In a workgroup, unless its shader says otherwise.
 

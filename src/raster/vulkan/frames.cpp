@@ -61,8 +61,7 @@ Frame frame_of(const Job& job, const Task& task, uint32_t splats, bool antialias
               .first_correction = adam.first_correction,
               .second_correction = adam.second_correction,
               .lookahead = adam.lookahead,
-              .means_unit = r.means_unit,
-              .shares_moments = flag(job.recipe.shares_moments)};
+              .means_unit = r.means_unit};
   for (int i = 0; i < kImageStageCount; ++i)
     frame.stages[i] = vec4_of(step.correction.stages.of[i]);
   for (int i = 0; i < kTermCount; ++i) frame.terms[i].x = objective.terms.of[i];

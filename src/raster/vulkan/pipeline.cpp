@@ -36,7 +36,7 @@ class StepLister final : Kernels {
   void enter(Stage stage) override { stage_ = stage; }
 
   void project() override {
-    run({"begin_step"}, std::nullopt);
+    run({"begin_step"}, std::nullopt, {.first = sizeof(Frame) / sizeof(uvec4)});
     run(with_sprites(store_.kernel("project")), kSplatGrid);
   }
 
@@ -122,6 +122,8 @@ class StepLister final : Kernels {
   Kernel with_sums(std::string shader, uint32_t pass) {
     Kernel kernel = store_.kernel(std::move(shader), pass);
     kernel.constants[kFixedPointId] = fixed_point() ? 1 : 0;
+    kernel.constants[kSharesMomentsId] =
+        kernel.shader == "update" && recipe_.shares_moments ? 1 : 0;
     return kernel;
   }
   void run(const Kernel& kernel, std::optional<uint32_t> grid, const Arguments& arguments = {}) {

@@ -34,6 +34,7 @@ const uint kPackedId = 1;
 const uint kFixedPointId = 2;
 const uint kTapsId = 3;
 const uint kLayerId = 4;
+const uint kSharesMomentsId = 6;
 
 // Tables of splats; see common/tables.glsl.
 const uint kParameters = 0;
@@ -98,7 +99,6 @@ struct Frame {
   float band_rate, noise, nearest, free_reach;
   float beta1, beta2, epsilon, first_correction, second_correction, lookahead;
   float means_unit;
-  uint shares_moments;
 };
 
 struct Control {

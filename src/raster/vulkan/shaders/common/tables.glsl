@@ -56,17 +56,42 @@ uint cell_of(uint table, uint splat, uint column) {
   return (splat - within) * column_count(table) + column * kInterleaved + within;
 }
 
-Group load_group(uint table, uint splat, uint group) {
+// A group as it is stored. Fetching and widening are apart so that many loads can be in flight.
+struct Stored {
+  uvec4 low, high;  // A narrow group has only the first.
+};
+
+Stored fetch_group(uint table, uint splat, uint group) {
   uint cell = cell_of(table, splat, column_of(table, group));
-  uvec4 bits = load_cell(table, cell);
-  if (!is_narrow(table, group)) {
-    return Group(uintBitsToFloat(bits), uintBitsToFloat(load_cell(table, cell + kInterleaved)));
-  }
+  return Stored(load_cell(table, cell),
+                is_narrow(table, group) ? uvec4(0) : load_cell(table, cell + kInterleaved));
+}
+
+Group widen(uint table, uint group, Stored stored) {
+  uvec4 bits = stored.low;
+  if (!is_narrow(table, group)) return Group(uintBitsToFloat(bits), uintBitsToFloat(stored.high));
   if (table != kParameters) {
     return Group(uintBitsToFloat(bits << 16), uintBitsToFloat(bits & 0xffff0000u));
   }
   return Group(vec4(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y)),
                vec4(unpackHalf2x16(bits.z), unpackHalf2x16(bits.w)));
+}
+
+Group load_group(uint table, uint splat, uint group) {
+  return widen(table, group, fetch_group(table, splat, group));
+}
+
+// A splat's higher SH bands. Those beyond `degree` are zeros.
+#define StoredBands Stored[kMaxBandGroups]
+
+StoredBands fetch_bands(uint splat, uint degree) {
+  StoredBands bands;
+  UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
+    bands[group] = Stored(uvec4(0), uvec4(0));
+    if (group < band_groups(degree))
+      bands[group] = fetch_group(kParameters, splat, kCoreGroups + group);
+  }
+  return bands;
 }
 
 // A dither has sixteen bits for each value, which are added below the last bit kept before

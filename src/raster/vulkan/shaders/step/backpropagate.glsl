@@ -18,7 +18,10 @@ BUFFER(kStatisticsSlot) Statistics { Group statistics[]; };
 const uint kAll = 0;
 const uint kPainted = 2;
 
-void take_constant_band(uint splat, vec3 gradient);  // Before the others.
+bool takes_idle_bands();  // Those with no gradient.
+// These are called in this order.
+void fetch_state(uint splat);
+void take_constant_band(vec3 gradient);
 void take_band(uint splat, uint group, Group values, Group gradients);
 void take_core(uint splat, Core values, Core gradients);
 
@@ -34,13 +37,14 @@ void observe_splat(uint splat, ScreenAxes axes, BlendSums sums) {
 }
 
 // Gives the gradient of the offset from the camera to the splat.
-vec3 backpropagate_bands(uint splat, vec3 offset, bool painted, vec3 grad_colour) {
+vec3 backpropagate_bands(uint splat, StoredBands bands, vec3 offset, bool painted,
+                         vec3 grad_colour) {
   int degree = int(frame.sh_degree);
   ShBasis basis = sh_basis(offset, painted ? degree : 0);
   ShBasis grad_basis = {};
   UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
     if (group >= band_groups(frame.sh_degree)) continue;
-    Group values = load_group(kParameters, splat, kCoreGroups + group);
+    Group values = widen(kParameters, kCoreGroups + group, bands[group]);
     Group gradients = kZeros;
     UNROLL for (uint k = 0; k < 8; ++k) {
       uint index = 8 * group + k;
@@ -73,6 +77,9 @@ void main() {
   if (!updated && !observed) return;
 
   Core core = load_core(kParameters, splat);
+  bool has_bands = updated && (painted || takes_idle_bands());
+  StoredBands bands = fetch_bands(splat, has_bands ? frame.sh_degree : 0);
+  if (updated) fetch_state(splat);
   Geometry grad = {};
   if (painted || observed) {
     ScreenAxes axes = screen_axes(core.geometry, frame_camera());
@@ -82,9 +89,11 @@ void main() {
   }
   if (!updated) return;
 
-  take_constant_band(splat, kShConstant * sums.grad_colour);
-  grad.mean +=
-      backpropagate_bands(splat, core.geometry.mean - frame.eye.xyz, painted, sums.grad_colour);
+  if (has_bands) {
+    take_constant_band(kShConstant * sums.grad_colour);
+    vec3 offset = core.geometry.mean - frame.eye.xyz;
+    grad.mean += backpropagate_bands(splat, bands, offset, painted, sums.grad_colour);
+  }
   if (frame.opacity_weight != 0 || frame.scale_weight != 0) {
     add_regularisers(core.geometry, frame.opacity_weight, frame.scale_weight, grad);
   }

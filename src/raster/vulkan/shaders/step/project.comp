@@ -13,11 +13,11 @@
 layout(local_size_x = kSplatThreads) in;
 
 vec3 colour_of(uint splat, Core core) {
+  StoredBands bands = fetch_bands(splat, frame.sh_degree);
   ShBasis basis = sh_basis(core.geometry.mean - frame.eye.xyz, int(frame.sh_degree));
   vec3 sum = kShConstant * core.constant_band + kColourOffset;
   UNROLL for (uint group = 0; group < kMaxBandGroups; ++group) {
-    if (group >= band_groups(frame.sh_degree)) continue;
-    Group values = load_group(kParameters, splat, kCoreGroups + group);
+    Group values = widen(kParameters, kCoreGroups + group, bands[group]);
     UNROLL for (uint k = 0; k < 8; ++k) {
       uint index = 8 * group + k;
       if (index < band_values(3)) sum[index % 3] += basis[1 + index / 3] * values[k / 4][k % 4];

@@ -18,7 +18,7 @@ void main() {
   uint rgba = 0xff000000u;
   UNROLL for (uint i = 0; i < 3; ++i) {
     if (arguments.code == 0) words[3 * place + i] = floatBitsToUint(colour[i]);
-    // The sum's low bits are the level, rounded to even, which some drivers' roundEven is not.
+    // The sum's low bits are the level, rounded to even as on the other engines.
     precise float level = min(colour[i], 1) * 255 + 8388608.0;
     if (is_positive(colour[i])) rgba |= (floatBitsToUint(level) & 255) << 8 * i;
   }

@@ -24,10 +24,20 @@ float direction_after(float gradient, inout float first, inout float second) {
   return adam_direction(frame_adam(), looking_ahead(frame_adam(), gradient, first), second);
 }
 
+struct Moments {
+  Stored first, second;
+};
+
+Moments fetch_moments(uint splat, uint group) {
+  return Moments(fetch_group(kFirstMoments, splat, group),
+                 fetch_group(kSecondMoments, splat, group));
+}
+
 // Steps the first `live` values of a group, and stores their moments.
-Group adam(uint splat, uint group, uint live, Group values, Group gradients, Group rates) {
-  Group first = load_group(kFirstMoments, splat, group);
-  Group second = load_group(kSecondMoments, splat, group);
+Group adam(uint splat, uint group, uint live, Group values, Group gradients, Moments moments,
+           Group rates) {
+  Group first = widen(kFirstMoments, group, moments.first);
+  Group second = widen(kSecondMoments, group, moments.second);
   UNROLL for (uint i = 0; i < 2; ++i) {
     bvec4 moves = lessThan(4 * i + uvec4(0, 1, 2, 3), uvec4(live));
     vec4 g = gradients[i], m = first[i], v = second[i];
@@ -42,11 +52,23 @@ Group adam(uint splat, uint group, uint live, Group values, Group gradients, Gro
   return values;
 }
 
+// Whether the higher bands go by the constant band's second moment.
+layout(constant_id = kSharesMomentsId) const bool kSharesMoments = false;
+
+Moments core_moments[kCoreGroups];
 vec3 shared_rates;
 
-void take_constant_band(uint splat, vec3 gradient) {
-  if (frame.shares_moments == 0) return;
-  vec3 second = load_core(kSecondMoments, splat).constant_band;
+bool takes_idle_bands() { return !kSharesMoments; }
+
+void fetch_state(uint splat) {
+  core_moments = Moments[](fetch_moments(splat, 0), fetch_moments(splat, 1));
+}
+
+void take_constant_band(vec3 gradient) {
+  if (!kSharesMoments) return;
+  vec3 second = core_of(widen(kSecondMoments, 0, core_moments[0].second),
+                        widen(kSecondMoments, 1, core_moments[1].second))
+                    .constant_band;
   float unused = 0;
   UNROLL for (uint i = 0; i < 3; ++i) adam_accumulate(frame_adam(), gradient[i], unused, second[i]);
   shared_rates = frame.band_rate * shared_band_scale(frame_adam(), gradient, second);
@@ -54,7 +76,7 @@ void take_constant_band(uint splat, vec3 gradient) {
 
 void take_band(uint splat, uint group, Group values, Group gradients) {
   uint at = kCoreGroups + group;
-  if (frame.shares_moments != 0) {
+  if (kSharesMoments) {
     UNROLL for (uint k = 0; k < 8; ++k) values[k / 4][k % 4] -=
         shared_rates[(8 * group + k) % 3] * gradients[k / 4][k % 4];
     store_group(kParameters, splat, at, values, dither_for(splat, at));
@@ -62,16 +84,17 @@ void take_band(uint splat, uint group, Group values, Group gradients) {
   }
   uint live = band_values(frame.sh_degree) - 8 * group;
   Group rates = Group(vec4(frame.band_rate), vec4(frame.band_rate));
-  store_group(kParameters, splat, at, adam(splat, at, live, values, gradients, rates),
-              dither_for(splat, at));
+  values = adam(splat, at, live, values, gradients, fetch_moments(splat, at), rates);
+  store_group(kParameters, splat, at, values, dither_for(splat, at));
 }
 
 void take_core(uint splat, Core values, Core gradients) {
   float reach = distance_factor(values.geometry.mean - frame.eye.xyz, frame.means_unit);
-  Core core = core_of(adam(splat, 0, 8, group_of(values, 0), group_of(gradients, 0),
-                           Group(frame.core_rates[0] * vec4(vec3(reach), 1), frame.core_rates[1])),
-                      adam(splat, 1, 6, group_of(values, 1), group_of(gradients, 1),
-                           Group(frame.core_rates[2], frame.core_rates[3])));
+  Core core =
+      core_of(adam(splat, 0, 8, group_of(values, 0), group_of(gradients, 0), core_moments[0],
+                   Group(frame.core_rates[0] * vec4(vec3(reach), 1), frame.core_rates[1])),
+              adam(splat, 1, 6, group_of(values, 1), group_of(gradients, 1), core_moments[1],
+                   Group(frame.core_rates[2], frame.core_rates[3])));
   if (frame.noise != 0) {
     core.geometry.mean +=
         position_noise(core.geometry, frame.noise, random_at(frame.random, splat));

@@ -5,7 +5,9 @@
 
 #include "step/backpropagate.glsl"
 
-void take_constant_band(uint splat, vec3 gradient) {}
+bool takes_idle_bands() { return true; }
+void fetch_state(uint splat) {}
+void take_constant_band(vec3 gradient) {}
 
 void take_band(uint splat, uint group, Group values, Group gradients) {
   store_group(kPlain, splat, kCoreGroups + group, gradients, kToNearest);
