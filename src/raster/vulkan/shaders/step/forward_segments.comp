@@ -1,9 +1,9 @@
-// Blending with 32 splats of one list in flight for each pixel. kPass is 1 when a backward pass
+// Blending with 16 splats of one list in flight for each pixel. kPass is 1 when a backward pass
 // will follow.
 //
 // A workgroup takes a patch, a segment at a time, and 32 threads each quarter of it, with only the
 // splats that reach that quarter. Four threads of one subgroup share a twin, and each takes a run
-// of eight splats. It blends them as if they came first, and then scales by what the earlier runs
+// of four splats. It blends them as if they came first, and then scales by what the earlier runs
 // let through. A pixel does not stop by itself: a subgroup stops when all its pixels have.
 #version 450
 #extension GL_GOOGLE_include_directive : require
@@ -12,7 +12,7 @@
 #include "step/segments.glsl"
 
 const uint kRuns = 4;
-const uint kRunLength = 8;
+const uint kRunLength = 4;  // Longer runs take registers, and leave room for fewer workgroups.
 const uint kGroup = kRuns * kRunLength;
 const uint kQuarterThreads = kRuns * kQuarterTwins;
 const uint kPatchThreads = kQuarters * kQuarterThreads;
@@ -42,9 +42,8 @@ void take_places() {
   twin = member() / together * run_stride + member() % run_stride;
 }
 
-// Listings are fetched two segments ahead and sprites one. No load has a branch around it.
+// Listings are fetched two segments ahead. No load has a branch around it.
 uvec2 coming, later;  // 0 for a listing that misses the patch.
-RawSprite sprites[2];
 
 uvec2 load_listings(Turn turn, uint segment) {
   uvec2 at = turn.begin + min(segment * kSegmentLength + 2 * member() + uvec2(0, 1), turn.size - 1);
@@ -54,8 +53,6 @@ uvec2 load_listings(Turn turn, uint segment) {
 void fetch_segment(Turn turn, uint which, uint segment) {
   uvec2 places = segment * kSegmentLength + 2 * member() + uvec2(0, 1);
   coming = later * (later >> which & uvec2(lessThan(places, uvec2(turn.size))));
-  sprites[0] = load_sprite(splat_of(coming.x));
-  sprites[1] = load_sprite(splat_of(coming.y));
   later = load_listings(turn, segment + 1);
 }
 
@@ -82,8 +79,8 @@ void stage(uint slot, Entry entry) {
   blues[slot] = entry.rest.x;
 }
 
-uint stage_sprite(uint i, uint listing, vec2 middle) {
-  Entry entry = coverage_entry(sprites[i], middle);
+uint stage_sprite(uint i, uint listing, RawSprite sprite, vec2 middle) {
+  Entry entry = coverage_entry(sprite, middle);
   stage(own_slot(i), entry);
   return listing != 0 ? quarters_reached(entry) : 0;
 }
@@ -111,15 +108,13 @@ uint list_quarters(uvec2 reached) {
 vec2 transmittance;
 vec2 red = vec2(0), green = vec2(0), blue = vec2(0);  // What the thread's own runs have added.
 
-// `length` is a constant.
-void blend_group(uint first, uint length, vec2 offset) {
+void blend_group(uint first, vec2 offset) {
   uint own[kRunLength];
   vec2 weights[kRunLength];
   vec2 through = vec2(1);
   vec2 r = vec2(0), g = vec2(0), b = vec2(0);
   UNROLL for (uint j = 0; j < kRunLength; ++j) {
-    if (j >= length) continue;
-    own[j] = slots[quarter][first + run * length + j];
+    own[j] = slots[quarter][first + run * kRunLength + j];
     Entry entry = Entry(linears[own[j]], squares[own[j]], vec4(blues[own[j]]));
     weights[j] = through * coverages(entry, offset);
     through -= kMaxAlpha * weights[j];
@@ -143,7 +138,6 @@ void blend_group(uint first, uint length, vec2 offset) {
   vec2 least = mix(kLeastDimPaint / max(start, kLeastDimPaint / 2), vec2(0),
                    greaterThan(start, vec2(kDimTransmittance)));
   UNROLL for (uint j = 0; j < kRunLength; ++j) {
-    if (j >= length) continue;
     if (any(greaterThan(weights[j], least))) painted[quarter][own[j]] = 1;
   }
 }
@@ -210,16 +204,13 @@ void blend_list(Turn turn, uint which, uvec2 corner) {
   bool open = true;
   for (uint number = 0;;) {
     uvec2 own = coming;
-    uvec2 reached =
-        uvec2(stage_sprite(0, own.x, middle_of(corner)), stage_sprite(1, own.y, middle_of(corner)));
+    RawSprite sprites[2] = {load_sprite(splat_of(own.x)), load_sprite(splat_of(own.y))};
+    uvec2 reached = uvec2(stage_sprite(0, own.x, sprites[0], middle_of(corner)),
+                          stage_sprite(1, own.y, sprites[1], middle_of(corner)));
     fetch_segment(turn, which, number + 1);
     uint count = list_quarters(reached);
     for (uint first = 0; first < count && open; first += kGroup) {
-      if (count - first > kGroup / 2) {
-        blend_group(first, kRunLength, offset);
-      } else {
-        blend_group(first, kRunLength / 2, offset);
-      }
+      blend_group(first, offset);
       open = is_open();
     }
     if (max(transmittance.x, transmittance.y) > kFinishedTransmittance) wanted = number + 1;
