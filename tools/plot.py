@@ -1,14 +1,11 @@
-"""Draws the README's chart of PSNR against seconds from the tables in docs/results.md."""
+"""Draws the README's chart of scores against seconds from the table in docs/results.md."""
 
-from collections import defaultdict
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-SCENES = ("lego", "bonsai")
-
-Point = tuple[float, float, str]
+SCORES = {"PSNR": "PSNR, dB", "SSIM": "SSIM", "LPIPS": "LPIPS (lower is better)"}
 
 
 def rows_of(page: str) -> list[dict[str, str]]:
@@ -21,36 +18,28 @@ def rows_of(page: str) -> list[dict[str, str]]:
     return rows
 
 
-def curves_of(rows: list[dict[str, str]], scene: str) -> dict[str, list[Point]]:
-    curves: dict[str, list[Point]] = defaultdict(list)
-    for row in rows:
-        if row.get("Scene") != scene or "Seconds" not in row:
-            continue
-        preset = row.get("Preset", "")
-        name = row.get("Trainer", "splat, original recipe" if preset == "reference" else "splat")
-        curves[name].append((float(row["Seconds"]), float(row["PSNR"]), preset))
-    return curves
+def curve_of(row: dict[str, str]) -> str:
+    return "splat, original recipe" if row["Recipe"] == "reference" else row["Trainer"]
 
 
 def main() -> None:
-    rows = rows_of((DOCS / "results.md").read_text(encoding="utf-8"))
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    for axes, scene in zip(figure.subplots(1, len(SCENES)), SCENES, strict=True):
-        for name, points in curves_of(rows, scene).items():
-            seconds, scores, _ = zip(*points, strict=True)
-            axes.plot(seconds, scores, "o-" if name.startswith("splat") else "s--", label=name)
-            for x, y, preset in points:
-                axes.annotate(preset, (x, y), xytext=(4, -12), textcoords="offset points")
-        axes.set(
-            xscale="log",
-            title=scene,
-            xlabel="Training seconds on an H100 or H200",
-            ylabel="PSNR, dB",
-        )
-        axes.set_xticks([1, 3, 10, 30, 100], labels=["1", "3", "10", "30", "100"])
+    page = (DOCS / "results.md").read_text(encoding="utf-8")
+    rows = [row for row in rows_of(page) if "Trainer" in row]
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    for axes, (score, label) in zip(figure.subplots(1, len(SCORES)), SCORES.items(), strict=True):
+        for name in dict.fromkeys(map(curve_of, rows)):
+            own = [row for row in rows if curve_of(row) == name]
+            seconds = [float(row["Seconds"]) for row in own]
+            values = [float(row[score]) for row in own]
+            axes.plot(seconds, values, "o-" if name.startswith("splat") else "s", label=name)
+            for row, x, y in zip(own, seconds, values, strict=True):
+                if name == "splat":
+                    axes.annotate(row["Recipe"], (x, y), xytext=(6, -3), textcoords="offset points")
+        axes.set(xscale="log", xlabel="Training seconds on an H100", ylabel=label)
+        axes.set_xticks([3, 10, 30, 100, 300], labels=["3", "10", "30", "100", "300"])
         axes.grid(alpha=0.3)
-    figure.axes[0].legend(loc="lower left", fontsize="small")
-    figure.savefig(DOCS / "images" / "psnr_against_seconds.png", dpi=110)
+    figure.legend(handles=figure.axes[0].lines, loc="outside upper center", ncols=len(rows))
+    figure.savefig(DOCS / "images" / "scores_against_seconds.png", dpi=110)
 
 
 if __name__ == "__main__":
