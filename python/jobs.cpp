@@ -37,6 +37,8 @@ ConvertJob convert_job(const Keywords& take) {
   take("model", job.model)("output", job.output)("sh_degree", job.sh_degree)("crop", job.crop);
   take("min_opacity", job.min_opacity)("upright", job.upright)("drop_origin", job.drop_origin);
   take("format_version", job.format_version)("spz_axes", job.spz_axes)("drop_sky", job.drop_sky);
+  take("crop_turn", job.crop_turn)("sphere", job.sphere)("invert", job.invert);
+  take("scale", job.scale)("turn", job.turn)("move", job.move);
   return job;
 }
 

@@ -36,7 +36,8 @@ def test_a_converted_run_scores_the_same(splat, run, sample, tmp_path, ending):
     source, out = tmp_path / "source.ply", tmp_path / f"out.{ending}"
     degree = 0 if ending == "splat" else 3
     written = splat.json("convert", run, source, "--sh-degree", degree)
-    assert splat.json("convert", source, out) == written == splat.json("info", out)
+    assert splat.json("convert", source, out) == written
+    assert written.items() <= splat.json("info", out).items()
     options = ["--background", "white", "--downscale", 5]
     scores = [splat.json("eval", model, sample, *options)["psnr"] for model in (source, out)]
     assert scores[1] == pytest.approx(scores[0], abs=0.3)
@@ -53,6 +54,70 @@ def test_crop_opacity_and_degree(splat, run, tmp_path):
     assert np.array_equal(after["x"], kept["x"])
     assert "f_rest_9" not in after.dtype.names
     assert np.array_equal(after["f_rest_3"], kept["f_rest_15"])
+
+
+def centres_of(path):
+    rows = rows_of(path)
+    return np.stack([rows[axis] for axis in "xyz"], axis=1).astype(float)
+
+
+def turn_by(x, y, z):
+    (cx, cy, cz), (sx, sy, sz) = np.cos(np.radians([x, y, z])), np.sin(np.radians([x, y, z]))
+    about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    return np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]]) @ about_y @ about_x
+
+
+@pytest.mark.parametrize("invert", [False, True])
+@pytest.mark.parametrize("shapes", ["box", "sphere", "box sphere"])
+def test_a_turned_box_a_sphere_and_their_inverses(splat, run, tmp_path, shapes, invert):
+    before = centres_of(run / "splats.ply")
+    inside, words = np.ones(len(before), bool), ["--invert"] * invert
+    if "box" in shapes:
+        words += ["--crop", "-0.5,-0.2,-0.2,0.9,0.4,0.4", "--crop-turn", "20,-30,50"]
+        local = (before - [0.2, 0.1, 0.1]) @ turn_by(20, -30, 50)
+        inside &= (np.abs(local) <= [0.7, 0.3, 0.3]).all(axis=1)
+    if "sphere" in shapes:
+        words += ["--sphere", "0.1,0.2,0,0.5"]
+        inside &= np.linalg.norm(before - [0.1, 0.2, 0], axis=1) <= 0.5
+    assert 10 < inside.sum() < len(before) - 10
+    splat("convert", run, tmp_path / "out.ply", *words)
+    assert np.array_equal(centres_of(tmp_path / "out.ply"), before[inside != invert])
+
+
+def test_a_placed_model_looks_the_same_to_a_camera_that_went_along(splat, run, tmp_path):
+    out = tmp_path / "out.ply"
+    words = ["--move", "4,-2,1", "--turn", "25,-140,400", "--scale", 2.5, "--upright", "z"]
+    splat("convert", run, out, *words)
+    turn = turn_by(25, -140, 400) @ turn_by(90, 0, 0)
+    wanted = 2.5 * centres_of(run / "splats.ply") @ turn.T + [4, -2, 1]
+    assert np.allclose(centres_of(out), wanted, atol=1e-5)
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = turn.T, [0, 0, 2.5 * 3] - turn.T @ [4, -2, 1]
+    before = picture(splat, shutil.copy(run / "splats.ply", tmp_path), tmp_path / "a", back_by(3))
+    assert before.std() > 0.05
+    assert np.abs(before - picture(splat, out, tmp_path / "b", pose)).mean() < 1e-5
+
+
+def test_a_moved_model_cannot_pose_as_a_runs_own(splat, run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    said = splat.error("convert", run, copy / "splats.ply", "--scale", 2)
+    assert "the run's own model" in said
+
+
+def test_info_gives_boxes_that_crop_takes(splat, run, tmp_path):
+    centres = centres_of(run / "splats.ply")
+    bounds = splat.json("info", run)["bounds"]
+    assert bounds == splat.json("info", run / "splats.ply")["bounds"]
+    assert bounds["all"] == [*centres.min(axis=0), *centres.max(axis=0)]
+    below = (centres[:, None] < np.reshape(bounds["core"], (2, 3))).mean(axis=0)
+    assert np.allclose(below, [[0.05], [0.95]], atol=0.01)
+
+    whole, core = (line.split()[-1] for line in splat("info", run).stdout.splitlines()[-2:])
+    kept = splat.json("convert", run, tmp_path / "a.ply", "--crop", whole)["splats"]
+    assert kept == len(centres)
+    assert np.allclose([float(n) for n in core.split(",")], bounds["core"], atol=0.02)
+    assert core in splat.error("convert", run, tmp_path / "b.ply", "--sphere", "50,0,0,1", status=1)
 
 
 def test_upright_looks_the_same_to_a_turned_camera(splat, run, tmp_path):
@@ -97,6 +162,13 @@ def test_the_antialiased_mark_survives_edits_or_is_warned_of(splat, run, tmp_pat
         ("a.ply", ["--spz-axes", "rub"], 2, "SPZ file"),
         ("a.ply", ["--crop", "1,1,1,0,0,0"], 2, "low corner"),
         ("a.ply", ["--crop", ","], 2, "low corner"),
+        ("a.ply", ["--sphere", "0,0,0,0"], 2, "radius above 0"),
+        ("a.ply", ["--sphere", "0,0,1"], 2, "centre and then a radius"),
+        ("a.ply", ["--crop-turn", "0,0,9"], 2, "no effect without --crop"),
+        ("a.ply", ["--invert"], 2, "no effect without --crop or --sphere"),
+        ("a.ply", ["--scale", 0], 2, "--scale"),
+        ("a.ply", ["--turn", "0,nan,0"], 2, "--turn takes three numbers"),
+        ("a.ply", ["--move", "500000,4000000,0"], 2, "rounding"),
         ("a.ply", ["--upright", "0,0,0"], 2, "--upright takes"),
         ("a.ply", ["--upright", "cameras"], 2, "run folder"),
         ("a.ply", ["--crop", "50,50,50,51,51,51"], 1, "none of its"),

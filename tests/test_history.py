@@ -198,6 +198,16 @@ def test_an_exported_survey_fits_a_part_of_it(splat, data, train, tmp_path, endi
         assert scores["psnr"] == pytest.approx(right, abs=1)
 
 
+def test_a_surveys_origin_takes_a_move(splat, data, train, tmp_path):
+    write_poses(data, *in_frame(POSES, ball(), shift=SURVEY))
+    origin = np.array(train("run", steps=1)["origin"])
+    words = ["--scale", 2, "--move", "1000000.125,0,-7"]
+    moved = splat.json("convert", tmp_path / "run", tmp_path / "a.ply", *words)
+    assert moved["origin"] == pytest.approx(2 * origin + [1000000.125, 0, -7], abs=1e-6)
+    before, after = (splat.json("info", tmp_path / n)["bounds"]["all"] for n in ("run", "a.ply"))
+    assert after == [2 * value for value in before]
+
+
 def test_a_format_with_no_place_for_the_origin_is_refused(splat, data, train, tmp_path):
     write_poses(data, *in_frame(POSES, ball(), shift=SURVEY))
     said = splat.error("train", data, "-o", tmp_path / "no", *OPTIONS, "--export", "splat")

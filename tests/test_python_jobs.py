@@ -161,8 +161,12 @@ def test_results_are_the_programs(program, run, sample, tmp_path):
     assert vars(splat.evaluate(*loaded, align=True).aligned.worst) == aligned["worst"]
 
     words = ["--crop", "-1,-1,0,1,1,1", "--sh-degree", 1, "--upright", "0,0.6,0.8"]
+    words += ["--crop-turn", "0,0,20", "--sphere", "0,0,0,0.6", "--invert"]
+    words += ["--scale", 0.1, "--turn", "5,6,7", "--move", "0.1,0.2,0.3"]
     printed = program.json("convert", run, tmp_path / "a.spz", *words)
     options = {"crop": (-1, -1, 0, 1, 1, 1), "sh_degree": 1, "upright": (0, 0.6, 0.8)}
+    options |= {"crop_turn": (0, 0, 20), "sphere": np.array([0, 0, 0, 0.6]), "invert": True}
+    options |= {"scale": 0.1, "turn": (5, 6, 7), "move": [0.1, 0.2, 0.3]}
     assert splat.convert(run, tmp_path / "b.spz", **options) == printed
     assert splat.convert(splat.load_model(run), tmp_path / "c.spz", **options) == printed
     assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1

@@ -27,8 +27,14 @@ def test_the_sky_is_a_twentieth_of_a_small_budget_and_goes_only_once(splat, yard
 def test_a_turned_file_on_its_own_keeps_the_mark(splat, yard, tmp_path, ending):
     folder, _, ground = yard
     turned = tmp_path / f"turned.{ending}"
-    splat("convert", folder / "run", turned, "--upright", "z")
+    splat("convert", folder / "run", turned, "--upright", "z", "--scale", 0.1, "--move", "300,0,0")
     assert splat.json("convert", turned, tmp_path / "a.ply", "--drop-sky")["splats"] == ground
+
+
+def test_bounds_leave_out_the_sky(splat, yard):
+    folder, _, _ = yard
+    bounds = [splat.json("info", folder / name)["bounds"] for name in ("run", "ground.ply")]
+    assert bounds[0] == bounds[1]
 
 
 def test_an_export_of_training_keeps_the_mark(splat, yard, tmp_path):

@@ -84,6 +84,12 @@ struct ConvertJob {
   bool drop_origin = false;
   std::string spz_axes{};
   bool drop_sky = false;
+  std::optional<std::array<double, 3>> crop_turn{};  // As `turn`, in degrees about X, Y and Z.
+  std::optional<std::array<double, 4>> sphere{};     // The centre, and then the radius.
+  bool invert = false;
+  std::optional<double> scale{};
+  std::optional<std::array<double, 3>> turn{};
+  std::optional<std::array<double, 3>> move{};
 };
 
 struct SampleJob {

@@ -59,15 +59,24 @@ def convert(
     *,
     sh_degree: int | None = None,
     crop: Sequence[float] | None = None,
+    crop_turn: Sequence[float] | None = None,
+    sphere: Sequence[float] | None = None,
+    invert: bool = False,
     min_opacity: float | None = None,
     upright: Axis | Literal["cameras"] | Sequence[float] | None = None,
+    scale: float | None = None,
+    turn: Sequence[float] | None = None,
+    move: Sequence[float] | None = None,
     format_version: int | None = None,
     drop_origin: bool = False,
     drop_sky: bool = False,
     spz_axes: Literal["rdf", "rub"] | None = None,
     **settings: Setting,
 ) -> Json:
-    """Writes the format that `output` ends in. `crop` is x0, y0, z0, x1, y1, z1."""
+    """Writes the format that `output` ends in.
+
+    `crop` is x0, y0, z0, x1, y1, z1, and `sphere` is x, y, z, radius. Turns are in degrees.
+    """
     if upright is None or isinstance(upright, str):
         return parsed(_call(_core.convert, locals()))
     return parsed(_call(_core.convert, locals(), upright=",".join(map(str, upright))))

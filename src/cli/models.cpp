@@ -49,6 +49,10 @@ int view_as_given(const Arguments& given) {
 }
 
 int convert_as_given(const Arguments& given) {
+  const auto triple = [&](const char* option) {
+    return given.has(option) ? std::optional(parse_triple(option, given.text(option)))
+                             : std::nullopt;
+  };
   ConvertJob job{.model = given.text("IN"),
                  .output = given.text("OUT"),
                  .sh_degree = given.number(kKeptDegree),
@@ -57,7 +61,13 @@ int convert_as_given(const Arguments& given) {
                  .format_version = given.number(kFormatVersion),
                  .drop_origin = given.has("--drop-origin"),
                  .spz_axes = given.text("--spz-axes"),
-                 .drop_sky = given.has("--drop-sky")};
+                 .drop_sky = given.has("--drop-sky"),
+                 .crop_turn = triple("--crop-turn"),
+                 .invert = given.has("--invert"),
+                 .scale = given.number(kScale),
+                 .turn = triple("--turn"),
+                 .move = triple("--move")};
+  if (given.has("--sphere")) job.sphere = parse_sphere(given.text("--sphere"));
   if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
   return deliver(given, run_convert(job, given.sources, console()));
 }
@@ -131,30 +141,37 @@ Command view_command() {
 }
 
 Command convert_command() {
-  return {"convert",
-          "Write a model in another format, trimmed or turned upright.",
-          {required("IN", "A splat file, a checkpoint or a run folder."),
-           required("OUT", fmt::format("A name that ends in {}.", model_endings_text())),
-           {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
-           {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
-            "X0,Y0,Z0,X1,Y1,Z1"},
-           {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
-           {"--upright",
-            "Turn the scene so that viewers show this direction of IN as up:\n"
-            "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
-            "UP"},
-           {.name = "--background",
-            .help = "Of a .html file. The default is the run's, or black.",
-            .value_name = "COLOUR",
-            .setting = "background"},
-           {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
-           flag("--drop-sky", "Leave out the far splats that training made of the sky."),
-           flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),
-           choice("--spz-axes",
-                  "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
-                  kSpzAxesNames),
-           named_flag("--threads")},
-          convert_as_given};
+  return {
+      "convert",
+      "Write a model in another format, trimmed, turned or scaled.",
+      {required("IN", "A splat file, a checkpoint or a run folder."),
+       required("OUT", fmt::format("A name that ends in {}.", model_endings_text())),
+       {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
+       {"--crop", "Keep the splats whose centres are in this box of IN's frame.",
+        "X0,Y0,Z0,X1,Y1,Z1"},
+       {"--crop-turn", "Turn that box about its centre, as --turn would.", "X,Y,Z"},
+       {"--sphere", "Keep the splats whose centres are in this sphere of IN's frame.", "X,Y,Z,R"},
+       flag("--invert", "Keep what --crop and --sphere would drop, and drop the rest."),
+       {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
+       {"--upright",
+        "Turn the scene so that viewers show this direction of IN as up:\n"
+        "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
+        "UP"},
+       {"--scale", "Then multiply every length by this.", "S"},
+       {"--turn", "Then turn the scene by these degrees about X, Y and Z, in that order.", "X,Y,Z"},
+       {"--move", "Then move it by this much.", "X,Y,Z"},
+       {.name = "--background",
+        .help = "Of a .html file. The default is the run's, or black.",
+        .value_name = "COLOUR",
+        .setting = "background"},
+       {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
+       flag("--drop-sky", "Leave out the far splats that training made of the sky."),
+       flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),
+       choice("--spz-axes",
+              "The axes of SPZ files: a PLY's (rdf, the default) or the specification's.",
+              kSpzAxesNames),
+       named_flag("--threads")},
+      convert_as_given};
 }
 
 Command info_command() {

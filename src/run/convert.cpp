@@ -8,6 +8,7 @@
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/allowed.h"
+#include "run/edits.h"
 #include "run/inputs.h"
 #include "run/jobs.h"
 #include "run/metrics.h"
@@ -16,27 +17,6 @@
 
 namespace splat {
 namespace {
-
-constexpr const char* kCropAdvice =
-    "--crop takes the low corner and then the high one, such as -1,-1,0,1,1,2";
-
-bool box_holds(const std::array<float, 6>& box, Vec3f p) {
-  return box[0] <= p.x && p.x <= box[3] && box[1] <= p.y && p.y <= box[4] && box[2] <= p.z &&
-         p.z <= box[5];
-}
-
-// Nothing unless the text is `count` finite numbers, apart by commas or spaces.
-std::optional<std::vector<float>> numbers_in(std::string text, size_t count) {
-  std::ranges::replace(text, ',', ' ');
-  TextReader words({}, text);
-  std::vector<float> numbers;
-  for (words.next_line(); !words.rest().empty();) {
-    const std::optional<float> number = parse_number<float>(words.word());
-    if (!number || !std::isfinite(*number)) return std::nullopt;
-    numbers.push_back(*number);
-  }
-  return numbers.size() == count ? std::optional(numbers) : std::nullopt;
-}
 
 std::optional<Vec3d> up_of(const ConvertJob& job, const std::optional<Orbit>& own) {
   if (job.upright.empty()) return std::nullopt;
@@ -61,8 +41,7 @@ std::optional<Vec3d> up_of(const ConvertJob& job, const std::optional<Orbit>& ow
 // Checks all that can be before the model is read.
 ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources) {
   kFormatVersion.check(job.format_version);
-  kKeptDegree.check(job.sh_degree);
-  kMinOpacity.check(job.min_opacity);
+  check_edits(job);
   require_given(!job.model.empty(), "IN");
   const ModelFormat format = format_to_write(job.output, job.format_version);
   if (format != ModelFormat::html &&
@@ -72,11 +51,8 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources)
   if (format == ModelFormat::splat && job.sh_degree > 0) {
     throw UsageError("a .splat file holds only --sh-degree 0");
   }
-  if (const auto& box = job.crop; box && !box_holds(*box, {(*box)[0], (*box)[1], (*box)[2]})) {
-    throw UsageError(kCropAdvice);
-  }
   protect_inputs({job.model, {}, {{"--config", sources.config}}}, {&job.output, 1});
-  if (!job.upright.empty() && run_of(job.output) != job.output) {
+  if (changes_frame(job) && run_of(job.output) != job.output) {
     throw UsageError(
         job.output.string() +
         " would be taken for the run's own model, in the run's frame; choose another name");
@@ -84,34 +60,7 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources)
   return format;
 }
 
-void trim(Splats& splats, const ConvertJob& job, SkyMark sky) {
-  const size_t count = splats.size();
-  keep_if(splats, [&](size_t i) {
-    return !(job.drop_sky && sky.holds(splats.means[i])) &&
-           (!job.crop || box_holds(*job.crop, splats.means[i])) &&
-           sigmoid<double>(splats.opacity_logits[i]) >= job.min_opacity.value_or(0);
-  });
-  if (count > 0 && splats.size() == 0) {
-    throw file_error(job.model, "none of its {} splats would be left", count);
-  }
-  set_sh_degree(splats, std::min(job.sh_degree.value_or(kMaxShDegree), splats.sh_degree));
-}
-
-// For splats that have been turned so that `up`, if there is one, is -Y.
-Orbit home_of(const Splats& splats, const std::optional<Orbit>& own, std::optional<Vec3d> up) {
-  if (!own) return orbit_of(splats, {0, -1, 0});
-  if (!up) return *own;
-  const Mat3<double> turn = upright_from(*up);
-  return {turn * own->centre, turn * normalized(*up), turn * own->eye, own->zoom};
-}
-
 }  // namespace
-
-std::array<float, 6> parse_crop(const std::string& text) {
-  const auto n = numbers_in(text, 6);
-  if (!n) throw UsageError(kCropAdvice);
-  return {n->at(0), n->at(1), n->at(2), n->at(3), n->at(4), n->at(5)};
-}
 
 Report run_convert(const ConvertJob& job, const SettingSources& sources, Observer& observer) {
   const ModelFormat format = checked_format(job, sources);
@@ -145,14 +94,11 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
   Splats& splats = model.state.splats;
   const size_t count = splats.size();
   trim(splats, job, model.history.sky);
-  if (up) {
-    transform(splats, upright_from(*up));
-    options.origin = upright_from(*up) * options.origin;
-    options.sky.centre = upright_from(*up) * options.sky.centre;
-  }
+  if (own) options.home = *own;
+  place(splats, options, job, up);
   if (is_page) {
     options.title = title_of(job.model);
-    options.home = home_of(splats, own, up);
+    if (!own) options.home = orbit_of(splats, {0, -1, 0});
   }
   observer.warn_all(write_model(job.output, splats, options));
   // The report is of what the file holds.

@@ -83,8 +83,22 @@ Report about_run(const Metrics& metrics) {
   return {text, metrics.json};
 }
 
-Report about_model(const fs::path& path, Observer& observer) {
-  const OpenedModel model = open_model(path);
+Report with_bounds(Report report, const OpenedModel& model) {
+  const std::optional<Extents> extents = extents_of(model.state.splats, model.history.sky);
+  if (!extents) return report;
+  const auto numbers = [](const Box& box) {
+    return OrderedJson{box.low.x, box.low.y, box.low.z, box.high.x, box.high.y, box.high.z};
+  };
+  OrderedJson json = OrderedJson::parse(report.json);
+  json["bounds"] = {{"all", numbers(extents->all)}, {"core", numbers(extents->core)}};
+  if (!report.text.ends_with('\n')) report.text += '\n';
+  return {fmt::format("{}Bounds{}: {}\nThe middle 90% along each axis: {}", report.text,
+                      model.history.sky.exists() ? ", without the sky" : "", text_of(extents->all),
+                      text_of(extents->core)),
+          indented(json)};
+}
+
+Report about_model(const OpenedModel& model, Observer& observer) {
   const Splats& splats = model.state.splats;
   observer.warn_all(model.warnings);
   const Vec3d origin = model.history.origin;
@@ -135,7 +149,8 @@ Report about(const fs::path& path, Observer& observer) {
                            : capture::has_video_extension(path) || is_dataset_file(path);
   if (is_data) return about_dataset(path, observer);
   const std::optional<Metrics> metrics = fs::is_directory(path) ? read_metrics(path) : std::nullopt;
-  return metrics ? about_run(*metrics) : about_model(path, observer);
+  const OpenedModel model = open_model(path);
+  return with_bounds(metrics ? about_run(*metrics) : about_model(model, observer), model);
 }
 
 }  // namespace

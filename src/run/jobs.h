@@ -24,8 +24,10 @@ Report run_info(const fs::path& path, Observer& observer);
 Report run_sample(const SampleJob& job, Observer& observer);
 bool is_new_or_empty(const fs::path& folder);
 
-// The text of --size and of --crop.
+// The text of --size, --crop, --sphere, and an option that takes X,Y,Z.
 std::array<int, 2> parse_picture_size(const std::string& text);
 std::array<float, 6> parse_crop(const std::string& text);
+std::array<double, 4> parse_sphere(const std::string& text);
+std::array<double, 3> parse_triple(std::string_view option, const std::string& text);
 
 }  // namespace splat

@@ -1,0 +1,38 @@
+// Parts of space, and the part that a model takes up.
+#pragma once
+
+#include <optional>
+
+#include "model/sky.h"
+#include "model/splats.h"
+
+namespace splat {
+
+// About X, then Y, then Z. The axes stay fixed, and a positive angle is right-handed.
+Mat3<double> turn_by(Vec3d degrees);
+
+// A point on the surface is held, here and by a Ball.
+struct Box {
+  Vec3d low, high;
+  std::optional<Mat3<double>> turn{};  // About its centre.
+
+  [[nodiscard]] bool holds(Vec3d point) const;
+};
+
+struct Ball {
+  Vec3d centre;
+  double radius;
+
+  [[nodiscard]] bool holds(Vec3d point) const { return length(point - centre) <= radius; }
+};
+
+// Around the centres of the splats that are not sky.
+struct Extents {
+  Box all;
+  Box core;  // The middle 90% along each axis.
+};
+
+// Nothing if there are no such splats.
+std::optional<Extents> extents_of(const Splats& splats, SkyMark sky);
+
+}  // namespace splat
