@@ -30,7 +30,9 @@ TEST(Jobs, ARunOutlivesAThrowingPollAndIsThenConverted) {
                                 {.note = [&](const std::string& text) { notes += text; }});
   EXPECT_THAT(notes, HasSubstr("Resuming after step " + std::to_string(reached)));
   EXPECT_EQ(trained.steps, 150);
-  EXPECT_EQ(info(trained.folder).json, trained.report.json);
+  const std::string& metrics = trained.report.json;
+  EXPECT_THAT(info(trained.folder).json,
+              testing::StartsWith(metrics.substr(0, metrics.rfind("\n}")) + ",\n  \"bounds\""));
 
   convert({.model = trained.folder, .output = folder / "top.ply", .crop = {{-9, -9, 0, 9, 9, 9}}});
   const size_t kept = load_model(folder / "top.ply").means.size();

@@ -10,9 +10,9 @@
 layout(local_size_x = 64) in;
 
 BUFFER(kControlSlot) Controls { Control control; };
-BUFFER(kControlSlot) writeonly ControlQuads { uvec4 frame_quads[]; };
-BUFFER(kPlanSlot) readonly Plan { Frame plan[]; };
-BUFFER(kPlanSlot) readonly PlanQuads { uvec4 plan_quads[]; };
+BUFFER(kControlSlot) ControlQuads { uvec4 frame_quads[]; };
+BUFFER(kPlanSlot) Plan { Frame plan[]; };
+BUFFER(kPlanSlot) PlanQuads { uvec4 plan_quads[]; };
 
 void size_grids(uint splats, uint tiles, ivec2 image) {
   uvec2 size = uvec2(image);
