@@ -37,7 +37,9 @@ def test_a_converted_run_scores_the_same(splat, run, sample, tmp_path, ending):
     degree = 0 if ending == "splat" else 3
     written = splat.json("convert", run, source, "--sh-degree", degree)
     assert splat.json("convert", source, out) == written
-    assert written.items() <= splat.json("info", out).items()
+    described = splat.json("info", out)
+    del described["bounds"]
+    assert described == written
     options = ["--background", "white", "--downscale", 5]
     scores = [splat.json("eval", model, sample, *options)["psnr"] for model in (source, out)]
     assert scores[1] == pytest.approx(scores[0], abs=0.3)

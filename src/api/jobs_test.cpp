@@ -30,9 +30,11 @@ TEST(Jobs, ARunOutlivesAThrowingPollAndIsThenConverted) {
                                 {.note = [&](const std::string& text) { notes += text; }});
   EXPECT_THAT(notes, HasSubstr("Resuming after step " + std::to_string(reached)));
   EXPECT_EQ(trained.steps, 150);
-  const std::string& metrics = trained.report.json;
-  EXPECT_THAT(info(trained.folder).json,
-              testing::StartsWith(metrics.substr(0, metrics.rfind("\n}")) + ",\n  \"bounds\""));
+  std::string described = info(trained.folder).json;
+  const size_t bounds = described.find(",\n  \"bounds\"");
+  ASSERT_NE(bounds, std::string::npos);
+  described.erase(bounds, described.find('}', bounds) + 1 - bounds);
+  EXPECT_EQ(described, trained.report.json);
 
   convert({.model = trained.folder, .output = folder / "top.ply", .crop = {{-9, -9, 0, 9, 9, 9}}});
   const size_t kept = load_model(folder / "top.ply").means.size();

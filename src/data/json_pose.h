@@ -12,10 +12,6 @@ struct RigidTransform {
 
 bool is_rotation(const Mat3<double>& m);
 
-inline Mat3<double> product(const Mat3<double>& a, const Mat3<double>& b) {
-  return {a.x * b, a.y * b, a.z * b};
-}
-
 // Reads a 4×4 or 3×4 matrix, given as rows. Shear, mirroring and uneven scale are errors. An even
 // scale is an error too, unless `drop_scale`.
 RigidTransform read_rigid_transform(const JsonReader& matrix, bool drop_scale);

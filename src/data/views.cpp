@@ -21,6 +21,7 @@
 #include "data/splitting.h"
 #include "data/surround.h"
 #include "data/upright.h"
+#include "math/turns.h"
 
 namespace splat {
 namespace {
@@ -137,8 +138,7 @@ View make_view(const ShotEntry& entry, const Facet& facet, int factor) {
     const size_t suffix = fs::path(view.name).extension().native().size();
     view.name.insert(view.name.size() - suffix, fmt::format("_{}", facet.side));
     const Mat3<double>& axes = facet.axes;
-    const Mat3<double>& rotation = entry.shot.rotation;
-    view.camera.rotation = {axes.x * rotation, axes.y * rotation, axes.z * rotation};
+    view.camera.rotation = product(axes, entry.shot.rotation);
     view.camera.translation = axes * entry.shot.translation;
     view.up = axes * view.up;
   }

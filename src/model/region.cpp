@@ -1,30 +1,17 @@
 #include "model/region.h"
 
 #include <algorithm>
-#include <numbers>
 
 #include "math/median.h"
+#include "math/turns.h"
 #include "model/packing.h"
 
 namespace splat {
-namespace {
-
-Vec3d turned_about(Vec3d axis, double degrees, Vec3d point) {
-  const double angle = std::remainder(degrees, 360) * std::numbers::pi / 180;
-  const Vec3d along = dot(axis, point) * axis;
-  return along + std::cos(angle) * (point - along) + std::sin(angle) * cross(axis, point);
-}
-
-}  // namespace
 
 Mat3<double> turn_by(Vec3d degrees) {
-  // A row of a rotation is where its inverse takes that axis.
-  const auto row = [&](Vec3d axis) {
-    axis = turned_about({0, 0, 1}, -degrees.z, axis);
-    axis = turned_about({0, 1, 0}, -degrees.y, axis);
-    return turned_about({1, 0, 0}, -degrees.x, axis);
-  };
-  return {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
+  const Vec3d within = each_of(degrees, [](double angle) { return std::remainder(angle, 360); });
+  return product(turn_about({0, 0, 1}, within.z),
+                 product(turn_about({0, 1, 0}, within.y), turn_about({1, 0, 0}, within.x)));
 }
 
 bool Box::holds(Vec3d point) const {

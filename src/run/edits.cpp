@@ -5,10 +5,9 @@
 #include "base/errors.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
+#include "math/turns.h"
 #include "model/edit.h"
-#include "model/region.h"
 #include "run/allowed.h"
-#include "run/metrics.h"
 
 namespace splat {
 namespace {
@@ -77,6 +76,20 @@ std::array<float, 6> parse_crop(const std::string& text) {
   return parse_array<float, 6>(text, kCropAdvice);
 }
 
+std::string text_of(const Box& box) {
+  const double size = length(box.high - box.low);
+  const int places = size > 0 ? std::max(0, 3 - static_cast<int>(std::ceil(std::log10(size)))) : 3;
+  const double unit = std::pow(10, -places);
+  const auto down = [&](double n) {
+    return fmt::format("{:.{}f}", unit * std::floor(n / unit), places);
+  };
+  const auto up = [&](double n) {
+    return fmt::format("{:.{}f}", unit * std::ceil(n / unit), places);
+  };
+  return fmt::format("{},{},{},{},{},{}", down(box.low.x), down(box.low.y), down(box.low.z),
+                     up(box.high.x), up(box.high.y), up(box.high.z));
+}
+
 std::array<double, 4> parse_sphere(const std::string& text) {
   return parse_array<double, 4>(text, kSphereAdvice);
 }
@@ -132,10 +145,9 @@ void trim(Splats& splats, const ConvertJob& job, SkyMark sky) {
 void place(Splats& splats, WriteOptions& notes, const ConvertJob& job, std::optional<Vec3d> up) {
   if (!changes_frame(job)) return;
   const double scale = job.scale.value_or(1);
-  const Mat3<double> first = up ? upright_from(*up) : turn_by({});
-  const Mat3<double> then = turn_by(job.turn ? vector_in(*job.turn) : Vec3d{});
-  const Mat3<double> linear{scale * (then.x * first), scale * (then.y * first),
-                            scale * (then.z * first)};
+  Mat3<double> linear{{scale, 0, 0}, {0, scale, 0}, {0, 0, scale}};
+  if (up) linear = product(upright_from(*up), linear);
+  if (job.turn) linear = product(turn_by(vector_in(*job.turn)), linear);
   Vec3d shift = job.move ? vector_in(*job.move) : Vec3d{};
   // A survey's origin takes the move, which keeps every digit of the positions.
   if (notes.origin != Vec3d{}) notes.origin = linear * notes.origin + std::exchange(shift, {});

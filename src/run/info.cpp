@@ -5,6 +5,7 @@
 #include <map>
 
 #include "data/dataset_io.h"
+#include "run/edits.h"
 #include "run/inputs.h"
 #include "run/jobs.h"
 #include "run/json.h"

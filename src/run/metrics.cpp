@@ -119,20 +119,6 @@ std::optional<Metrics> read_metrics(const fs::path& path) {
   }
 }
 
-std::string text_of(const Box& box) {
-  const double size = length(box.high - box.low);
-  const int places = size > 0 ? std::max(0, 3 - static_cast<int>(std::ceil(std::log10(size)))) : 3;
-  const double unit = std::pow(10, -places);
-  const auto down = [&](double n) {
-    return fmt::format("{:.{}f}", unit * std::floor(n / unit), places);
-  };
-  const auto up = [&](double n) {
-    return fmt::format("{:.{}f}", unit * std::ceil(n / unit), places);
-  };
-  return fmt::format("{},{},{},{},{},{}", down(box.low.x), down(box.low.y), down(box.low.z),
-                     up(box.high.x), up(box.high.y), up(box.high.z));
-}
-
 std::string model_json(const Splats& splats, Vec3d origin) {
   OrderedJson json{{"splats", splats.size()},
                    {"sh_degree", splats.sh_degree},

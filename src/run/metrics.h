@@ -6,7 +6,6 @@
 
 #include "base/fs.h"
 #include "camera/orbit.h"
-#include "model/region.h"
 #include "raster/devices.h"
 #include "train/trainer.h"
 
@@ -45,8 +44,5 @@ std::optional<Metrics> read_metrics(const fs::path& path);
 
 // What `info` and `convert` say of a model.
 std::string model_json(const Splats& splats, Vec3d origin);
-
-// An unturned box as --crop takes it. Its corners are rounded outwards.
-std::string text_of(const Box& box);
 
 }  // namespace splat

@@ -11,6 +11,7 @@
 #include "data/readers/exports.h"
 #include "data/readers/metashape_lens.h"
 #include "data/readers/readers.h"
+#include "math/turns.h"
 
 namespace splat {
 namespace {

@@ -2,7 +2,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numbers>
 
 #include "base/errors.h"
 #include "base/files.h"
@@ -11,7 +10,7 @@
 #include "data/readers/csv_reader.h"
 #include "data/readers/exports.h"
 #include "data/readers/readers.h"
-#include "math/rotation.h"
+#include "math/turns.h"
 
 namespace splat {
 namespace {
@@ -62,14 +61,9 @@ std::optional<CsvHeader> find_csv_header(const fs::path& path, std::string_view 
 
 // With no turn, a camera looks down and the top of its photo is north, which is +Y.
 Mat3<double> world_from_angles(double heading, double pitch, double roll) {
-  const auto about = [](Vec3d axis, double degrees) {
-    const double half = degrees * std::numbers::pi / 360;
-    const Vec3d v = std::sin(half) * axis;
-    return rotation_matrix(Quat<double>{std::cos(half), v.x, v.y, v.z});
-  };
   if (!std::isfinite(heading + pitch + roll)) return {{NAN, 0, 0}, {}, {}};
-  return product(product(about({0, 0, -1}, heading), about({1, 0, 0}, pitch)),
-                 product(about({0, 1, 0}, roll), about({1, 0, 0}, 180)));
+  return product(product(turn_about({0, 0, -1}, heading), turn_about({1, 0, 0}, pitch)),
+                 product(turn_about({0, 1, 0}, roll), turn_about({1, 0, 0}, 180)));
 }
 
 // The lens is in units of the photo's longer side, from its centre, until that size is known.

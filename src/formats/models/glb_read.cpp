@@ -10,6 +10,7 @@
 #include "formats/models/formats.h"
 #include "formats/models/glb.h"
 #include "formats/models/notes.h"
+#include "math/turns.h"
 #include "model/edit.h"
 #include "model/packing.h"
 
@@ -99,8 +100,7 @@ Placement place(const JsonReader& node, const Placement& parent) {
     own = {{{m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}}, {m[12], m[13], m[14]}};
   }
   const Mat3<double>& outer = parent.linear;
-  return {{outer.x * own.linear, outer.y * own.linear, outer.z * own.linear},
-          outer * own.shift + parent.shift};
+  return {product(outer, own.linear), outer * own.shift + parent.shift};
 }
 
 class Document {

@@ -97,12 +97,16 @@ class StepLister final : Kernels {
   }
 
   // In these three, pass 1 adds what the other layers gave.
-  void sum_pose_gradient() override { run_with_surface("sum_poses"); }
-  void write_gradients() override { run_with_surface("write_gradients"); }
-  void update() override { run_with_surface("update"); }
-  void run_with_surface(std::string shader) {
+  void sum_pose_gradient() override { run(with_surface("sum_poses"), kSplatGrid); }
+  void write_gradients() override { run(with_surface("write_gradients"), kSplatGrid); }
+  void update() override {
+    Kernel kernel = with_surface("update");
+    kernel.constants[kSharesMomentsId] = recipe_.shares_moments ? 1 : 0;
+    run(kernel, kSplatGrid);
+  }
+  Kernel with_surface(std::string shader) {
     options_.use("state");
-    run(with_sums(std::move(shader), recipe_.layers == bit(kColourLayer) ? 0 : 1), kSplatGrid);
+    return with_sums(std::move(shader), recipe_.layers == bit(kColourLayer) ? 0 : 1);
   }
 
   // A variant's shader is named after it and its option.
@@ -122,8 +126,6 @@ class StepLister final : Kernels {
   Kernel with_sums(std::string shader, uint32_t pass) {
     Kernel kernel = store_.kernel(std::move(shader), pass);
     kernel.constants[kFixedPointId] = fixed_point() ? 1 : 0;
-    kernel.constants[kSharesMomentsId] =
-        kernel.shader == "update" && recipe_.shares_moments ? 1 : 0;
     return kernel;
   }
   void run(const Kernel& kernel, std::optional<uint32_t> grid, const Arguments& arguments = {}) {

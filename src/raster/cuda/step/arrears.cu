@@ -33,6 +33,7 @@ __global__ void settle_bands(const Control* control, Frame frame, Tables tables,
 }  // namespace
 
 Arrears arrears_of(Pipeline& pipeline) {
+  if (!pipeline.defers_bands()) return {};
   return {pipeline.workspace.get<uint16_t>("bands_stepped", pipeline.store.capacity()),
           pipeline.workspace.get<float>("band_drifts", kPlanCapacity + 1)};
 }

@@ -54,6 +54,7 @@ class CatchUp {
   float first_decay_ = 1, second_decay_ = 1, drift_ = 0;
 };
 
+// Null pointers unless the step defers bands.
 Arrears arrears_of(Pipeline& pipeline);
 // Before and after a run of steps with one SH degree.
 void open_arrears(Pipeline& pipeline, std::span<const Frame> plan);

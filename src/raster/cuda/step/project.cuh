@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(kProjectThreads)
 template <class Culler>
 void launch_projection(Pipeline& pipeline, Culler culler) {
   const bool defers = pipeline.defers_bands();
-  const ProjectionInput in{pipeline.store.tables(), defers ? arrears_of(pipeline) : Arrears{}};
+  const ProjectionInput in{pipeline.store.tables(), arrears_of(pipeline)};
   pipeline.store.with_state([&]<class State>(State) {
     pipeline.launch(
         defers ? project_splats<State, true, Culler> : project_splats<State, false, Culler>,

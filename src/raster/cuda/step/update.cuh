@@ -22,14 +22,9 @@ struct UpdateInput {
 };
 
 inline UpdateInput update_input(Pipeline& pipeline) {
-  return {pipeline.store.tables(),
-          pipeline.store.statistics(),
-          pipeline.projected().boxes,
-          pipeline.sums(),
-          pipeline.surface(),
-          clusters_of(pipeline),
-          pipeline.defers_bands() ? arrears_of(pipeline) : Arrears{},
-          &pipeline.control->steps_done};
+  return {pipeline.store.tables(), pipeline.store.statistics(),  pipeline.projected().boxes,
+          pipeline.sums(),         pipeline.surface(),           clusters_of(pipeline),
+          arrears_of(pipeline),    &pipeline.control->steps_done};
 }
 
 // Takes the splat's sums, adds to its statistics and, if the step updates it, hands its gradients
