@@ -19,13 +19,15 @@ def rows_of(page: str) -> list[dict[str, str]]:
 
 
 def curve_of(row: dict[str, str]) -> str:
-    return "splat, original recipe" if row["Recipe"] == "reference" else row["Trainer"]
+    if row["Recipe"] == "reference":
+        return "splat, original recipe"
+    return row["Trainer"] + (", stopped early" if "stopped early" in row["Recipe"] else "")
 
 
 def main() -> None:
     page = (DOCS / "results.md").read_text(encoding="utf-8")
     rows = [row for row in rows_of(page) if "Trainer" in row]
-    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    figure = Figure(figsize=(11, 3.9), layout="constrained")
     for axes, (score, label) in zip(figure.subplots(1, len(SCORES)), SCORES.items(), strict=True):
         for name in dict.fromkeys(map(curve_of, rows)):
             own = [row for row in rows if curve_of(row) == name]
@@ -38,7 +40,7 @@ def main() -> None:
         axes.set(xscale="log", xlabel="Training seconds on an H100", ylabel=label)
         axes.set_xticks([3, 10, 30, 100, 300], labels=["3", "10", "30", "100", "300"])
         axes.grid(alpha=0.3)
-    figure.legend(handles=figure.axes[0].lines, loc="outside upper center", ncols=len(rows))
+    figure.legend(handles=figure.axes[0].lines, loc="outside upper center", ncols=4)
     figure.savefig(DOCS / "images" / "scores_against_seconds.png", dpi=110)
 
 
