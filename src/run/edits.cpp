@@ -156,7 +156,7 @@ void place(Splats& splats, WriteOptions& notes, const ConvertJob& job, std::opti
   notes.sky = {linear * notes.sky.centre + shift, scale * notes.sky.radius};
   notes.home.centre = linear * notes.home.centre + shift;
   notes.home.eye = linear * notes.home.eye + shift;
-  if (up) notes.home = {notes.home.centre, {0, -1, 0}, notes.home.eye, notes.home.zoom};
+  if (up) notes.home.up = {0, -1, 0};
 }
 
 }  // namespace splat
