@@ -1,8 +1,8 @@
 // libFuzzer entry points for what is read while poses are found.
 #include <cstdlib>
 
+#include "data/gps.h"
 #include "sfm/import/colmap/model_files.h"
-#include "sfm/import/gps.h"
 #include "sfm/import/model_writer.h"
 #include "sfm/import/not_photos.h"
 #include "sfm/import/optics.h"
@@ -70,7 +70,7 @@ int fuzz_stages(const char* data, size_t size) {
 int fuzz_camera_tags(const char* data, size_t size) {
   const ExifPointer exif = parse_exif({data, size});
   capture::group_by_lens({capture::optics_of(exif.get(), {64, 48})});
-  capture::local_places({capture::fix_of(*exif), capture::Fix{1, 2, 3}});
+  local_places(std::array{fix_of(*exif), std::optional(Fix{1, 2, 3})});
   capture::says_360({data, size});
   return 0;
 }

@@ -22,7 +22,9 @@ RenderJob render_job(const Keywords& take) {
   take("model", job.model)("output", job.output)("dataset", job.data)("cameras", job.cameras);
   take("orbit", job.orbit)("path", job.path)("through", job.through)("split", job.split);
   take("format", job.format)("depth", job.depth)("alpha", job.alpha)("size", job.size);
-  take("frames", job.frames)("fps", job.fps)("up", job.up);
+  take("frames", job.frames)("fps", job.fps)("up", job.up)("target", job.target);
+  take("radius", job.radius)("height", job.height)("keyframes", job.keyframes)("top", job.top);
+  take("edits", job.edits)("subject", job.subject);
   return job;
 }
 
@@ -38,7 +40,10 @@ ConvertJob convert_job(const Keywords& take) {
   take("min_opacity", job.min_opacity)("upright", job.upright)("drop_origin", job.drop_origin);
   take("format_version", job.format_version)("spz_axes", job.spz_axes)("drop_sky", job.drop_sky);
   take("crop_turn", job.crop_turn)("sphere", job.sphere)("invert", job.invert);
-  take("scale", job.scale)("turn", job.turn)("move", job.move);
+  take("scale", job.scale)("turn", job.turn)("move", job.move)("world", job.world);
+  take("distance", job.distance)("gps_origin", job.gps_origin)("subject", job.subject);
+  take("drop_floaters", job.drop_floaters)("edits", job.edits)("merge", job.merge);
+  take("points", job.points)("title", job.title)("spin", job.spin);
   return job;
 }
 

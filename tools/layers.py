@@ -12,6 +12,7 @@ ROWS = [
     ["api"],
     ["viewer", "bench"],
     ["run"],
+    ["scene"],
     ["train"],
     ["raster", "sfm"],
     ["data"],

@@ -63,6 +63,13 @@ struct RenderJob {
   std::optional<int> frames{};
   std::optional<double> fps{};
   std::string up{};
+  std::optional<std::array<double, 3>> target{};
+  std::optional<double> radius{};
+  std::optional<double> height{};
+  std::filesystem::path keyframes{};
+  bool top = false;
+  std::filesystem::path edits{};
+  bool subject = false;
 };
 
 struct ViewJob {
@@ -90,6 +97,16 @@ struct ConvertJob {
   std::optional<double> scale{};
   std::optional<std::array<double, 3>> turn{};
   std::optional<std::array<double, 3>> move{};
+  bool world = false;
+  std::string distance{};  // As typed: two photos' names or two points, and then the metres.
+  bool gps_origin = false;
+  bool subject = false;
+  bool drop_floaters = false;
+  std::filesystem::path edits{};
+  std::vector<std::filesystem::path> merge{};
+  bool points = false;
+  std::string title{};
+  bool spin = false;
 };
 
 struct SampleJob {

@@ -39,6 +39,10 @@ def _arm(name: str, arm: "Arm | None") -> str | None:
     return text
 
 
+def _joined(value: str | Sequence[str | float] | None) -> str | None:
+    return value if value is None or isinstance(value, str) else ",".join(map(str, value))
+
+
 def poses(
     input: Path,
     output: Path | None = None,
@@ -71,15 +75,25 @@ def convert(
     drop_origin: bool = False,
     drop_sky: bool = False,
     spz_axes: Literal["rdf", "rub"] | None = None,
+    world: bool = False,
+    distance: str | Sequence[str | float] | None = None,
+    gps_origin: bool = False,
+    subject: bool = False,
+    drop_floaters: bool = False,
+    edits: Path | None = None,
+    merge: Path | Sequence[Path] = (),
+    points: bool = False,
+    title: str | None = None,
+    spin: bool = False,
     **settings: Setting,
 ) -> Json:
     """Writes the format that `output` ends in.
 
     `crop` is x0, y0, z0, x1, y1, z1, and `sphere` is x, y, z, radius. Turns are in degrees.
+    `distance` is two photos' names or six coordinates, and then the metres.
     """
-    if upright is None or isinstance(upright, str):
-        return parsed(_call(_core.convert, locals()))
-    return parsed(_call(_core.convert, locals(), upright=",".join(map(str, upright))))
+    job = locals() | {"upright": _joined(upright), "distance": _joined(distance)}
+    return parsed(_call(_core.convert, job, merge=listed(merge)))
 
 
 def render_to(
@@ -99,6 +113,13 @@ def render_to(
     frames: int | None = None,
     fps: float | None = None,
     up: Axis | None = None,
+    target: Sequence[float] | None = None,
+    radius: float | None = None,
+    height: float | None = None,
+    keyframes: Path | None = None,
+    top: bool = False,
+    edits: Path | None = None,
+    subject: bool = False,
     config: Path | None = None,
     **settings: Setting,
 ) -> Json:

@@ -14,7 +14,7 @@
 #include "formats/models/model.h"
 #include "raster/differentiable.h"
 #include "run/inputs.h"
-#include "run/orbit.h"
+#include "scene/handover.h"
 
 namespace splat::v1 {
 
@@ -98,8 +98,10 @@ void save_model(const fs::path& path, const Model& model, const Warn& warn) {
                                   history_from_json(model.history).sky);
   Caller({.warn = warn}).warn_all(with_threads(0, [&] {
     if (format_to_write(path) == ModelFormat::html) {
-      options.title = path.stem();
-      options.home = orbit_of(splats, {0, -1, 0});
+      Handover page{splats, options};
+      page.stage_page();
+      options = std::move(page.notes);
+      options.page.title = path.stem();
     }
     return write_model(path, splats, options);
   }));

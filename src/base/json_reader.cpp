@@ -1,6 +1,7 @@
 #include "base/json_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -111,6 +112,20 @@ std::string JsonReader::text() const {
   if (!value_->is_string()) fail("must be a string");
   return value_->get<std::string>();
 }
+
+void JsonReader::allow_only(std::initializer_list<std::string_view> keys) const {
+  for (const auto& [key, value] : members()) {
+    if (std::ranges::count(keys, key) == 0)
+      fail(fmt::format("has {}, but takes only {}", excerpt(key), fmt::join(keys, ", ")));
+  }
+}
+
+void JsonReader::require_version(int newest) const {
+  if (const JsonReader version = member("version"); version.number() > newest)
+    version.fail(fmt::format("is newer than {}; update splat", newest));
+}
+
+std::string JsonReader::dump() const { return value_->dump(); }
 
 void JsonReader::fail(const std::string& cause) const {
   throw file_error(file_->path, "{} {}", place_.empty() ? "the file" : place_, cause);

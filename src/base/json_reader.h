@@ -37,6 +37,13 @@ class JsonReader {
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::string text() const;
 
+  // Fails if an object has any other member.
+  void allow_only(std::initializer_list<std::string_view> keys) const;
+  // Fails unless an object's `version` is at most this.
+  void require_version(int newest) const;
+  // As JSON, on one line.
+  [[nodiscard]] std::string dump() const;
+
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:

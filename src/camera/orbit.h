@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/vec.h"
+#include "math/turns.h"
 
 namespace splat {
 
@@ -12,6 +12,10 @@ struct Orbit {
   double zoom;  // The focal length, in picture widths.
   // The angle to swing through, centred on `eye`. 360 goes round instead.
   double degrees = 360;
+
+  [[nodiscard]] Orbit moved(const Similarity& by) const {
+    return {by(centre), normalized(by.linear * up), by(eye), zoom, degrees};
+  }
 };
 
 }  // namespace splat

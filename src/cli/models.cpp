@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "formats/models/model.h"
+#include "run/backdrop.h"
 #include "run/jobs.h"
 #include "viewer/jobs.h"
 
@@ -17,6 +18,26 @@ Parameter model_parameter() {
 Parameter split_parameter() {
   return choice("--split", "The dataset's views to use. The default is the held-out ones.",
                 kSplitNames);
+}
+
+Parameter edits_parameter() {
+  return {"--edits", "Apply a list of edits, as the viewer saves it.", "FILE"};
+}
+
+Parameter subject_parameter() {
+  return flag("--subject", "Keep only what a run's photos look at, without what it stands on.");
+}
+
+Parameter backdrop_parameter(std::string_view of) {
+  return {
+      .name = "--background",
+      .help = fmt::format("Of {}: {}.\nThe default is the run's, or black.", of, kBackdropValues),
+      .value_name = "COLOUR",
+      .setting = "background"};
+}
+
+std::optional<std::array<double, 3>> triple_of(const Arguments& given, const char* option) {
+  return given.has(option) ? std::optional(parse_triple(option, given.text(option))) : std::nullopt;
 }
 
 int render_as_given(const Arguments& given) {
@@ -33,7 +54,14 @@ int render_as_given(const Arguments& given) {
                 .split = given.text("--split"),
                 .frames = given.number(kFrames),
                 .fps = given.number(kFps),
-                .up = given.text("--up")};
+                .up = given.text("--up"),
+                .target = triple_of(given, "--target"),
+                .radius = given.number(kRadius),
+                .height = given.number(kHeight),
+                .keyframes = given.text("--keyframes"),
+                .top = given.has("--top"),
+                .edits = given.text("--edits"),
+                .subject = given.has("--subject")};
   if (given.has("--size")) job.size = parse_picture_size(given.text("--size"));
   return deliver(given, run_render(job, given.sources, console()));
 }
@@ -49,10 +77,6 @@ int view_as_given(const Arguments& given) {
 }
 
 int convert_as_given(const Arguments& given) {
-  const auto triple = [&](const char* option) {
-    return given.has(option) ? std::optional(parse_triple(option, given.text(option)))
-                             : std::nullopt;
-  };
   ConvertJob job{.model = given.text("IN"),
                  .output = given.text("OUT"),
                  .sh_degree = given.number(kKeptDegree),
@@ -62,11 +86,21 @@ int convert_as_given(const Arguments& given) {
                  .drop_origin = given.has("--drop-origin"),
                  .spz_axes = given.text("--spz-axes"),
                  .drop_sky = given.has("--drop-sky"),
-                 .crop_turn = triple("--crop-turn"),
+                 .crop_turn = triple_of(given, "--crop-turn"),
                  .invert = given.has("--invert"),
                  .scale = given.number(kScale),
-                 .turn = triple("--turn"),
-                 .move = triple("--move")};
+                 .turn = triple_of(given, "--turn"),
+                 .move = triple_of(given, "--move"),
+                 .world = given.has("--world"),
+                 .distance = given.text("--distance"),
+                 .gps_origin = given.has("--gps-origin"),
+                 .subject = given.has("--subject"),
+                 .drop_floaters = given.has("--drop-floaters"),
+                 .edits = given.text("--edits"),
+                 .points = given.has("--points"),
+                 .title = given.text("--title"),
+                 .spin = given.has("--spin")};
+  for (const std::string& path : given.list("--merge")) job.merge.emplace_back(path);
   if (given.has("--sphere")) job.sphere = parse_sphere(given.text("--sphere"));
   if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
   return deliver(given, run_convert(job, given.sources, console()));
@@ -96,7 +130,7 @@ Command eval_command() {
 }
 
 Command render_command() {
-  return {
+  Command command{
       "render", "Draw a model as pictures or a video: from cameras, along a path or in orbit.",
       with_settings(
           {model_parameter(),
@@ -104,6 +138,13 @@ Command render_command() {
             "Use the cameras of a dataset, or of a capture. The default is the run's own.", "DATA"},
            {"--cameras", "Use the cameras in a JSON list.", "FILE"},
            flag("--orbit", "Circle the scene."),
+           {"--target", "Circle this point of MODEL's frame.", "X,Y,Z"},
+           {"--radius", "The orbit's distance from the vertical through its target.", "R"},
+           {"--height", "The orbit's height above its target.", "H"},
+           {"--keyframes", "Fly along a path, as the viewer saves it.", "FILE"},
+           flag("--top", "Draw one picture from above, with no perspective, and give its scale."),
+           edits_parameter(),
+           subject_parameter(),
            flag("--path", "Fly smoothly through the cameras."),
            {"--through", "Fly through only these cameras, in this order.", "NAME,...",
             Parameter::Kind::list},
@@ -125,6 +166,9 @@ Command render_command() {
                   kAxisNames)},
           Purpose::render),
       render_as_given};
+  *std::ranges::find(command.parameters, "--background", &Parameter::name) =
+      backdrop_parameter("the pictures");
+  return command;
 }
 
 Command view_command() {
@@ -143,7 +187,7 @@ Command view_command() {
 Command convert_command() {
   return {
       "convert",
-      "Write a model in another format, trimmed, turned or scaled.",
+      "Write a model in another format or as a web page, cut out, levelled or scaled.",
       {required("IN", "A splat file, a checkpoint or a run folder."),
        required("OUT", fmt::format("A name that ends in {}.", model_endings_text())),
        {"--sh-degree", "Keep the SH only up to this degree, 0 to 3.", "D"},
@@ -153,6 +197,14 @@ Command convert_command() {
        {"--sphere", "Keep the splats whose centres are in this sphere of IN's frame.", "X,Y,Z,R"},
        flag("--invert", "Keep what --crop and --sphere would drop, and drop the rest."),
        {"--min-opacity", "Drop splats that are fainter than this, 0 to 1.", "A"},
+       flag("--drop-floaters", "Drop the splats that hang in the air."),
+       subject_parameter(),
+       edits_parameter(),
+       flag("--world", "Move a run into its world frame: level, centred, and in metres if known."),
+       {"--distance",
+        "The same, with the scale from two photos' names, or two points, and\nthe metres between "
+        "them.",
+        "A,B,METRES"},
        {"--upright",
         "Turn the scene so that viewers show this direction of IN as up:\n"
         "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
@@ -160,10 +212,13 @@ Command convert_command() {
        {"--scale", "Then multiply every length by this.", "S"},
        {"--turn", "Then turn the scene by these degrees about X, Y and Z, in that order.", "X,Y,Z"},
        {"--move", "Then move it by this much.", "X,Y,Z"},
-       {.name = "--background",
-        .help = "Of a .html file. The default is the run's, or black.",
-        .value_name = "COLOUR",
-        .setting = "background"},
+       {"--merge", "Then add this model's splats, where they lie. May be repeated.", "MODEL",
+        Parameter::Kind::list},
+       flag("--points", "Write a .ply of coloured points, and not of splats."),
+       flag("--gps-origin", "Write where on Earth the scene is, which is otherwise kept private."),
+       {"--title", "A heading for a .html file.", "TEXT"},
+       backdrop_parameter("a .html file"),
+       flag("--spin", "Have a .html file turn the scene until it is touched."),
        {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
        flag("--drop-sky", "Leave out the far splats that training made of the sky."),
        flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/fs.h"
+#include "camera/fix.h"
 #include "data/dataset.h"
 #include "data/lens.h"
 
@@ -27,6 +28,7 @@ struct Shot {
   bool is_stray = false;
   bool is_mask_suffixed = false;         // Found by a name such as a_mask.png.
   std::optional<double> log_exposure{};  // See log_exposure_in().
+  std::optional<Fix> fix{};
 
   [[nodiscard]] Vec3d position() const { return -1.0 * (translation * rotation); }
 };

@@ -42,4 +42,26 @@ RigidTransform read_rigid_transform(const JsonReader& matrix, bool drop_scale) {
   return {rotation, {x[3], y[3], z[3]}};
 }
 
+Vec3d read_vector(const JsonReader& json) {
+  const std::vector<double> n = json.numbers(3);
+  const Vec3d vector{n[0], n[1], n[2]};
+  if (!(length(vector) < 1e30)) json.fail("is too large");
+  return vector;
+}
+
+Vec3d read_direction(const JsonReader& json) {
+  const Vec3d vector = read_vector(json);
+  if (length(vector) < 1e-30) json.fail("must be a direction, not zero");
+  return normalized(vector);
+}
+
+Orbit read_pose(const JsonReader& json) {
+  json.allow_only({"eye", "centre", "up", "zoom"});
+  const Orbit pose{read_vector(json.member("centre")), read_direction(json.member("up")),
+                   read_vector(json.member("eye")), json.member("zoom").number()};
+  if (length(pose.eye - pose.centre) < 1e-30) json.fail("has its eye at its centre");
+  if (pose.zoom < 0.01 || pose.zoom > 1000) json.member("zoom").fail("must be from 0.01 to 1000");
+  return pose;
+}
+
 }  // namespace splat

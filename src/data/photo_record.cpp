@@ -150,9 +150,7 @@ std::string to_json(const PhotoRecord& record) {
 }
 
 PhotoRecord photo_record_of(const JsonReader& json) {
-  if (const JsonReader version = json.member("version"); version.number() > kPhotoRecordVersion) {
-    version.fail(fmt::format("is newer than {}; update splat", kPhotoRecordVersion));
-  }
+  json.require_version(kPhotoRecordVersion);
   const std::vector<double> origin = json.member("origin").numbers(3);
   PhotoRecord record{json.member("data").text(),
                      json.member("data_from_run").text(),

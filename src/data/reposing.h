@@ -5,6 +5,7 @@
 
 #include "base/fs.h"
 #include "data/photo_record.h"
+#include "math/turns.h"
 
 namespace splat {
 
@@ -24,11 +25,6 @@ bool is_in_another_frame(const Capture& capture, const PhotoRecord& record);
 // has changed at all. What cannot be placed in the run's frame is dropped.
 void restore_cameras(Capture& capture, std::vector<Point>& points, const PhotoRecord& record,
                      bool own);
-
-struct Similarity {
-  Mat3<double> linear;
-  Vec3d shift;
-};
 
 // What takes the run's positions to the capture's, if the capture's frame is another.
 std::optional<Similarity> change_of_frame(const Capture& capture, const PhotoRecord& record);

@@ -17,6 +17,7 @@
 #include "data/decoding.h"
 #include "data/downscale.h"
 #include "data/file_finder.h"
+#include "data/gps.h"
 #include "data/limits.h"
 #include "data/splitting.h"
 #include "data/surround.h"
@@ -84,7 +85,9 @@ void fit_to_photo(ShotEntry& entry) {
                      size.width, size.height, shot.lens.size.width, shot.lens.size.height);
   }
   shot.lens = *fitted;
-  if (tags.exif) shot.log_exposure = log_exposure_in(*tags.exif);
+  if (!tags.exif) return;
+  shot.log_exposure = log_exposure_in(*tags.exif);
+  shot.fix = fix_of(*tags.exif);
 }
 
 // A lens that is not possible may hold a NaN, and so cannot be a key.

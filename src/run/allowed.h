@@ -27,6 +27,8 @@ inline constexpr Allowed<double> kFps{"--fps", 1, 240};
 inline constexpr Allowed<int> kKeptDegree{"--sh-degree", 0, kMaxShDegree};
 inline constexpr Allowed<double> kMinOpacity{"--min-opacity", 0, 1};
 inline constexpr Allowed<double> kScale{"--scale", 0.0001, 10000};
+inline constexpr Allowed<double> kRadius{"--radius", 1e-6, 1e9};
+inline constexpr Allowed<double> kHeight{"--height", -1e9, 1e9};
 inline constexpr Allowed<int> kFormatVersion{"--format-version", 1, 99};
 inline constexpr Allowed<int> kSampleWidth{"--width", 32, 2048};
 

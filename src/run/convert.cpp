@@ -8,11 +8,14 @@
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/allowed.h"
+#include "run/backdrop.h"
 #include "run/edits.h"
 #include "run/inputs.h"
 #include "run/jobs.h"
+#include "run/merging.h"
 #include "run/metrics.h"
 #include "run/overwriting.h"
+#include "run/run_folder.h"
 #include "run/staging.h"
 
 namespace splat {
@@ -39,51 +42,95 @@ std::optional<Vec3d> up_of(const ConvertJob& job, const std::optional<Orbit>& ow
 }
 
 // Checks all that can be before the model is read.
-ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources) {
+ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
+                           const Backdrop& backdrop) {
   kFormatVersion.check(job.format_version);
   check_edits(job);
   require_given(!job.model.empty(), "IN");
   const ModelFormat format = format_to_write(job.output, job.format_version);
-  if (format != ModelFormat::html &&
-      std::ranges::count(sources.typed(), "background", &Assignment::key) > 0) {
-    throw UsageError("--background needs OUT to end in .html");
+  for (const auto& [option, is_given] : {std::pair{"--background", backdrop.is_typed()},
+                                         {"--title", !job.title.empty()},
+                                         {"--spin", job.spin}}) {
+    if (is_given && format != ModelFormat::html)
+      throw usage_error("{} needs OUT to end in .html", option);
   }
+  if (job.points && format != ModelFormat::ply)
+    throw UsageError("--points needs OUT to be a plain .ply");
+  require_effect(!job.points || !job.sh_degree, "--sh-degree", "with --points");
   if (format == ModelFormat::splat && job.sh_degree > 0) {
     throw UsageError("a .splat file holds only --sh-degree 0");
   }
-  protect_inputs({job.model, {}, {{"--config", sources.config}}}, {&job.output, 1});
-  if (changes_frame(job) && run_of(job.output) != job.output) {
+  if (job.gps_origin && !holds_notes(job.output, job.format_version))
+    throw UsageError("--gps-origin cannot be written to a .splat file or to SPZ 4");
+  if (job.gps_origin && moves_freely(job))
+    throw UsageError("--gps-origin would be wrong after --upright, --scale, --turn or --move");
+  JobInputs inputs{job.model, {}, {{"--config", sources.config}, {"--edits", job.edits}}};
+  for (const fs::path& more : job.merge) {
+    require_given(!more.empty(), "--merge");
+    inputs.files.emplace("--merge", fs::is_directory(more) ? model_in(more) : more);
+  }
+  protect_inputs(inputs, {&job.output, 1});
+  return format;
+}
+
+void check_frame(const ConvertJob& job, const Edited& edited) {
+  if (edited.is_in_world && !job.upright.empty())
+    throw UsageError("give either --upright or the world frame, which is upright already");
+  if ((edited.is_in_world || moves_freely(job) || job.points) && run_of(job.output) != job.output) {
     throw UsageError(
         job.output.string() +
         " would be taken for the run's own model, in the run's frame; choose another name");
   }
-  return format;
+}
+
+Fix gps_origin_of(const OpenedModel& model, const Edited& edited) {
+  if (edited.world.gps) return edited.world.gps->origin;
+  if (model.gps_origin && !edited.is_in_world) return *model.gps_origin;
+  const std::string& fault = edited.world.gps_fault;
+  throw usage_error("--gps-origin needs a run that was placed by GPS{}",
+                    fault.empty() ? "" : ", but " + fault);
+}
+
+void mention_saved_edits(const ConvertJob& job, Observer& observer) {
+  if (const fs::path saved = edits_file_of(job.model); job.edits.empty() && is_file(saved))
+    observer.note(fmt::format("To apply the viewer's edits, add --edits {}", saved.string()));
+}
+
+Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, size_t count,
+                 const Observer& observer) {
+  // The report is of what the file holds.
+  Splats& splats = result.splats;
+  if (job.points)
+    keep_if(splats, [&](size_t i) { return !result.notes.sky.holds(splats.means[i]); });
+  if (format == ModelFormat::splat || job.points) set_sh_degree(splats, 0);
+  if (format == ModelFormat::splat || format == ModelFormat::glb || job.points)
+    splats.antialiased = false;
+  return observer.report(
+      fmt::format("Wrote {} of {} splats, {}, to {} ({:.2f} MB).", splats.size(), count,
+                  job.points ? "as points" : fmt::format("with SH degree {}", splats.sh_degree),
+                  job.output.string(), static_cast<double>(fs::file_size(job.output)) / 1e6),
+      model_json(splats, result.notes.origin));
 }
 
 }  // namespace
 
-Report run_convert(const ConvertJob& job, const SettingSources& sources, Observer& observer) {
-  const ModelFormat format = checked_format(job, sources);
+Report run_convert(const ConvertJob& job, const SettingSources& given, Observer& observer) {
+  SettingSources sources = given;
+  const Backdrop backdrop(sources);
+  const ModelFormat format = checked_format(job, sources, backdrop);
   const bool is_page = format == ModelFormat::html;
   const SpzAxes axes =
       one_of("--spz-axes", job.spz_axes, kSpzAxesNames) == "rub" ? SpzAxes::rub : SpzAxes::rdf;
+  std::vector<edits::Edit> list = saved_edits(job.edits);
   OpenedModel model = open_model(job.model, axes);
-  const bool needs_orbit = is_page || lower_case(job.upright) == "cameras";
-  const std::optional<Orbit> own = needs_orbit ? orbit_of_run(model, observer) : std::nullopt;
-  const std::optional<Vec3d> up = up_of(job, own);
-  require_effect(!job.drop_origin || (!is_page && model.history.origin != Vec3d{}), "--drop-origin",
+  const History& history = model.history;
+  require_effect(!job.drop_origin || (!is_page && history.origin != Vec3d{}), "--drop-origin",
                  ": there is no survey origin to write");
-  require_effect(!job.drop_sky || model.history.sky.exists(), "--drop-sky",
+  require_effect(!job.drop_sky || history.sky.exists(), "--drop-sky",
                  ": the model has no marked sky");
-  SettingSources with_runs = sources;
-  with_runs.base = model.settings;
-  WriteOptions options = notes_of(load_settings(with_runs, Purpose::render),
-                                  is_page || job.drop_origin ? Vec3d{} : model.history.origin,
-                                  job.drop_sky ? SkyMark() : model.history.sky);
-  options.version = job.format_version;
-  options.spz_axes = axes;
+  const bool keeps_origin = !is_page && !job.drop_origin;
   try {
-    require_origin_fits(job.output, options.origin, options.version);
+    require_origin_fits(job.output, keeps_origin ? history.origin : Vec3d{}, job.format_version);
   } catch (const UsageError& error) {
     throw usage_error("{}; or give --drop-origin", error.what());
   }
@@ -91,23 +138,46 @@ Report run_convert(const ConvertJob& job, const SettingSources& sources, Observe
     throw UsageError("--spz-axes needs IN or OUT to be an SPZ file");
   }
   observer.warn_all(model.warnings);
-  Splats& splats = model.state.splats;
-  const size_t count = splats.size();
-  trim(splats, job, model.history.sky);
-  if (own) options.home = *own;
-  place(splats, options, job, up);
+  mention_saved_edits(job, observer);
+
+  std::ranges::move(edits_of(job, model), std::back_inserter(list));
+  Site site;
+  if (is_page || !list.empty() || !job.upright.empty())
+    site = site_of(model, is_page || need_cameras(list) ? Cameras::wanted : Cameras::unwanted,
+                   observer);
+  const std::optional<Vec3d> up = up_of(job, site.orbit);
+  const Edited edited = edited_by(list, {model.state.splats, history.sky, site}, job.model);
+  check_frame(job, edited);
+
+  sources.base = model.settings;
+  const Settings settings = load_settings(sources, Purpose::render);
+  size_t count = model.state.splats.size();
+  Handover result{std::move(model.state.splats),
+                  notes_of(settings, keeps_origin || !job.merge.empty() ? history.origin : Vec3d{},
+                           history.sky),
+                  std::move(site)};
+  WriteOptions& notes = result.notes;
+  if (job.gps_origin) notes.gps_origin = gps_origin_of(model, edited);
+  result.carry_out(edited);
+  place(result, job, up);
+  count -= result.splats.size();
+  for (const fs::path& more : job.merge) merge_into(result, more, axes, observer);
+  count += result.splats.size();
+  set_sh_degree(result.splats,
+                std::min(job.sh_degree.value_or(kMaxShDegree), result.splats.sh_degree));
+  if (!keeps_origin) notes.origin = {};
+  notes.version = job.format_version;
+  notes.spz_axes = axes;
+  notes.as_points = job.points;
   if (is_page) {
-    options.title = title_of(job.model);
-    if (!own) options.home = orbit_of(splats, {0, -1, 0});
+    notes.page = {.title = job.title.empty() ? title_of(job.model) : job.title,
+                  .shows_title = !job.title.empty(),
+                  .background = backdrop.colour(settings),
+                  .spins = job.spin};
+    result.stage_page();
   }
-  observer.warn_all(write_model(job.output, splats, options));
-  // The report is of what the file holds.
-  if (format == ModelFormat::splat) set_sh_degree(splats, 0);
-  if (format == ModelFormat::splat || format == ModelFormat::glb) splats.antialiased = false;
-  return observer.report(fmt::format("Wrote {} of {} splats, with SH degree {}, to {} ({:.2f} MB).",
-                                     splats.size(), count, splats.sh_degree, job.output.string(),
-                                     static_cast<double>(fs::file_size(job.output)) / 1e6),
-                         model_json(splats, options.origin));
+  observer.warn_all(write_model(job.output, result.splats, notes));
+  return report_of(job, format, result, count, observer);
 }
 
 }  // namespace splat

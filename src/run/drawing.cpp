@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text_reader.h"
 #include "formats/images/npy.h"
+#include "scene/see_through.h"
 #include "sfm/import/video/video.h"
 #include "train/render_each.h"
 
@@ -47,30 +48,40 @@ Photo LayerWriter::grey(Layer layer, const DepthMap& map) const {
   return photo;
 }
 
-void LayerWriter::write_pictures(Layer layer, std::span<const fs::path> files) {
-  if (layer == Layer::colour) {
-    render_each(
-        engine_, views_, background_,
-        [&](size_t i, const Image& image) { write_image(files[i], image); },
-        [&](size_t i) { begin(layer, i); });
-    return;
-  }
-  const bool as_numbers = lower_extension(files.front()) == ".npy";
-  if (layer == Layer::depth && !as_numbers) choose_depth_range();
+template <class Draw, class Write>
+void LayerWriter::in_batches(Layer layer, const Draw& draw, const Write& write) {
   constexpr size_t kBatch = 16;
   for (size_t first = 0; first < views_.size(); first += kBatch) {
-    std::vector<DepthMap> maps(std::min(kBatch, views_.size() - first));
-    for (size_t i = 0; i < maps.size(); ++i) {
+    std::vector<std::invoke_result_t<Draw, Camera>> drawn(std::min(kBatch, views_.size() - first));
+    for (size_t i = 0; i < drawn.size(); ++i) {
       begin(layer, first + i);
-      maps[i] = engine_.render_depth(views_[first + i].camera);
+      drawn[i] = draw(views_[first + i].camera);
     }
-    parallel_each(maps.size(), [&](size_t i) {
-      if (as_numbers) {
-        write_npy(files[first + i], layer == Layer::depth ? maps[i].depth : maps[i].alpha);
-      } else {
-        write_render(files[first + i], grey(layer, maps[i]));
-      }
-    });
+    parallel_each(drawn.size(), [&](size_t i) { write(first + i, drawn[i]); });
+  }
+}
+
+void LayerWriter::write_pictures(Layer layer, std::span<const fs::path> files) {
+  const bool as_numbers = lower_extension(files.front()) == ".npy";
+  if (layer == Layer::colour && background_) {
+    render_each(
+        engine_, views_, *background_,
+        [&](size_t i, const Image& image) { write_image(files[i], image); },
+        [&](size_t i) { begin(layer, i); });
+  } else if (layer == Layer::colour) {
+    in_batches(
+        layer, [&](const Camera& camera) { return render_rgba(engine_, camera); },
+        [&](size_t i, const RgbaImage& image) {
+          as_numbers ? write_npy(files[i], image) : write_render(files[i], to_photo(image));
+        });
+  } else {
+    if (layer == Layer::depth && !as_numbers) choose_depth_range();
+    in_batches(
+        layer, [&](const Camera& camera) { return engine_.render_depth(camera); },
+        [&](size_t i, const DepthMap& map) {
+          as_numbers ? write_npy(files[i], layer == Layer::depth ? map.depth : map.alpha)
+                     : write_render(files[i], grey(layer, map));
+        });
   }
 }
 
@@ -79,7 +90,7 @@ void LayerWriter::write_video(Layer layer, const fs::path& file, double frames_p
   const auto frame = [&](size_t i) {
     begin(layer, i);
     const Camera& camera = views_[i].camera;
-    return layer == Layer::colour ? engine_.render_photo(camera, background_)
+    return layer == Layer::colour ? engine_.render_photo(camera, background_.value())
                                   : grey(layer, engine_.render_depth(camera));
   };
   const Camera& first = views_.front().camera;

@@ -17,7 +17,9 @@ std::string name_of(Layer layer);
 
 class LayerWriter {
  public:
-  LayerWriter(Engine& engine, std::span<const View> views, Vec3f background, Observer& observer)
+  // With no background, pictures of colour have alpha, and there is no video of it.
+  LayerWriter(Engine& engine, std::span<const View> views, std::optional<Vec3f> background,
+              Observer& observer)
       : engine_(engine), views_(views), background_(background), observer_(observer) {}
 
   // A file for each view, in the format that its name says.
@@ -25,6 +27,9 @@ class LayerWriter {
   void write_video(Layer layer, const fs::path& file, double frames_per_second);
 
  private:
+  // A few at a time: `draw` on this thread, and then `write` on all.
+  template <class Draw, class Write>
+  void in_batches(Layer layer, const Draw& draw, const Write& write);
   void begin(Layer layer, size_t view);
   // Sets the depths that white and black stand for, once for all views, so that none flickers.
   void choose_depth_range();
@@ -32,7 +37,7 @@ class LayerWriter {
 
   Engine& engine_;
   std::span<const View> views_;
-  Vec3f background_;
+  std::optional<Vec3f> background_;
   Observer& observer_;
   DepthScale scale_;
 };

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/ranges.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
 #include "math/turns.h"
 #include "model/edit.h"
 #include "run/allowed.h"
+#include "run/view_names.h"
 
 namespace splat {
 namespace {
@@ -56,6 +58,34 @@ void require_detail_kept(const Splats& splats, SkyMark sky, const Mat3<double>& 
       "--move would put the scene over {} times its size from 0,0,0, where rounding "
       "would spoil it",
       kMostSizes);
+}
+
+edits::Distance distance_in(const std::string& text, const OpenedModel& model) {
+  constexpr const char* kAdvice =
+      "--distance takes two photos' names or two points, and then the metres between them, such as "
+      "IMG_01,IMG_09,4.2 or 0,0,0,1,0,2,4.2";
+  const size_t last = text.rfind(',');
+  const auto metres = numbers_in(text.substr(last + 1), 1);
+  if (last == std::string::npos || !metres || metres->front() <= 0) throw UsageError(kAdvice);
+  const std::string ends = text.substr(0, last);
+  edits::Distance distance{{}, metres->front()};
+  if (const auto n = numbers_in(ends, 6)) {
+    distance.points = {{{n->at(0), n->at(1), n->at(2)}, {n->at(3), n->at(4), n->at(5)}}};
+  } else {
+    if (std::ranges::count(ends, ',') != 1) throw UsageError(kAdvice);
+    if (model.history.data.empty())
+      throw UsageError("--distance between photos needs IN to be a run");
+    const std::vector<View> views = all_views(
+        open_dataset_for(model, {}, model.settings.value_or(default_settings()), Decode::nothing));
+    const auto place_of = [&](std::string_view name) {
+      return view_called(views, std::string(without_spaces(name)), "--distance").camera.position();
+    };
+    const size_t comma = ends.find(',');
+    distance.points = {place_of(ends.substr(0, comma)), place_of(ends.substr(comma + 1))};
+  }
+  if (distance.points[0] == distance.points[1])
+    throw UsageError("--distance needs two different places");
+  return distance;
 }
 
 }  // namespace
@@ -113,50 +143,67 @@ void check_edits(const ConvertJob& job) {
   require_effect(!job.invert || job.crop || job.sphere, "--invert", "without --crop or --sphere");
 }
 
-bool changes_frame(const ConvertJob& job) {
+std::vector<edits::Edit> saved_edits(const fs::path& file) {
+  if (file.empty()) return {};
+  return mapped(edits::read_list(JsonReader(file)), &edits::Listed::edit);
+}
+
+bool need_cameras(std::span<const edits::Edit> list) {
+  return std::ranges::any_of(list, [](const edits::Edit& edit) {
+    return std::holds_alternative<edits::CutOut>(edit) ||
+           std::holds_alternative<edits::DropFloaters>(edit);
+  });
+}
+
+std::vector<edits::Edit> edits_of(const ConvertJob& job, const OpenedModel& model) {
+  edits::Crop crop{.invert = job.invert};
+  if (job.crop) {
+    crop.box = Box{vector_in(*job.crop), vector_in(*job.crop, 3)};
+    if (job.crop_turn) crop.box->turn = turn_by(vector_in(*job.crop_turn));
+  }
+  if (job.sphere) crop.ball = Ball{vector_in(*job.sphere), job.sphere->back()};
+  std::vector<edits::Edit> list;
+  if (job.world || (job.gps_origin && !model.gps_origin)) list.emplace_back(edits::UseWorld());
+  if (!job.distance.empty()) list.emplace_back(distance_in(job.distance, model));
+  if (crop.box || crop.ball) list.emplace_back(crop);
+  if (job.min_opacity) list.emplace_back(edits::DropFaint{*job.min_opacity});
+  if (job.drop_sky) list.emplace_back(edits::DropSky());
+  if (job.subject) list.emplace_back(edits::CutOut());
+  if (job.drop_floaters) list.emplace_back(edits::DropFloaters());
+  return list;
+}
+
+Edited edited_by(std::span<const edits::Edit> list, const Original& original,
+                 const fs::path& path) {
+  Edited edited(original);
+  for (const edits::Edit& edit : list) edited.apply(edit, original);
+  if (original.splats.size() == 0 || edited.kept() > 0) return edited;
+  const bool has_crop = std::ranges::any_of(
+      list, [](const edits::Edit& edit) { return std::holds_alternative<edits::Crop>(edit); });
+  const auto extents = has_crop ? extents_of(original.splats, original.sky) : std::nullopt;
+  throw file_error(path, "none of its {} splats would be left{}", original.splats.size(),
+                   extents ? "; most lie in the box " + text_of(extents->core) : "");
+}
+
+bool moves_freely(const ConvertJob& job) {
   return !job.upright.empty() || job.scale || job.turn || job.move;
 }
 
-void trim(Splats& splats, const ConvertJob& job, SkyMark sky) {
-  std::optional<Box> box;
-  if (job.crop) {
-    box = Box{vector_in(*job.crop), vector_in(*job.crop, 3)};
-    if (job.crop_turn) box->turn = turn_by(vector_in(*job.crop_turn));
-  }
-  std::optional<Ball> ball;
-  if (job.sphere) ball = Ball{vector_in(*job.sphere), job.sphere->back()};
-  const auto is_kept = [&](size_t i) {
-    const Vec3d centre = splats.means[i].as<double>();
-    const bool inside = (!box || box->holds(centre)) && (!ball || ball->holds(centre));
-    return inside != job.invert && !(job.drop_sky && sky.holds(splats.means[i])) &&
-           sigmoid<double>(splats.opacity_logits[i]) >= job.min_opacity.value_or(0);
-  };
-  size_t first_kept = 0;
-  while (first_kept < splats.size() && !is_kept(first_kept)) ++first_kept;
-  if (splats.size() > 0 && first_kept == splats.size()) {
-    const std::optional<Extents> extents = box || ball ? extents_of(splats, sky) : std::nullopt;
-    throw file_error(job.model, "none of its {} splats would be left{}", splats.size(),
-                     extents ? "; most lie in the box " + text_of(extents->core) : "");
-  }
-  keep_if(splats, is_kept);
-  set_sh_degree(splats, std::min(job.sh_degree.value_or(kMaxShDegree), splats.sh_degree));
-}
-
-void place(Splats& splats, WriteOptions& notes, const ConvertJob& job, std::optional<Vec3d> up) {
-  if (!changes_frame(job)) return;
-  const double scale = job.scale.value_or(1);
-  Mat3<double> linear{{scale, 0, 0}, {0, scale, 0}, {0, 0, scale}};
-  if (up) linear = product(upright_from(*up), linear);
-  if (job.turn) linear = product(turn_by(vector_in(*job.turn)), linear);
-  Vec3d shift = job.move ? vector_in(*job.move) : Vec3d{};
+void place(Handover& result, const ConvertJob& job, std::optional<Vec3d> up) {
+  if (!moves_freely(job)) return;
+  Similarity by{scaling_by(job.scale.value_or(1))};
+  if (up) by.linear = product(upright_from(*up), by.linear);
+  if (job.turn) by.linear = product(turn_by(vector_in(*job.turn)), by.linear);
+  const Vec3d shift = job.move ? vector_in(*job.move) : Vec3d{};
   // A survey's origin takes the move, which keeps every digit of the positions.
-  if (notes.origin != Vec3d{}) notes.origin = linear * notes.origin + std::exchange(shift, {});
-  if (shift != Vec3d{}) require_detail_kept(splats, notes.sky, linear, shift);
-  transform(splats, linear, shift);
-  notes.sky = {linear * notes.sky.centre + shift, scale * notes.sky.radius};
-  notes.home.centre = linear * notes.home.centre + shift;
-  notes.home.eye = linear * notes.home.eye + shift;
-  if (up) notes.home.up = {0, -1, 0};
+  const bool is_survey = result.notes.origin != Vec3d{};
+  if (!is_survey) by.shift = shift;
+  if (by.shift != Vec3d{}) require_detail_kept(result.splats, result.notes.sky, by.linear, shift);
+  // A page that turned its camera too would show no change.
+  const Vec3d shown_up = up ? Vec3d{0, -1, 0} : result.site.world.up;
+  result.move(by);
+  if (up || job.turn) result.set_up(shown_up);
+  if (is_survey) result.notes.origin += shift;
 }
 
 }  // namespace splat

@@ -12,23 +12,29 @@
 #include "run/metrics.h"
 #include "run/pictures.h"
 #include "run/staging.h"
+#include "scene/orbit.h"
 
 namespace splat {
 namespace {
 
 // Gives the first failure.
 std::string write_exports(const Ending& ending, const Splats& splats,
+                          const std::shared_future<Site>& site,
                           std::vector<std::string>& warnings) {
   std::string first;
   for (const std::string& format : ending.job.exports) {
     const fs::path& run = ending.run.path();
     const std::string failure = failure_of([&] {
-      const SkyMark sky = sky_in_metrics(ending.job.metrics);
-      const WriteOptions options =
-          format == "html" ? staging_of(run, ending.settings, ending.dataset, Scenery(splats), sky)
-                           : notes_of(ending.settings, ending.dataset.origin, sky);
-      std::ranges::move(write_model(export_path(run, format), splats, options),
-                        std::back_inserter(warnings));
+      const fs::path file = export_path(run, format);
+      WriteOptions notes =
+          notes_of(ending.settings, ending.dataset.origin, sky_in_metrics(ending.job.metrics));
+      if (format == "html") {
+        Handover page{splats, notes, site.get()};
+        page.stage_page();
+        notes = std::move(page.notes);
+        notes.page.title = title_of(run);
+      }
+      std::ranges::move(write_model(file, splats, notes), std::back_inserter(warnings));
     });
     if (first.empty()) first = failure;
   }
@@ -40,12 +46,16 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
                                  const std::function<void()>& write_first) {
   const RunFolder& run = ending.run;
   std::vector<std::string> warnings;
-  auto models = in_background([&] {
+  auto world = in_background([&] { return world_of(ending.dataset, splats); });
+  std::future<std::string> models;
+  // If this thread throws, the promise ends first, and so frees the one that waits for it.
+  std::promise<Site> site;
+  models = in_background([&, coming = site.get_future().share()] {
     write_first();
     std::error_code ignored;
     fs::remove(run / kUnfinishedFile, ignored);
     if (!ending.settings.checkpoint) remove_checkpoint(run);
-    return write_exports(ending, splats, warnings);
+    return write_exports(ending, splats, coming, warnings);
   });
   const Vec3f background = background_of(ending.settings);
   const std::span<const View> scored = held_out(ending.dataset);
@@ -58,12 +68,16 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
     scores = evaluate(ending.engine, scored, background,
                       response_in_metrics(ending.dataset, ending.job.metrics));
   }
-  const Orbit orbit = orbit_of(ending.dataset.train, Scenery(splats), ending.engine);
+  const World frame = world.get();
+  const Orbit orbit = orbit_of(ending.dataset.train, frame.up, Scenery(splats), ending.engine);
+  site.set_value({frame, orbit, ending.dataset.train});
+  if (!frame.gps_fault.empty())
+    ending.observer.warn("the photos' GPS is not used: " + frame.gps_fault);
   const std::string exports_failure = models.get();
   const std::string picture_failure = picture.get();
   ending.observer.warn_all(warnings);
   const std::string metrics = ending.observer.with_warnings(
-      scored_metrics(ending.job.metrics, scores, orbit, ending.observer.seconds()));
+      scored_metrics(ending.job.metrics, scores, orbit, frame, ending.observer.seconds()));
   const std::string metrics_failure = failure_of([&] {
     if (!keep_metrics) write_file(run / kMetricsFile, metrics);
   });

@@ -5,9 +5,19 @@
 #include "base/file_lock.h"
 #include "raster/devices.h"
 #include "run/allowed.h"
+#include "run/sketch.h"
+#include "scene/world.h"
 
 namespace splat {
 namespace {
+
+Similarity world_frame(const sfm::Glimpse& model, std::span<const std::optional<Fix>> fixes) {
+  Clues clues{views_in(model), {}, points_in(model)};
+  for (size_t i = 0; i < fixes.size(); ++i) {
+    if (model.pictures[i]) clues.fixes.push_back(fixes[i]);
+  }
+  return world_of(clues).from_model();
+}
 
 capture::Kept import_on_card(const capture::Source& source, const PoseRequest& request,
                              const capture::Hooks& hooks, const PoseWatch& watch) {
@@ -19,8 +29,8 @@ capture::Kept import_on_card(const capture::Source& source, const PoseRequest& r
     if (!starting.verdict.get() && watch.on_cpu) watch.on_cpu();
     return starting.verdict.get();
   };
-  const capture::ImportOptions options{request.solver, card, request.seed, request.uses_masks,
-                                       request.memory};
+  const capture::ImportOptions options{request.solver,     card,           request.seed,
+                                       request.uses_masks, request.memory, world_frame};
   const auto attempt = [&] {
     return request.folder.empty() ? capture::import_source(source, hooks, options)
                                   : capture::import_into(source, request.folder, hooks, options);

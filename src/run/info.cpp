@@ -5,12 +5,15 @@
 #include <map>
 
 #include "data/dataset_io.h"
+#include "formats/models/notes.h"
 #include "run/edits.h"
 #include "run/inputs.h"
 #include "run/jobs.h"
 #include "run/json.h"
 #include "run/metrics.h"
 #include "run/run_folder.h"
+#include "run/staging.h"
+#include "run/world_json.h"
 #include "sfm/import/source.h"
 
 namespace splat {
@@ -99,6 +102,20 @@ Report with_bounds(Report report, const OpenedModel& model) {
           indented(json)};
 }
 
+Report with_frame(Report report, const OpenedModel& model, Observer& observer) {
+  OrderedJson json = OrderedJson::parse(report.json);
+  if (const World world = site_of(model, Cameras::unwanted, observer).world;
+      world.source != World::Source::none) {
+    json["world"] = world_json(world);
+    report.text += "\n" + about_world(world);
+  }
+  if (const std::optional<Fix>& fix = model.gps_origin) {
+    json["gps_origin"] = OrderedJson::parse(fix_json(*fix));
+    report.text += fmt::format("\n0,0,0 is at {}.", text_of(*fix));
+  }
+  return {report.text, indented(json)};
+}
+
 Report about_model(const OpenedModel& model, Observer& observer) {
   const Splats& splats = model.state.splats;
   observer.warn_all(model.warnings);
@@ -151,7 +168,8 @@ Report about(const fs::path& path, Observer& observer) {
   if (is_data) return about_dataset(path, observer);
   const std::optional<Metrics> metrics = fs::is_directory(path) ? read_metrics(path) : std::nullopt;
   const OpenedModel model = open_model(path);
-  return with_bounds(metrics ? about_run(*metrics) : about_model(model, observer), model);
+  const Report report = metrics ? about_run(*metrics) : about_model(model, observer);
+  return with_frame(with_bounds(report, model), model, observer);
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ OpenedModel open_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf) {
   }
   ModelFile file = read_model_file(path, spz_axes);
   model.format = file.format;
+  model.gps_origin = file.gps_origin;
   model.state.splats = std::move(file.splats);
   model.warnings = std::move(file.warnings);
   if (file.origin != Vec3d{}) history.origin = file.origin;
@@ -133,7 +134,10 @@ Dataset read_imported(const capture::Source& source, const History& history,
 }  // namespace
 
 WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky) {
-  return {.origin = origin, .over_white = settings.background == Background::white, .sky = sky};
+  return {.origin = origin,
+          .over_white = settings.background == Background::white,
+          .sky = sky,
+          .page = {.background = background_of(settings)}};
 }
 
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {

@@ -23,6 +23,7 @@ struct OpenedModel {
   History history;
   ModelFormat format = ModelFormat::ply;  // Of a splat file.
   std::vector<std::string> warnings;
+  std::optional<Fix> gps_origin{};  // As in ModelFile.
 };
 
 // What a file of a model that was trained with these settings notes.

@@ -5,6 +5,7 @@
 #include "run/history.h"
 #include "run/json.h"
 #include "run/run_folder.h"
+#include "run/world_json.h"
 
 namespace splat {
 namespace {
@@ -80,7 +81,7 @@ std::string metrics_json(const RunFacts& run) {
 }
 
 std::string scored_metrics(const std::string& metrics, const std::optional<Scores>& scores,
-                           const Orbit& orbit, double total_seconds) {
+                           const Orbit& orbit, const World& world, double total_seconds) {
   OrderedJson json = OrderedJson::parse(metrics);
   json["total_seconds"] = total_seconds;
   json["orbit"] = {{"centre", triple(orbit.centre)},
@@ -88,6 +89,7 @@ std::string scored_metrics(const std::string& metrics, const std::optional<Score
                    {"eye", triple(orbit.eye)},
                    {"zoom", orbit.zoom}};
   if (orbit.degrees < 360) json["orbit"]["degrees"] = orbit.degrees;
+  json["world"] = world_json(world);
   if (scores) {
     json.update({{"psnr", scores->psnr},
                  {"ssim", scores->ssim},
@@ -112,7 +114,10 @@ std::optional<Metrics> read_metrics(const fs::path& path) {
       throw file_error(file, "this splat reads metrics version {}, not {}; update splat",
                        kMetricsVersion, version);
     }
-    return metrics_of(json);
+    Metrics metrics = metrics_of(json);
+    if (json.contains("world"))
+      metrics.world = read_world(JsonReader(file, json.at("world").dump()));
+    return metrics;
   } catch (const OrderedJson::exception& error) {
     const std::string_view cause = error.what();
     throw file_error(file, "not the metrics of a run:{}", cause.substr(cause.find(']') + 1));

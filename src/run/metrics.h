@@ -7,6 +7,7 @@
 #include "base/fs.h"
 #include "camera/orbit.h"
 #include "raster/devices.h"
+#include "scene/world.h"
 #include "train/trainer.h"
 
 namespace splat {
@@ -24,7 +25,7 @@ struct RunFacts {
 std::string metrics_json(const RunFacts& run);
 // That, with the rest.
 std::string scored_metrics(const std::string& metrics, const std::optional<Scores>& scores,
-                           const Orbit& orbit, double total_seconds);
+                           const Orbit& orbit, const World& world, double total_seconds);
 
 // What other commands read back from metrics.json.
 struct Metrics {
@@ -37,6 +38,7 @@ struct Metrics {
   Orbit orbit{};
   std::map<std::string, Vec3f> image_stages{};
   bool has_extra_loss = false;
+  std::optional<World> world{};
 };
 
 // Nothing unless `path` is the folder of a finished run.

@@ -13,7 +13,7 @@ namespace splat {
 struct JobInputs {
   fs::path model;
   fs::path data;
-  std::map<std::string, fs::path> files;  // By the option that names each.
+  std::multimap<std::string, fs::path> files;  // By the option that names each.
 };
 
 // Throws UsageError if one of the outputs is such a file, under any name.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "formats/images/image_io.h"
 #include "run/jobs.h"
 #include "run/subject.h"
+#include "scene/handover.h"
 
 namespace splat {
 
@@ -13,11 +15,11 @@ bool wants_orbit(const RenderJob& job);
 inline bool wants_path(const RenderJob& job) { return job.path || !job.through.empty(); }
 inline double frames_per_second(const RenderJob& job) { return job.fps.value_or(30); }
 
-// The views that `render` was asked for, named as their files will be. A video's are of one size,
-// even on both sides.
-std::vector<View> chosen_views(const RenderJob& job, const Subject& subject);
+std::optional<ImageSize> chosen_size(const RenderJob& job);
 
-// Makes each name that of a file: without its extension, and with its folders only if needed.
-void name_as_files(std::vector<View>& views);
+// The views that `render` was asked for, named as their files will be. A video's are of one size,
+// even on both sides. The engine holds the scene's splats.
+std::vector<View> chosen_views(const RenderJob& job, const Subject& subject, const Handover& scene,
+                               Engine& engine);
 
 }  // namespace splat

@@ -20,6 +20,7 @@ inline constexpr std::string_view kPhotosFile = "photos.json";
 inline constexpr std::string_view kJobFile = "job.json";
 inline constexpr std::string_view kMetricsFile = "metrics.json";
 inline constexpr std::string_view kCheckpointFile = "checkpoint.bin";
+inline constexpr std::string_view kEditsFile = "edits.json";
 inline constexpr std::string_view kLogFile = "log.csv";
 inline constexpr std::string_view kChartFile = "chart.svg";
 inline constexpr std::string_view kPreviewFile = "preview.png";

@@ -7,7 +7,7 @@
 #include "formats/images/image_io.h"
 #include "run/lpips_files.h"
 #include "run/pictures.h"
-#include "run/render_views.h"
+#include "run/view_names.h"
 #include "train/scoring/alignment.h"
 
 namespace splat {

@@ -2,21 +2,11 @@
 
 #include "base/ranges.h"
 #include "math/median.h"
+#include "scene/world.h"
 #include "train/layout.h"
 
 namespace splat {
 namespace {
-
-// Rows that take the world to a frame with -Y up, in which the view faces +Z.
-Mat3<double> level_axes(const View& view, Vec3d up) {
-  const Mat3<double>& rotation = view.camera.rotation;
-  const Vec3d top = view.up * rotation;
-  // A camera that looks down faces the way that its top points.
-  Vec3d right = cross(rotation.z - dot(rotation.z, up) * top, up);
-  if (length(right) < 1e-6) right = cross(top, up);
-  right = normalized(right);
-  return {right, -1.0 * up, cross(up, right)};
-}
 
 // Around the cameras and most of the points.
 std::array<Vec3d, 2> frame_corners(std::span<const View> views, std::span<const Point> points,
@@ -61,7 +51,8 @@ std::array<Vec3d, 4> corner_rays(const Camera& camera) {
 
 Sketch sketch_of(std::span<const View> views, std::span<const Point> points) {
   if (views.empty()) return {};
-  const Mat3<double> axes = level_axes(views.front(), layout_of(views, Scenery(points)).up);
+  const Vec3d up = layout_of(views, Scenery(points)).up;
+  const Mat3<double> axes = World{.up = up, .forward = heading_of(views.front(), up)}.axes();
   const auto [low, high] = frame_corners(views, points, axes);
   const Vec3d middle = 0.5 * (low + high);
   const double radius = low == high ? 1 : length(high - middle);
@@ -92,7 +83,7 @@ Sketch sketch_of(std::span<const View> views, std::span<const Point> points) {
   return sketch;
 }
 
-Sketch sketch_of(const sfm::Glimpse& glimpse) {
+std::vector<View> views_in(const sfm::Glimpse& glimpse) {
   std::vector<View> views;
   for (const std::optional<sfm::Registration>& pose : glimpse.pictures) {
     if (!pose) continue;
@@ -100,10 +91,18 @@ Sketch sketch_of(const sfm::Glimpse& glimpse) {
     views.push_back({.camera = {lens.size.width, lens.size.height, lens.fx, lens.fy, lens.cx,
                                 lens.cy, pose->rotation, pose->translation}});
   }
-  return sketch_of(views, mapped(glimpse.points, [](const sfm::ScenePoint& point) {
-                     const auto [r, g, b, a] = point.colour;
-                     return Point{point.position.as<float>(), composite({r, g, b, 255}, Vec3f{})};
-                   }));
+  return views;
+}
+
+std::vector<Point> points_in(const sfm::Glimpse& glimpse) {
+  return mapped(glimpse.points, [](const sfm::ScenePoint& point) {
+    const auto [r, g, b, a] = point.colour;
+    return Point{point.position.as<float>(), composite({r, g, b, 255}, Vec3f{})};
+  });
+}
+
+Sketch sketch_of(const sfm::Glimpse& glimpse) {
+  return sketch_of(views_in(glimpse), points_in(glimpse));
 }
 
 }  // namespace splat

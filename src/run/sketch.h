@@ -24,6 +24,10 @@ struct Sketch {
   Vec3f reach{1, 1, 1};       // How far they go along each axis, either way.
 };
 
+// Of the pictures that have a pose, with any lens taken for a pinhole.
+std::vector<View> views_in(const sfm::Glimpse& glimpse);
+std::vector<Point> points_in(const sfm::Glimpse& glimpse);
+
 // The views are in the order of capture, and need no pixels.
 Sketch sketch_of(std::span<const View> views, std::span<const Point> points);
 Sketch sketch_of(const sfm::Glimpse& glimpse);

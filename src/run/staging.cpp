@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "run/metrics.h"
+#include "run/run_folder.h"
+#include "scene/orbit.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -13,43 +15,45 @@ std::string title_of(const fs::path& model) {
   return fs::is_directory(path) ? path.filename() : path.stem();
 }
 
-WriteOptions staging_of(const fs::path& model, const Settings& settings, const Dataset& dataset,
-                        const Scenery& scenery, SkyMark sky) {
-  const std::vector<View> views = without_outlying(dataset.train);
-  WriteOptions options = notes_of(settings, dataset.origin, sky);
-  options.title = title_of(model);
-  options.home = pose_at(views.front().camera, layout_of(views, scenery), scenery);
-  return options;
-}
-
-WriteOptions staging_of(const fs::path& path, const Settings& settings, const OpenedModel& model,
-                        std::optional<Vec3d> up, Observer& observer) {
-  const std::optional<Orbit> own = orbit_of_run(model, observer);
-  WriteOptions options = notes_of(settings, model.history.origin, model.history.sky);
-  options.title = title_of(path);
-  options.home =
-      own ? *own : orbit_of(model.state.splats, normalized(up.value_or(Vec3d{0, -1, 0})));
-  return options;
-}
-
-std::optional<Orbit> orbit_of_run(const OpenedModel& model, Observer& observer) {
+Site site_of(const OpenedModel& model, Cameras cameras, Observer& observer) {
   const History& history = model.history;
-  if (history.run.empty()) return std::nullopt;
+  if (history.run.empty()) return {};
   const std::optional<Metrics> metrics = read_metrics(history.run);
-  if (metrics && !history.is_from_0_1) return metrics->orbit;
-  // The run has none yet, or one that may miss the scene.
+  Site site;
+  if (metrics) {
+    const Orbit& orbit = metrics->orbit;
+    const Vec3d up = normalized(orbit.up);
+    site = {metrics->world.value_or(World{World::Source::cameras, up,
+                                          across(up, orbit.centre - orbit.eye), orbit.centre}),
+            orbit};
+  }
+  // Version 0.1.0 stored no world frame, and an orbit that may miss the scene.
+  const bool is_stored = metrics && metrics->world;
+  // Photos that were given in memory are no longer there.
+  if (history.data.empty() || (is_stored && cameras == Cameras::unwanted)) return site;
+  Dataset dataset;
   try {
-    const Dataset dataset =
+    dataset =
         open_dataset_for(model, {}, model.settings.value_or(default_settings()), Decode::nothing);
+  } catch (const Error& error) {
+    if (!metrics || cameras == Cameras::wanted)
+      observer.warn(fmt::format("{}; going on without the run's cameras", error.what()));
+  }
+  if (dataset.train.empty()) return site;
+  if (!is_stored) {
     const Splats& splats = model.state.splats;
     const std::unique_ptr<Engine> engine = make_engine({.kind = EngineKind::cpu});
     engine->set_splats(splats);
-    if (!dataset.train.empty()) return orbit_of(dataset.train, Scenery(splats), *engine);
-  } catch (const Error& error) {
-    if (!metrics)
-      observer.warn(fmt::format("{}; the view is chosen without the run's cameras", error.what()));
+    site.world = world_of(dataset, splats);
+    site.orbit = orbit_of(dataset.train, site.world.up, Scenery(splats), *engine);
   }
-  return metrics ? std::optional(metrics->orbit) : std::nullopt;
+  site.views = std::move(dataset.train);
+  return site;
+}
+
+fs::path edits_file_of(const fs::path& model) {
+  const fs::path run = run_of(model);
+  return fs::is_directory(run) ? run / kEditsFile : fs::path(model.string() + ".edits.json");
 }
 
 }  // namespace splat

@@ -1,25 +1,22 @@
-// How a model is first shown on a web page.
+// What a run's folder tells of how to show its model.
 #pragma once
-
-#include <optional>
 
 #include "base/fs.h"
 #include "run/inputs.h"
-#include "run/orbit.h"
+#include "scene/handover.h"
 
 namespace splat {
 
 // A run's own files go by the run's name.
 std::string title_of(const fs::path& model);
 
-// From the dataset's first training camera. `model` gives the title.
-WriteOptions staging_of(const fs::path& model, const Settings& settings, const Dataset& dataset,
-                        const Scenery& scenery, SkyMark sky);
-// From a run's orbit. Anything else is framed whole, with `up` or else -Y up.
-WriteOptions staging_of(const fs::path& path, const Settings& settings, const OpenedModel& model,
-                        std::optional<Vec3d> up, Observer& observer);
+enum class Cameras : uint8_t { unwanted, wanted };
 
-// Nothing for a model that belongs to no run.
-std::optional<Orbit> orbit_of_run(const OpenedModel& model, Observer& observer);
+// It opens the run's dataset if the cameras are wanted, or if the run has stored no world frame.
+// It warns if that is gone.
+Site site_of(const OpenedModel& model, Cameras cameras, Observer& observer);
+
+// Where the viewer saves a model's edits.
+fs::path edits_file_of(const fs::path& model);
 
 }  // namespace splat

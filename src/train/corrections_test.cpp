@@ -4,7 +4,7 @@
 
 #include "formats/images/image_io.h"
 #include "raster/scenes.h"
-#include "run/orbit.h"
+#include "scene/orbit.h"
 #include "testing/settings.h"
 #include "train/exposures.h"
 #include "train/trainer.h"

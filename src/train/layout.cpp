@@ -6,6 +6,7 @@
 #include "base/ranges.h"
 #include "data/strays.h"
 #include "math/median.h"
+#include "train/sightings.h"
 
 namespace splat {
 namespace {
@@ -126,6 +127,28 @@ Layout layout_of(std::span<const View> all, const Scenery& scenery) {
   layout.up =
       vertical_of_flight(views, scenery, mean, forward, layout.extent).value_or(up_of(views));
   return layout;
+}
+
+double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery) {
+  constexpr size_t kMostViews = 150;
+  std::vector<double> depths;
+  for (size_t i = 0; i < views.size(); i += divide_up(views.size(), kMostViews)) {
+    if (const double depth = scenery.from(views[i].camera).depth; depth > 0)
+      depths.push_back(depth);
+  }
+  return depths.empty() ? layout.distance : median_of(depths);
+}
+
+bool has_subject(std::span<const View> views, const Layout& layout, const Scenery& scenery) {
+  const auto aimed = std::ranges::count_if(
+      views, [&](const View& view) { return pixel_of(view.camera, layout.centre).has_value(); });
+  // Axes that are nearly parallel meet far beyond the scene.
+  return 10 * aimed >= 7 * std::ssize(views) &&
+         layout.distance < 2 * typical_depth(views, layout, scenery);
+}
+
+bool looks_down(std::span<const View> views, Vec3d up) {
+  return median_of(views, [&](const View& view) { return dot(view.camera.rotation.z, up); }) < -0.9;
 }
 
 }  // namespace splat

@@ -21,4 +21,13 @@ std::vector<View> without_outlying(std::span<const View> views);
 // Of those. Needs at least one view. Lengths are positive even if every camera is in one place.
 Layout layout_of(std::span<const View> all, const Scenery& scenery = {});
 
+// How far the cameras are from what they see, or with no scenery from the centre.
+double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery);
+
+// Whether most of them look at one thing, which is then at the centre.
+bool has_subject(std::span<const View> views, const Layout& layout, const Scenery& scenery);
+
+// Whether most of them look down, as a survey's do.
+bool looks_down(std::span<const View> views, Vec3d up);
+
 }  // namespace splat

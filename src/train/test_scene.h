@@ -1,7 +1,7 @@
 // For tests only.
 #pragma once
 
-#include "run/orbit.h"
+#include "scene/orbit.h"
 
 namespace splat {
 

@@ -16,6 +16,7 @@ struct Request {
   std::string path;
   Fields query;
   Fields headers;  // Their names are in lower case.
+  std::string body{};
 };
 
 // Empty if it is absent.

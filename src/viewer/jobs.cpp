@@ -7,8 +7,10 @@
 #include "run/metrics.h"
 #include "run/staging.h"
 #include "run/subject.h"
+#include "scene/orbit.h"
 #include "splat/error.h"
 #include "train/cpu_plan.h"
+#include "train/engines.h"
 
 namespace splat::viewer {
 namespace {
@@ -33,7 +35,26 @@ void open_photos(Scene& scene, const Subject& subject, const fs::path& data) {
   scene.dataset = std::move(dataset);
 }
 
-Scene scene_of(const v1::ViewJob& job, const Subject& subject) {
+// From the first training camera.
+Orbit first_pose(const Dataset& dataset, const Scenery& scenery, Vec3d up) {
+  const std::vector<View> views = without_outlying(dataset.train);
+  Layout layout = layout_of(views, scenery);
+  layout.up = up;
+  return pose_at(views.front().camera, layout, scenery);
+}
+
+// As `convert` starts from it, so that a download is the same file. It takes the model's splats.
+Handover original_of(const fs::path& path, OpenedModel& model, const Settings& settings,
+                     Cameras cameras, Observer& observer) {
+  Site site = site_of(model, cameras, observer);
+  Handover original{std::move(model.state.splats),
+                    notes_of(settings, model.history.origin, model.history.sky), std::move(site)};
+  original.notes.page.title = title_of(path);
+  model.state = {};
+  return original;
+}
+
+Scene photos_of(const v1::ViewJob& job, const Subject& subject) {
   Scene scene{.background = background_of(subject.settings)};
   if (!job.data.empty()) {
     open_photos(scene, subject, job.data);
@@ -46,15 +67,22 @@ Scene scene_of(const v1::ViewJob& job, const Subject& subject) {
   }
   if (!scene.decode) refuse_data_settings(subject.sources);
   check_effects(subject.sources, scene.dataset);
-
-  std::optional<Vec3d> up;
-  if (!job.up.empty()) up = axis_named(job.up);
-  scene.staging =
-      scene.decode ? staging_of(job.model, subject.settings, scene.dataset,
-                                Scenery(subject.model.state.splats), subject.model.history.sky)
-                   : staging_of(job.model, subject.settings, subject.model, up, subject.observer);
-  if (up) scene.staging.home.up = *up;
   return scene;
+}
+
+void choose_home(Scene& scene, Handover& original, const std::string& up_name) {
+  const bool is_run = original.site.orbit.has_value();
+  scene.notes = original.notes;
+  scene.world = original.site.world;
+  if (scene.decode && !is_run) scene.world = world_of(scene.dataset, original.splats);
+  const Vec3d up = up_name.empty() ? scene.world.up : axis_named(up_name);
+  Orbit& home = scene.notes.page.home;
+  home = scene.decode ? first_pose(scene.dataset, Scenery(original.splats), up)
+         : is_run     ? *original.site.orbit
+                      : orbit_of(original.splats, up);
+  home.up = up;
+  // A page that is downloaded would not otherwise know this way up.
+  if (!up_name.empty() || (scene.decode && !is_run)) original.start = home;
 }
 
 std::unique_ptr<Server> open_server(const std::string& host, std::optional<int> port) {
@@ -80,15 +108,21 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
   std::unique_ptr<Server> server = open_server(job.host, job.port);
   Subject subject = open_subject(job.model, sources, Purpose::render, observer);
   const std::optional<Metrics> run = read_metrics(job.model);
-  Scene scene = scene_of(job, subject);
-  const std::unique_ptr<Engine> engine = viewing_engine(subject);
-  subject.model.state = {};
+  Scene scene = photos_of(job, subject);
+  // A dataset that is gone has had its warning.
+  const bool has_photos = scene.decode || !job.data.empty();
+  Handover original = original_of(job.model, subject.model, subject.settings,
+                                  has_photos ? Cameras::wanted : Cameras::unwanted, observer);
+  choose_home(scene, original, job.up);
+  Status status{.latest = {.splats = original.splats.size()}};
+  auto editor = std::make_shared<Editor>(std::move(original), edits_file_of(job.model));
+  const std::unique_ptr<Engine> engine = viewing_engine(Splats(), subject.settings);
   scene.device = describe(engine->kind(), subject.settings.device_index).name;
   if (const auto text = cpu_fallback_note(subject.settings, engine->kind())) observer.notice(*text);
-  Status status{.latest = {.splats = engine->count()}};
   if (run && run->scores) status.held_out_psnr = run->scores->psnr;
 
   Viewer page(std::move(server), std::move(scene), std::move(status));
+  page.allow_edits(std::move(editor), *engine);
   observer.becomes_stoppable();
   serving(page.url());
   page.serve(*engine, [&] { return observer.stop(); });
@@ -124,11 +158,12 @@ void RunPage::attach(const Run& run, TrainHooks& hooks) {
   const Dataset& dataset = run.dataset();
   if (!server_ || dataset.train.empty()) return;
   const bool has_folder = !run.folder().empty();
-  page_.emplace(std::move(server_),
-                Scene{staging_of(has_folder ? run.folder() : "scene", run.settings(), dataset,
-                                 Scenery(dataset.points), run.history().sky),
-                      background_of(run.settings()), run.device().name, dataset},
-                first_status(run.checkpoint()));
+  Scene scene{notes_of(run.settings(), dataset.origin, run.history().sky),
+              world_of(dataset, Splats()), background_of(run.settings()), run.device().name,
+              dataset};
+  scene.notes.page.title = title_of(has_folder ? run.folder() : "scene");
+  scene.notes.page.home = first_pose(dataset, Scenery(dataset.points), scene.world.up);
+  page_.emplace(std::move(server_), std::move(scene), first_status(run.checkpoint()));
   Watch& watch = page_->watch();
   watch.attach(hooks);
   hooks.found_sky = [&page = *page_](SkyMark sky) { page.mark_sky(sky); };
@@ -140,8 +175,13 @@ void RunPage::attach(const Run& run, TrainHooks& hooks) {
   if (!lobby_) serving_(page_->url());
 }
 
-void RunPage::linger(const Run& run, const RunResult& result, Observer& observer) {
+void RunPage::linger(Run& run, const RunResult& result, Observer& observer) {
   if (!page_ || observer.stop()) return;
+  OpenedModel model = open_model(run.folder());
+  page_->allow_edits(std::make_shared<Editor>(original_of(run.folder(), model, run.settings(),
+                                                          Cameras::wanted, observer),
+                                              edits_file_of(run.folder())),
+                     run.engine());
   page_->watch().finish(result.report, result.scores);
   observer.note(fmt::format("Still showing the model at {} (Ctrl-C stops it)", page_->url()));
   page_->serve(run.engine(), [&] { return observer.stop(); });

@@ -25,7 +25,7 @@ class RunPage {
   // Between that and the run's train().
   void attach(const Run& run, TrainHooks& hooks);
   // Goes on showing a finished run, until the observer stops it.
-  void linger(const Run& run, const RunResult& result, Observer& observer);
+  void linger(Run& run, const RunResult& result, Observer& observer);
 
  private:
   Serving serving_;

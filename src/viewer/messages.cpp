@@ -22,11 +22,6 @@ Json place_json(Vec3f place) {
   return {brief(place.x), brief(place.y), brief(place.z)};
 }
 
-std::string css_colour(Vec3f colour) {
-  const Rgba8 bytes = to_rgba8(colour);
-  return fmt::format("#{:02x}{:02x}{:02x}", bytes.r, bytes.g, bytes.b);
-}
-
 Json json_of(const Sketch& sketch) {
   constexpr size_t kMostPoints = 12000;  // The page draws each by a call of its own.
   Json cameras = Json::array();
@@ -54,17 +49,41 @@ std::string search_json(const Search& search, const std::optional<Sketch>& sketc
                     {"failure", search.failure}});
 }
 
-std::string scene_json(const WriteOptions& staging, const std::string& device,
+Json frame_json(const World& world) {
+  return {{"source", World::kSourceNames.at(static_cast<size_t>(world.source))},
+          {"up", list_of(world.up)},
+          {"forward", list_of(world.forward)},
+          {"centre", list_of(world.centre)},
+          {"metresPerUnit", world.metres_per_unit ? Json(*world.metres_per_unit) : Json()}};
+}
+
+std::string flight_json(std::span<const View> views, double distance) {
+  return page_text(mapped(views, [&](const View& view) {
+    const Camera& camera = view.camera;
+    const Vec3d eye = camera.position();
+    return pose_json({eye + distance * camera.rotation.z, -1.0 * camera.rotation.y, eye,
+                      camera.fy / camera.height});
+  }));
+}
+
+std::string scene_json(const Page& page, const World& world, const std::string& device,
                        const std::vector<PhotoEntry>& photos) {
   Json list = Json::array();
   for (const PhotoEntry& photo : photos) {
     list.push_back({{"name", photo.name}, {"split", photo.split}, {"pose", pose_json(photo.pose)}});
   }
-  return page_text({{"title", staging.title},
+  return page_text({{"title", page.title},
                     {"device", device},
-                    {"home", pose_json(staging.home)},
+                    {"home", pose_json(page.home)},
+                    {"world", frame_json(world)},
                     {"photos", list},
-                    {"formats", model_endings()}});
+                    {"formats", download_formats()}});
+}
+
+std::vector<std::string_view> download_formats() {
+  std::vector<std::string_view> formats(model_endings().begin(), model_endings().end());
+  formats.push_back(kPointsFormat);
+  return formats;
 }
 
 std::string status_json(const Status& status) {

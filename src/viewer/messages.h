@@ -2,15 +2,20 @@
 #pragma once
 
 #include <array>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/models/model.h"
 #include "run/sketch.h"
+#include "scene/world.h"
 #include "viewer/watch.h"
 
 namespace splat::viewer {
+
+inline constexpr std::string_view kPointsFormat = "points.ply";
+std::vector<std::string_view> download_formats();
 
 struct PhotoEntry {
   std::string name;
@@ -36,7 +41,10 @@ struct Search {
 };
 
 std::string search_json(const Search& search, const std::optional<Sketch>& sketch);
-std::string scene_json(const WriteOptions& staging, const std::string& device,
+nlohmann::json frame_json(const World& world);
+// Each pose looks at a point this far ahead.
+std::string flight_json(std::span<const View> views, double distance);
+std::string scene_json(const Page& page, const World& world, const std::string& device,
                        const std::vector<PhotoEntry>& photos);
 std::string status_json(const Status& status);
 std::string facts_json(const Facts& facts);

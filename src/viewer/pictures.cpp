@@ -4,7 +4,10 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "formats/html/html.h"
 #include "formats/images/codecs.h"
+#include "scene/orbit.h"
+#include "scene/pick.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"
 
@@ -85,7 +88,18 @@ Reply Pictures::frame(const Request& request) const {
   Facts facts;
   const Photo picture = timed(
       queue_, facts, [&](Engine& engine) { return engine.render_photo(camera, background_); });
+  if (field(request.query, "format") == "png") return {encode_png(picture), "image/png"};
   return jpeg(picture, kMoving, facts);
+}
+
+Reply Pictures::point(const Request& request, SkyMark sky) const {
+  const Camera camera = camera_of(request);
+  const auto [x, y] = numbers<2>(request, "pixel");
+  const Vec3d ray{(x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1};
+  const std::optional<Vec3d> point =
+      pick(queue_.run([](Engine& engine) { return engine.splats(); }), sky, camera.position(),
+           ray * camera.rotation, 1 / camera.fx);
+  return {page_text(point ? nlohmann::json(list_of(*point)) : nullptr), kJson};
 }
 
 Reply Pictures::render(const Request& request, const View& view) const {

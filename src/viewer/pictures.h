@@ -1,6 +1,8 @@
-// The routes that answer with a JPEG. The engine's thread only renders; the caller's does the rest.
+// The routes that answer with a picture, or with what is in one. The engine's thread only renders;
+// the caller's does the rest.
 #pragma once
 
+#include "model/sky.h"
 #include "viewer/engine_queue.h"
 
 namespace splat::viewer {
@@ -14,6 +16,8 @@ class Pictures {
 
   // From the query's pose, at its width and height. Its layer is colour or depth.
   [[nodiscard]] Reply frame(const Request& request) const;
+  // The place in the scene that such a frame shows at the query's pixel, or null.
+  [[nodiscard]] Reply point(const Request& request, SkyMark sky) const;
   // From the view's camera. The layer may also be error.
   [[nodiscard]] Reply render(const Request& request, const View& view) const;
   [[nodiscard]] Reply photo(const View& view) const;

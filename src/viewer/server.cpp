@@ -19,6 +19,7 @@ namespace splat::viewer {
 namespace {
 
 constexpr int kPortsTried = 100;
+constexpr size_t kMostBodyBytes = 4 << 20;
 constexpr size_t kThreads = 32;  // A connection holds one, and a browser keeps six open.
 
 // The library would spend longer compressing a plain body than sending it, but leaves a provider's
@@ -52,8 +53,13 @@ Request plain_request(const httplib::Request& given) {
 
 void check_is_simple(const Request& request) {
   const std::string_view length = field(request.headers, "content-length");
-  if ((!length.empty() && length != "0") || request.headers.contains("transfer-encoding")) {
-    throw Refusal(413, "No request takes a body.");
+  const bool takes_body =
+      request.method == "POST" && field(request.headers, "content-type") == kJson;
+  if ((!length.empty() &&
+       parse_number<size_t>(length).value_or(SIZE_MAX) > (takes_body ? kMostBodyBytes : 0)) ||
+      request.headers.contains("transfer-encoding") ||
+      request.headers.contains("content-encoding")) {
+    throw Refusal(413, "A request takes no body but plain JSON, of up to 4 MiB.");
   }
   if (request.headers.contains("range")) throw Refusal(416, "Nothing is served in parts.");
 }
@@ -88,10 +94,14 @@ struct Server::State {
   std::shared_mutex answering;  // Guards `answer`.
   std::future<void> listening;
 
-  void handle(const httplib::Request& given, httplib::Response& response) {
+  // False if the request may go on, but its body has yet to be read.
+  bool handle(const httplib::Request& given, httplib::Response& response) {
     try {
-      const Request request = admitted(plain_request(given), pass);
+      Request request = admitted(plain_request(given), pass);
       check_is_simple(request);
+      if (given.body.size() < parse_number<size_t>(field(request.headers, "content-length")))
+        return false;
+      request.body = given.body;
       const std::shared_lock lock(answering);
       Reply reply = answer(request);
       response.status = 200;
@@ -102,6 +112,7 @@ struct Server::State {
     } catch (const std::exception& error) {
       refuse(response, 500, error.what());
     }
+    return true;
   }
 };
 
@@ -158,9 +169,11 @@ void Server::start(std::function<Reply(const Request&)> answer) {
   if (state.listening.valid()) return;
   state.http.set_pre_routing_handler(
       [&](const httplib::Request& request, httplib::Response& response) {
-        state.handle(request, response);
-        return Outcome::Handled;
+        return state.handle(request, response) ? Outcome::Handled : Outcome::Unhandled;
       });
+  state.http.Post(".*", [&](const httplib::Request& request, httplib::Response& response) {
+    if (!state.handle(request, response)) refuse(response, 400, "The request is cut short.");
+  });
   state.http.set_error_handler(httplib::Server::HandlerWithResponse(
       [](const httplib::Request& /*request*/, httplib::Response& response) {
         if (response.has_header("Connection")) return Outcome::Unhandled;

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "formats/models/model.h"
+#include "viewer/editor.h"
 #include "viewer/pictures.h"
 #include "viewer/server.h"
 #include "viewer/watch.h"
@@ -13,7 +14,8 @@
 namespace splat::viewer {
 
 struct Scene {
-  WriteOptions staging;  // Also for the files that are downloaded.
+  WriteOptions notes;  // Also for the files that are downloaded. Its page has the title and home.
+  World world;
   Vec3f background;
   std::string device;
   Dataset dataset;  // May have no views.
@@ -32,7 +34,10 @@ class Viewer {
   [[nodiscard]] std::string url() const { return server_->url(); }
   Watch& watch() { return watch_; }
   // Before the engine is first lent.
-  void mark_sky(SkyMark sky) { scene_.staging.sky = sky; }
+  void mark_sky(SkyMark sky) { scene_.notes.sky = sky; }
+
+  // For a model that no longer changes. It puts the edited one into the engine.
+  void allow_edits(std::shared_ptr<Editor> editor, Engine& engine);
 
   // Lends the engine to the page until `stop`.
   void serve(Engine& engine, const std::function<bool()>& stop);
@@ -40,6 +45,9 @@ class Viewer {
  private:
   Reply answer(const Request& request);
   Reply steer(const Request& request);
+  Reply edit(const Request& request);
+  std::shared_ptr<Editor> editor();
+  Handover model_now();
   Reply download(const Request& request);
   View view_of(const Request& request);
 
@@ -47,6 +55,8 @@ class Viewer {
   std::string description_;
   std::mutex decoding_;     // Guards the scene's dataset.
   std::mutex downloading_;  // Each holds copies of the model.
+  std::mutex allowing_;     // Guards the pointer.
+  std::shared_ptr<Editor> editor_;
   EngineQueue queue_;
   Pictures pictures_{queue_, scene_.background};
   Watch watch_;

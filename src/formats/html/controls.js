@@ -39,6 +39,10 @@ export class Controls {
     this.onMove = onMove;
     /** Whether turning is about the eye, and zooming moves ahead. */
     this.flying = false;
+    /** @type {(pose: Pose) => Pose} Brings a pose back to where it may be. */
+    this.limit = (pose) => pose;
+    /** @type {(event: WheelEvent) => boolean} */
+    this.takesWheel = () => true;
     /** @type {Map<number, number[]>} */
     this.pointers = new Map();
     /** @type {Set<string>} */
@@ -51,7 +55,7 @@ export class Controls {
 
   /** @param {Pose} pose */
   go(pose) {
-    this.pose = pose;
+    this.pose = this.limit(pose);
     this.onMove();
   }
 
@@ -122,6 +126,7 @@ export class Controls {
     surface.addEventListener(
       "wheel",
       (event) => {
+        if (!this.takesWheel(event)) return;
         event.preventDefault();
         const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
         // A pinch on a trackpad comes as small turns with Ctrl held.

@@ -7,7 +7,9 @@
 
 #include "base/files.h"
 #include "formats/embedded.h"
+#include "formats/images/codecs.h"
 #include "formats/models/formats.h"
+#include "formats/models/notes.h"
 #include "math/standard.h"
 #include "model/edit.h"
 #include "splat/error.h"
@@ -62,12 +64,10 @@ std::string import_map() {
   return fmt::format(R"({{"imports": {{{}}}}})", fmt::join(entries, ",\n"));
 }
 
-// Gives the scale.
-double fit_to_spz(Splats& splats, Orbit& home) {
+Similarity fit_to_spz(Splats& splats, const Orbit& home) {
   const double scale = kStoredDistance / length(home.eye - home.centre);
-  transform(splats, {{scale, 0, 0}, {0, scale, 0}, {0, 0, scale}}, -scale * home.centre);
-  home.eye = scale * (home.eye - home.centre);
-  home.centre = {};
+  const Similarity stored_from_model{scaling_by(scale), -scale * home.centre};
+  transform(splats, stored_from_model.linear, stored_from_model.shift);
   // A splat that is far out looks the same from nearer by, at a size to match.
   for (size_t i = 0; i < splats.size(); ++i) {
     const auto share =
@@ -79,17 +79,41 @@ double fit_to_spz(Splats& splats, Orbit& home) {
     splats.means[i] = share * splats.means[i];
     splats.log_scales[i] = {stored(before.x), stored(before.y), stored(before.z)};
   }
-  return scale;
+  return stored_from_model;
+}
+
+nlohmann::json limits_json(const PageLimits& limits, const Similarity& frame) {
+  return {{"heading", list_of(limits.heading)},
+          {"yaw", limits.yaw},
+          {"pitch", limits.pitch},
+          {"tethered", limits.circles_subject ? "centre" : "eye"},
+          {"post", list_of(frame(limits.post))},
+          {"tether", frame.scale() * limits.tether},
+          {"distance", {frame.scale() * limits.distance[0], frame.scale() * limits.distance[1]}},
+          {"flying", limits.starts_flying}};
+}
+
+std::string poster_url(const Page& page) {
+  if (!page.background) return "data:image/png;base64," + base64(encode_png(page.poster));
+  return "data:image/jpeg;base64," + base64(encode_jpeg(page.poster, {.quality = 80}));
+}
+
+std::string css_of(std::optional<Vec3f> background) {
+  return background ? css_colour(*background) : "transparent";
 }
 
 }  // namespace
 
 nlohmann::json pose_json(const Orbit& pose) {
-  const auto list = [](Vec3d v) { return std::array{v.x, v.y, v.z}; };
-  return {{"eye", list(pose.eye)},
-          {"centre", list(pose.centre)},
-          {"up", list(normalized(pose.up))},
+  return {{"eye", list_of(pose.eye)},
+          {"centre", list_of(pose.centre)},
+          {"up", list_of(normalized(pose.up))},
           {"zoom", pose.zoom}};
+}
+
+std::string css_colour(Vec3f colour) {
+  const Rgba8 bytes = to_rgba8(colour);
+  return fmt::format("#{:02x}{:02x}{:02x}", bytes.r, bytes.g, bytes.b);
 }
 
 std::string page_text(const nlohmann::json& json) {
@@ -104,8 +128,8 @@ std::string page_text(const nlohmann::json& json) {
 
 void write_html(ModelTarget& target, const Splats& splats) {
   Splats stored = splats;
-  Orbit home = target.options.home;
-  const double scale = fit_to_spz(stored, home);
+  const Page& page = target.options.page;
+  const Similarity frame = fit_to_spz(stored, page.home);
   Encoded spz;
   try {
     spz = encode_model(stored, "spz", {.version = 3});
@@ -116,19 +140,30 @@ void write_html(ModelTarget& target, const Splats& splats) {
     target.fail("the scene is too large for a browser; crop it, or lower its SH degree");
   }
   for (const std::string& warning : spz.warnings) target.warn(warning);
-  const double shade = target.options.over_white ? 1 : 0;
-  const std::string scene = page_text({{"version", kPageVersion},
-                                       {"title", target.options.title},
-                                       {"home", pose_json(home)},
-                                       {"background", {shade, shade, shade}},
-                                       {"near", scale * kNearPlane}});
+  const auto [red, green, blue] = page.background.value_or(Vec3f{});
+  nlohmann::json scene{{"version", kPageVersion},
+                       {"title", page.title},
+                       {"showsTitle", page.shows_title},
+                       {"home", pose_json(page.home.moved(frame))},
+                       {"limits", page.limits ? limits_json(*page.limits, frame) : nullptr},
+                       {"spins", page.spins},
+                       {"background", {red, green, blue, page.background ? 1 : 0}},
+                       {"near", frame.scale() * kNearPlane}};
+  if (const std::optional<Fix>& fix = target.options.gps_origin) {
+    scene["gps_origin"] = nlohmann::json::parse(fix_json(*fix));
+    scene["gps_origin"].update(
+        {{"place", list_of(frame.shift)}, {"metres_per_unit", 1 / frame.scale()}});
+  }
   const auto& files = formats::embedded_files();
   write_file(
       target.path,
-      fmt::format(fmt::runtime(files.at("export.html")),
-                  fmt::arg("icon", data_url("image/svg+xml", files.at("icon.svg"))),
-                  fmt::arg("style", files.at("stage.css")), fmt::arg("modules", import_map()),
-                  fmt::arg("scene", scene), fmt::arg("spz", base64(spz.bytes))));
+      fmt::format(
+          fmt::runtime(files.at("export.html")),
+          fmt::arg("icon", data_url("image/svg+xml", files.at("icon.svg"))),
+          fmt::arg("style", fmt::format("{}{}", files.at("stage.css"), files.at("export.css"))),
+          fmt::arg("background", css_of(page.background)), fmt::arg("poster", poster_url(page)),
+          fmt::arg("poster_field", 100 * kPosterField), fmt::arg("modules", import_map()),
+          fmt::arg("scene", page_text(scene)), fmt::arg("spz", base64(spz.bytes))));
 }
 
 }  // namespace splat

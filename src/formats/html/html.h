@@ -8,6 +8,10 @@
 
 namespace splat {
 
+inline std::array<double, 3> list_of(Vec3d v) { return {v.x, v.y, v.z}; }
+
+std::string css_colour(Vec3f colour);
+
 // As pose.js has it.
 nlohmann::json pose_json(const Orbit& pose);
 

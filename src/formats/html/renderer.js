@@ -47,7 +47,7 @@ export class Renderer {
    * @param {import("./spz.js").Model} model
    * @param {{background: number[], near: number}} scene
    */
-  constructor(canvas, model, { background: [red, green, blue], near }) {
+  constructor(canvas, model, { background: [red, green, blue, alpha], near }) {
     const gl = canvas.getContext("webgl2", { antialias: false, depth: false });
     if (!gl) throw new Error("This page needs a browser with WebGL2.");
     this.gl = gl;
@@ -64,8 +64,8 @@ export class Renderer {
     gl.vertexAttribIPointer(0, 1, gl.UNSIGNED_INT, 0, 0);
     gl.vertexAttribDivisor(0, 1);
     gl.enable(gl.BLEND);
-    gl.blendFuncSeparate(gl.ONE, gl.ONE_MINUS_SRC_ALPHA, gl.ZERO, gl.ONE);
-    gl.clearColor(red, green, blue, 1);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    gl.clearColor(red, green, blue, alpha);
 
     // In 8 bits, faint splats round away and bright ones are clipped.
     const hasFloats =

@@ -25,8 +25,9 @@ const MARKUP = `
 /**
  * Puts them after the controls' surface.
  * @param {import("./controls.js").Controls} controls
+ * @param {boolean} mayFly
  */
-export function addToolbar(controls) {
+export function addToolbar(controls, mayFly = true) {
   controls.surface.insertAdjacentHTML("afterend", MARKUP);
   const show = choices(element(".toolbar .choices"), choose);
   /** @param {string} mode */
@@ -34,9 +35,11 @@ export function addToolbar(controls) {
     controls.flying = mode === "fly";
     show(mode);
   }
-  choose("orbit");
+  choose(controls.flying ? "fly" : "orbit");
+  element(".toolbar .choices").hidden = !mayFly;
   element(".toolbar .reset").addEventListener("click", () => controls.go(controls.home));
   addEventListener("keydown", (event) => {
-    if (event.code === "KeyF" && !isTaken(event)) choose(controls.flying ? "orbit" : "fly");
+    if (event.code !== "KeyF" || !mayFly || isTaken(event)) return;
+    choose(controls.flying ? "orbit" : "fly");
   });
 }

@@ -60,6 +60,10 @@ FloatArray read_npy(const fs::path& path) {
 
 void write_npy(const fs::path& path, const Image& image) { write_raster(path, image, ", 3"); }
 
+void write_npy(const fs::path& path, const Raster<std::array<float, 4>>& rgba) {
+  write_raster(path, rgba, ", 4");
+}
+
 void write_npy(const fs::path& path, const Raster<float>& plane) { write_raster(path, plane, ""); }
 
 }  // namespace splat

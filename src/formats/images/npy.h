@@ -1,6 +1,7 @@
 // NumPy's array file, for little-endian float32 in row-major order.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -18,5 +19,6 @@ FloatArray read_npy(const fs::path& path);
 
 void write_npy(const fs::path& path, const Image& image);
 void write_npy(const fs::path& path, const Raster<float>& plane);
+void write_npy(const fs::path& path, const Raster<std::array<float, 4>>& rgba);
 
 }  // namespace splat

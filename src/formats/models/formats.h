@@ -67,6 +67,7 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch);
 bool has_signature(std::string_view bytes);
 
 void write_ply(ModelTarget& target, const Splats& splats);
+void write_points(ModelTarget& target, const Splats& splats);
 void write_compressed_ply(ModelTarget& target, const Splats& splats);
 void write_dot_splat(ModelTarget& target, const Splats& splats);
 void write_spz(ModelTarget& target, const Splats& splats);

@@ -220,10 +220,14 @@ ModelFormat format_to_write(const fs::path& path, std::optional<int> version) {
   return writer_for(path, version).format;
 }
 
-void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version) {
+bool holds_notes(const fs::path& path, std::optional<int> version) {
   const ModelFormat format = format_to_write(path, version);
-  const bool fits = format != ModelFormat::splat && (format != ModelFormat::spz || version != 4);
-  if (fits || origin == Vec3d{}) return;
+  return format != ModelFormat::splat && (format != ModelFormat::spz || version != 4);
+}
+
+void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version) {
+  if (holds_notes(path, version) || origin == Vec3d{}) return;
+  const ModelFormat format = format_to_write(path, version);
   throw usage_error(
       "{}: {} cannot hold the scene's survey origin, ({}, {}, {}); .ply, "
       ".compressed.ply, .sog, .glb and .spz of version 2 or 3 can",
@@ -249,7 +253,7 @@ std::vector<std::string> write_model(const fs::path& path, const Splats& splats,
   if (splats.antialiased && !writer.marks_antialiasing) {
     target.warn("this format has no antialiased mark, so viewers will draw it as a plain model");
   }
-  writer.write(target, splats);
+  (options.as_points ? write_points : writer.write)(target, splats);
   return target.warnings;
 }
 

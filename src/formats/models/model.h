@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "base/fs.h"
-#include "camera/orbit.h"
+#include "camera/fix.h"
+#include "formats/html/page.h"
 #include "model/sky.h"
 #include "model/splats.h"
 
@@ -29,6 +30,8 @@ struct ModelFile {
   Vec3d origin{};           // Added to the positions, it gives the coordinates of a survey.
   bool over_white = false;  // The background that it was trained with.
   SkyMark sky{};
+  std::optional<Fix>
+      gps_origin{};  // Of 0,0,0, from where +X is east, -Y up and +Z north, in metres.
 };
 
 // Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
@@ -44,8 +47,9 @@ struct WriteOptions {
   Vec3d origin{};  // As in ModelFile.
   bool over_white = false;
   SkyMark sky{};
-  std::string title{};  // Of a web page,
-  Orbit home{};         // and where it first looks from.
+  std::optional<Fix> gps_origin{};
+  bool as_points = false;  // A PLY then holds only the centres and their colours.
+  Page page{};
 };
 
 // Of the formats that can be written, without their dots. "ply" is first.
@@ -58,6 +62,9 @@ ModelFormat format_to_write(const fs::path& path, std::optional<int> version = {
 
 // Throws UsageError, as write_model would, if that format cannot hold the origin.
 void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version = {});
+
+// Whether that format has a place for either origin.
+bool holds_notes(const fs::path& path, std::optional<int> version);
 
 // Gives warnings about what the format cannot hold. Nothing is written if a value is not finite,
 // if the format would spoil the scene, or if the file could not be read back.

@@ -1,4 +1,4 @@
-// The survey origin, the background and the sky's mark, which no format has a standard place for.
+// The origins, the background and the sky's mark, which no format has a standard place for.
 #pragma once
 
 #include <span>
@@ -7,6 +7,9 @@
 #include "model/measures.h"
 
 namespace splat {
+
+std::string fix_json(const Fix& fix);
+Fix read_fix(const JsonReader& json);
 
 // For a PLY's header, with the origin as scanners write it. Empty if there is nothing to note.
 std::string notes_comments(const WriteOptions& options);

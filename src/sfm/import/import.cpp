@@ -84,6 +84,7 @@ class Import {
       throw;
     }
     enlarge(model, pictures_);
+    if (options_.frame) reframe(model);
     Kept kept{work_.place(), record_for(model)};
     const size_t earlier = earlier_numbers(kept.folder).size();
     work_.commit(source_, pictures_, model, kept.record);
@@ -163,6 +164,17 @@ class Import {
     if (model.lost.empty()) return;
     hooks_.warn(fmt::format("{} of the {} {} could not be placed.{}", count - placed, count,
                             noun_for(source_), losses));
+  }
+
+  void reframe(sfm::Reconstruction& model) const {
+    sfm::Glimpse glimpse{model.lenses, model.pictures};
+    for (const sfm::ScenePoint& point : model.points) glimpse.points.push_back({point.position});
+    const Similarity frame = options_.frame(as_shown(std::move(glimpse), pictures_),
+                                            mapped(pictures_.all, &Picture::fix));
+    for (std::optional<sfm::Registration>& pose : model.pictures) {
+      if (pose) frame.carry(pose->rotation, pose->translation);
+    }
+    for (sfm::ScenePoint& point : model.points) point.position = frame(point.position);
   }
 
   [[nodiscard]] Record record_for(const sfm::Reconstruction& model) const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/process.h"
+#include "camera/fix.h"
+#include "math/turns.h"
 #include "sfm/import/source.h"
 #include "sfm/reconstruction.h"
 
@@ -30,6 +32,8 @@ struct ImportOptions {
   uint64_t seed = 0;
   bool uses_masks = true;
   sfm::MemoryLimits memory;
+  // If set, it gives the frame that the poses are stored in, from the model and each picture's GPS.
+  std::function<Similarity(const sfm::Glimpse&, std::span<const std::optional<Fix>>)> frame;
 };
 
 // Gives the kept poses, after finding them if there are none. Work that was interrupted carries on.

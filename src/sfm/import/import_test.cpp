@@ -6,10 +6,10 @@
 #include <cmath>
 #include <fstream>
 
+#include "data/gps.h"
 #include "data/readers/colmap_model.h"
 #include "formats/images/codecs.h"
 #include "math/random.h"
-#include "sfm/import/gps.h"
 #include "sfm/import/model_writer.h"
 #include "sfm/import/optics.h"
 #include "sfm/import/stages_file.h"
@@ -192,10 +192,12 @@ TEST(Gps, GivesMetresAcrossTheDateLineAndDropsNonsense) {
                   EXIF_FORMAT_ASCII, 2) = side;
     return fix_of(*exif);
   };
-  const auto places = local_places({fix(60, 179, 59, 'E'), fix(60, 179, 59, 'W'), fix(0, 0, 0, 'E'),
-                                    fix(200, 1, 1, 'E'), fix(10, 1, 1, 'E')});
+  const auto places =
+      local_places(std::array{fix(60, 179, 59, 'E'), fix(60, 179, 59, 'W'), fix(0, 0, 0, 'E'),
+                              fix(200, 1, 1, 'E'), fix(10, 1, 1, 'E')})
+          .places;
   ASSERT_TRUE(places[0] && places[1]);
-  EXPECT_NEAR(places[1]->x - places[0]->x, 30.9, 0.1);  // Two seconds, at half their length.
+  EXPECT_NEAR(places[1]->x - places[0]->x, 31.0, 0.01);  // Two seconds, at half their length.
   EXPECT_FALSE(places[2] || places[3] || places[4]);
 }
 

@@ -4,8 +4,9 @@
 #include "base/files.h"
 #include "base/mapped_file.h"
 #include "base/parallel.h"
+#include "base/ranges.h"
+#include "data/gps.h"
 #include "formats/images/orientation.h"
-#include "sfm/import/gps.h"
 #include "sfm/import/links.h"
 #include "sfm/import/optics.h"
 #include "sfm/import/pictures.h"
@@ -34,7 +35,6 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
   sort_naturally(names);
   std::vector<Picture> photos(names.size());
   std::vector<Optics> optics(names.size());
-  std::vector<std::optional<Fix>> fixes(names.size());
   parallel_each(names.size(), [&](size_t i) {
     const fs::path path = source.photo_folder / names[i];
     photos[i] = {names[i], path};
@@ -49,7 +49,7 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
     }
     optics[i] = optics_of(tags.exif.get(), size);
     optics[i].is_360 = size.width == 2 * size.height && says_360(MappedFile(path).bytes());
-    if (tags.exif) fixes[i] = fix_of(*tags.exif);
+    if (tags.exif) photos[i].fix = fix_of(*tags.exif);
   });
   write_copies(photos, progress);
 
@@ -58,7 +58,8 @@ void add_photos(Pictures& pictures, const Source& source, const fs::path& folder
     const uint32_t lens = pictures.add_lens(hint);
     for (const size_t member : members) lens_of[member] = lens;
   }
-  const std::vector<std::optional<Vec3d>> places = local_places(fixes);
+  const std::vector<std::optional<Vec3d>> places =
+      local_places(mapped(photos, &Picture::fix)).places;
   uint32_t sequence = pictures.next_sequence();
   for (size_t i = 0; i < photos.size(); ++i) {
     if (i > 0 && photos[i].photo.parent_path() != photos[i - 1].photo.parent_path()) ++sequence;

@@ -97,7 +97,7 @@ void add_frame_masks(Pictures& pictures, const fs::path& dataset) {
 }
 
 Photo read_picture(const Pictures& pictures, size_t picture) {
-  const auto& [name, original, copy, mask, shown] = pictures.all[picture];
+  const auto& [name, original, copy, mask, shown, fix] = pictures.all[picture];
   const Reduction& reduction = pictures.reduction_of(picture);
   Photo photo = read_reduced(copy.empty() ? original : copy, reduction);
   if (mask.empty()) return photo;

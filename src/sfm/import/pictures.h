@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fs.h"
+#include "camera/fix.h"
 #include "formats/images/orientation.h"
 #include "formats/images/reduced.h"
 #include "sfm/import/import.h"
@@ -16,6 +17,7 @@ struct Picture {
   fs::path copy;     // In the workspace: a frame, or a photo that no link will do for. Or empty.
   fs::path mask;     // Empty if it has none.
   Turn shown = Turn::kNone;  // Never one that mirrors.
+  std::optional<Fix> fix{};
 };
 
 struct Pictures {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "raster/scenes.h"
-#include "run/orbit.h"
+#include "scene/orbit.h"
 #include "train/evaluate.h"
 #include "train/scoring/alignment.h"
 #include "train/scoring/lpips.h"

@@ -1,4 +1,5 @@
 // The side panel: training, facts and the download.
+import { onClick, save } from "./buttons.js";
 import { Chart } from "./chart.js";
 import { element, find, grouped } from "./dom.js";
 import { notify } from "./notice.js";
@@ -30,25 +31,10 @@ function duration(seconds) {
  * @param {string} selector
  * @param {string} text
  */
-function showFact(selector, text) {
+export function showFact(selector, text) {
   const value = element(selector);
   value.textContent = text;
   if (value.parentElement) value.parentElement.hidden = false;
-}
-
-/**
- * Runs `work` for a click, and not again until it is done.
- * @param {string} selector
- * @param {() => Promise<unknown>} work
- */
-function onClick(selector, work) {
-  const button = find(selector, HTMLButtonElement);
-  button.addEventListener("click", async () => {
-    if (button.ariaDisabled === "true") return;
-    button.ariaDisabled = "true"; // Unlike `disabled`, this keeps the focus.
-    await work().catch(notify);
-    button.ariaDisabled = "false";
-  });
 }
 
 /** @param {string} title */
@@ -57,11 +43,7 @@ async function download(title) {
   const name = `${title}.${format}`;
   notify(`Preparing ${name}…`);
   const { body, facts } = await ask("download", { format });
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(body);
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+  save(body, name);
   notify([`${name} is ready.`, ...facts.warnings].join(" "));
 }
 
@@ -84,10 +66,7 @@ export class Panel {
   /** @param {import("./server.js").Status} status */
   show({ state, latest, log, held_out_psnr: psnr }) {
     if (psnr !== undefined) showFact("#held-out", decibels(psnr));
-    if (state === "viewing") {
-      showFact("#splats", grouped(latest.splats));
-      return;
-    }
+    if (state === "viewing") return;
     this.paused = state === "paused";
     this.log.push(...log);
     element("#training").hidden = false;

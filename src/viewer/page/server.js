@@ -1,9 +1,19 @@
 // What viewer/viewer.cpp and viewer/lobby.cpp answer.
 
 /** @typedef {import("./pose.js").Pose} Pose */
+/**
+ * As in scene/world.h.
+ * @typedef {{source: string, up: number[], forward: number[], centre: number[],
+ *   metresPerUnit: number | null}} World
+ */
+/**
+ * What the edits have come to. `failure` is why they are not saved in `file`, or empty.
+ * @typedef {{count: number, undone: number, splats: number, world: World, isInWorld: boolean,
+ *   hasSky: boolean, hasCameras: boolean, file: string, failure: string}} Edited
+ */
 /** @typedef {{name: string, split: string, pose: Pose}} PhotoEntry */
 /**
- * @typedef {{title: string, device: string, home: Pose, photos: PhotoEntry[],
+ * @typedef {{title: string, device: string, home: Pose, world: World, photos: PhotoEntry[],
  *   formats: string[]}} Scene
  */
 /**
@@ -28,21 +38,24 @@
  * About a picture or a download.
  * @typedef {{milliseconds: number, warnings: string[], range?: number[], psnr?: number}} Facts
  */
-/** @typedef {{bitmap: ImageBitmap, facts: Facts}} Picture */
+/** @typedef {{bitmap: ImageBitmap, facts: Facts, pose?: Pose}} Picture */
 /** @typedef {Record<string, string | number | number[]>} Query */
 
 /**
  * @param {string} route
  * @param {Query} query
  * @param {string} method
+ * @param {unknown} [json] The body.
  * @returns {Promise<{body: Blob, facts: Facts}>}
  */
-export async function ask(route, query = {}, method = "GET") {
+export async function ask(route, query = {}, method = "GET", json = undefined) {
   const words = new URLSearchParams(Object.entries(query).map(([key, value]) => [key, `${value}`]));
   const lost = () => {
     throw new Error("splat is not answering. If it has ended, the next one prints a new address.");
   };
-  const reply = await fetch(`${route}?${words}`, { method }).catch(lost);
+  const sent = { method, body: JSON.stringify(json) };
+  const headers = new Headers(sent.body ? { "Content-Type": "application/json" } : {});
+  const reply = await fetch(`${route}?${words}`, { ...sent, headers }).catch(lost);
   const body = await reply.blob().catch(lost);
   if (!reply.ok) throw new Error(await body.text());
   return { body, facts: JSON.parse(reply.headers.get("Splat-Facts") || "{}") };
@@ -51,6 +64,10 @@ export async function ask(route, query = {}, method = "GET") {
 /** @type {(route: string, query?: Query, method?: string) => Promise<string>} */
 export const askText = async (route, query, method) =>
   (await ask(route, query, method)).body.text();
+
+/** @type {(route: string, json: unknown) => Promise<any>} */
+export const post = async (route, json) =>
+  JSON.parse(await (await ask(route, {}, "POST", json)).body.text());
 
 /**
  * @param {string} route

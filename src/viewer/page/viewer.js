@@ -1,14 +1,19 @@
 // The served page. Every picture comes from the server's engine.
+import { followAddress } from "./address.js";
 import { Controls } from "./controls.js";
 import { choices, element, find, pixelsOf } from "./dom.js";
+import { Editor } from "./editor.js";
 import { Feed } from "./feed.js";
 import { showState, showTitle } from "./header.js";
 import { followPoses } from "./lobby.js";
 import { notify } from "./notice.js";
+import { Overlay } from "./overlay.js";
 import { Panel } from "./panel.js";
+import { addPath } from "./path.js";
 import { Photos } from "./photos.js";
 import { askPicture, askText, paint } from "./server.js";
 import { addToolbar } from "./toolbar.js";
+import { addViewButtons } from "./view_buttons.js";
 
 /** @typedef {import("./server.js").Picture} Picture */
 /** @typedef {import("./feed.js").Source} Source */
@@ -34,7 +39,15 @@ class Page {
     this.arrivals = [];
     const canvas = find("#scene canvas", HTMLCanvasElement);
     const move = () => this.feed.move();
-    this.controls = new Controls(canvas, scene.home, move);
+    this.controls = new Controls(canvas, scene.home, () => {
+      move();
+      keepInAddress();
+    });
+    const keepInAddress = followAddress(this.controls);
+    this.overlay = new Overlay(find("#overlay", HTMLCanvasElement), this.controls.pose);
+    this.editor = new Editor(scene, this.controls, this.overlay, () => this.feed.refresh());
+    addViewButtons(scene, this.editor);
+    addPath(scene.title, this.controls, this.overlay);
     this.photos = new Photos(scene.photos, move);
     this.panel = new Panel(scene);
 
@@ -42,15 +55,18 @@ class Page {
     this.sources = {
       scene: {
         streams: true,
-        fetch: (share) => {
+        fetch: async (share) => {
           const [width, height] = pixelsOf(canvas, MAX_PIXELS).map((side) =>
             Math.min(Math.ceil(side * Math.sqrt(share)), MAX_SIDE),
           );
-          return askPicture("frame", { ...this.controls.pose, width, height, layer: this.layer });
+          const { pose } = this.controls;
+          const picture = await askPicture("frame", { ...pose, width, height, layer: this.layer });
+          return { ...picture, pose };
         },
         show: (picture) => {
           showLegend(picture);
           paint(canvas, picture);
+          this.overlay.redraw(picture.pose);
           this.countFrame(canvas);
         },
       },
@@ -73,7 +89,7 @@ class Page {
       this.choose(layer === "error" || element("#scene").hidden ? "photos" : "scene", layer),
     );
     element("#look").addEventListener("click", () => {
-      this.controls.go(this.photos.chosen.pose);
+      this.controls.go({ ...this.photos.chosen.pose, up: this.controls.home.up });
       open("scene");
     });
     addToolbar(this.controls);
@@ -96,6 +112,7 @@ class Page {
     this.showTab(tab);
     this.showLayer(layer);
     for (const name of Object.keys(this.sources)) element(`#${name}`).hidden = name !== tab;
+    document.body.dataset.tab = tab;
     this.feed.source = this.sources[tab];
     this.feed.move();
   }
@@ -117,7 +134,10 @@ class Page {
         /** @type {import("./server.js").Status} */
         const status = JSON.parse(await askText("status", { from: this.panel.log.length }));
         this.feed.roundTrip = quickest = Math.min(quickest, performance.now() - began);
-        if (tag.dataset.state !== status.state) this.feed.refresh();
+        if (tag.dataset.state !== status.state) {
+          this.feed.refresh();
+          await this.editor.load();
+        }
         showState(status.state, STATES[status.state]);
         this.panel.show(status);
       } catch (error) {

@@ -1,4 +1,4 @@
-#include "run/orbit.h"
+#include "scene/orbit.h"
 
 #include <fmt/format.h>
 
@@ -8,43 +8,20 @@
 
 #include "base/ranges.h"
 #include "math/median.h"
-#include "run/orbit_judge.h"
-#include "train/sightings.h"
+#include "math/turns.h"
+#include "model/edit.h"
+#include "scene/orbit_judge.h"
 
 namespace splat {
 namespace {
 
-// A unit vector at right angles to `up`: towards `wish`, unless that is along `up`.
-Vec3d across(Vec3d up, Vec3d wish) {
-  const Vec3d flat = wish - dot(wish, up) * up;
-  if (length(flat) > 1e-6 * length(wish)) return normalized(flat);
-  return normalized(cross(up, std::fabs(up.x) < 0.9 ? Vec3d{1, 0, 0} : Vec3d{0, 1, 0}));
-}
-
 constexpr double kTurn = 2 * std::numbers::pi;
-
-// In radians about `up`, from `out`.
-struct Arc {
-  double middle = 0;
-  double width = kTurn;
-};
 
 // All but the widest gap between the cameras, unless that is narrow enough to fly through.
 Arc covered_arc(std::span<const View> views, const Layout& layout, Vec3d out) {
-  std::vector<double> angles;
-  for (const View& view : views) {
-    const Vec3d offset = view.camera.position() - layout.centre;
-    const double x = dot(offset, out);
-    const double y = dot(offset, cross(layout.up, out));
-    // A camera overhead is on no side.
-    if (std::hypot(x, y) > 0.4 * length(offset)) angles.push_back(std::atan2(y, x));
-  }
-  std::ranges::sort(angles);
-  Arc arc;
-  for (size_t i = 0; i < angles.size(); ++i) {
-    const double width = i == 0 ? angles.back() - angles[0] : kTurn - (angles[i] - angles[i - 1]);
-    if (width < arc.width) arc = {angles[i] + width / 2, width};
-  }
+  const auto offsets =
+      mapped(views, [&](const View& view) { return view.camera.position() - layout.centre; });
+  const Arc arc = arc_of(offsets, layout.up, out);
   return arc.width < kTurn * 2 / 3 ? arc : Arc{};
 }
 
@@ -105,31 +82,59 @@ Orbit near_a_camera(std::span<const View> views, const Layout& layout, const Sce
 
 }  // namespace
 
-Orbit orbit_of(std::span<const View> all, const Scenery& scenery, Engine& engine) {
+Arc arc_of(std::span<const Vec3d> directions, Vec3d up, Vec3d from) {
+  std::vector<double> angles;
+  for (const Vec3d direction : directions) {
+    const double x = dot(direction, from);
+    const double y = dot(direction, cross(up, from));
+    if (std::hypot(x, y) > 0.4 * length(direction)) angles.push_back(std::atan2(y, x));
+  }
+  std::ranges::sort(angles);
+  Arc arc;
+  for (size_t i = 0; i < angles.size(); ++i) {
+    const double width = i == 0 ? angles.back() - angles[0] : kTurn - (angles[i] - angles[i - 1]);
+    if (width < arc.width) arc = {angles[i] + width / 2, width};
+  }
+  return arc;
+}
+
+Orbit orbit_of(std::span<const View> all, Vec3d up, const Scenery& scenery, Engine& engine) {
   constexpr size_t kMostJudges = 150;
   const std::vector<View> views = without_outlying(all);
-  const Layout layout = layout_of(views, scenery);
+  Layout layout = layout_of(views, scenery);
+  layout.up = up;
   std::vector<View> some;
   for (size_t i = 0; i < views.size(); i += divide_up(views.size(), kMostJudges))
     some.push_back(views[i]);
   OrbitJudge judge(some, scenery, engine);
-  std::vector<double> depths;
-  size_t aimed = 0;
-  size_t downward = 0;
-  for (size_t i = 0; i < some.size(); ++i) {
-    const Camera& camera = some[i].camera;
-    if (judge.outlook(i).depth > 0) depths.push_back(judge.outlook(i).depth);
-    if (pixel_of(camera, layout.centre)) ++aimed;
-    if (dot(camera.rotation.z, layout.up) < -0.9) ++downward;
-  }
   const Orbit round = round_subject(views, layout);
-  if (depths.empty()) return round;
-  const double depth = median_of(depths);
-  // Axes that are nearly parallel meet far beyond the scene.
-  const bool has_subject = 10 * aimed >= 7 * some.size() && layout.distance < 2 * depth;
-  if (has_subject && judge.accepts(round, {.reach = 1.2, .nearness = 0.5})) return round;
-  if (2 * downward > some.size()) return over_ground(views, layout, depth);
+  if (judge.is_blind() ||
+      (has_subject(some, layout, scenery) && judge.accepts(round, {.reach = 1.2, .nearness = 0.5})))
+    return round;
+  if (looks_down(some, up)) return over_ground(views, layout, typical_depth(some, layout, scenery));
   return near_a_camera(some, layout, scenery, judge);
+}
+
+Orbit framing(const Orbit& orbit, const Splats& splats, SkyMark sky) {
+  const Mat3<double> axes = upright_from(orbit.up);
+  std::vector<Vec3d> places;
+  for (const Vec3f mean : splats.means) {
+    if (!sky.holds(mean)) places.push_back(axes * mean.as<double>());
+  }
+  const auto corner = [&](double share) {
+    return Vec3d{quantile_of(places, share, &Vec3d::x), quantile_of(places, share, &Vec3d::y),
+                 quantile_of(places, share, &Vec3d::z)};
+  };
+  constexpr double kStrays = 0.002;
+  const Vec3d middle = 0.5 * (corner(kStrays) + corner(1 - kStrays));
+  const double radius =
+      quantile_of(places, 1 - kStrays, [&](Vec3d place) { return length(place - middle); });
+  if (radius == 0) return orbit;
+  Orbit framed = orbit;
+  framed.centre = middle * axes;
+  const double distance = 1.15 * radius * std::hypot(1, 2 * orbit.zoom);
+  framed.eye = framed.centre + distance * normalized(orbit.eye - orbit.centre);
+  return framed;
 }
 
 Orbit pose_at(const Camera& camera, const Layout& layout, const Scenery& scenery) {

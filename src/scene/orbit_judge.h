@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "raster/engine.h"
-#include "run/orbit.h"
+#include "scene/open_space.h"
+#include "scene/orbit.h"
 
 namespace splat {
 
@@ -21,21 +22,18 @@ class OrbitJudge {
   OrbitJudge(std::span<const View> views, const Scenery& scenery, Engine& engine);
 
   [[nodiscard]] const Outlook& outlook(size_t view) const { return outlooks_[view]; }
+  // Whether no view has any of the scenery in its frame.
+  [[nodiscard]] bool is_blind() const;
   bool accepts(const Orbit& orbit, Strictness strictness);
 
  private:
-  struct Sight {
-    double covered = 0;  // The share of the picture.
-    double clear = 0;    // The depth of its nearest parts.
-  };
-
-  Sight sight_from(const Camera& camera);
   bool accepts(const Camera& frame, Strictness strictness);
 
   std::span<const View> views_;
   Engine& engine_;
   std::vector<Outlook> outlooks_;
-  std::vector<std::optional<Sight>> sights_;
+  std::vector<std::optional<Glance>> glances_;
+  OpenSpace space_;
 };
 
 }  // namespace splat

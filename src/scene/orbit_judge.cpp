@@ -1,20 +1,24 @@
-#include "run/orbit_judge.h"
+#include "scene/orbit_judge.h"
 
 #include <algorithm>
 
-#include "math/median.h"
-#include "run/camera_path.h"
+#include "scene/camera_path.h"
 
 namespace splat {
 namespace {
 
 constexpr int kJudgedSide = 96;
+constexpr double kOrbitSlack = 0.6;
 
 }  // namespace
 
 OrbitJudge::OrbitJudge(std::span<const View> views, const Scenery& scenery, Engine& engine)
-    : views_(views), engine_(engine), sights_(views.size()) {
+    : views_(views), engine_(engine), glances_(views.size()), space_(views, engine) {
   for (const View& view : views) outlooks_.push_back(scenery.from(view.camera));
+}
+
+bool OrbitJudge::is_blind() const {
+  return std::ranges::max(outlooks_, {}, &Outlook::depth).depth == 0;
 }
 
 bool OrbitJudge::accepts(const Orbit& orbit, Strictness strictness) {
@@ -24,17 +28,6 @@ bool OrbitJudge::accepts(const Orbit& orbit, Strictness strictness) {
   std::swap(frames[1], frames.back());
   return std::ranges::all_of(frames,
                              [&](const View& frame) { return accepts(frame.camera, strictness); });
-}
-
-// A blank wall is a few large splats, which only a render finds.
-OrbitJudge::Sight OrbitJudge::sight_from(const Camera& camera) {
-  const DepthMap map = engine_.render_depth(camera);
-  std::vector<float> depths;
-  for (size_t i = 0; i < map.depth.pixels.size(); ++i) {
-    if (map.alpha.pixels[i] > 0.1F) depths.push_back(map.depth.pixels[i]);
-  }
-  return {static_cast<double>(depths.size()) / static_cast<double>(map.depth.pixels.size()),
-          quantile_of(depths, 0.1)};
 }
 
 bool OrbitJudge::accepts(const Camera& frame, Strictness strictness) {
@@ -48,14 +41,15 @@ bool OrbitJudge::accepts(const Camera& frame, Strictness strictness) {
       alike.emplace_back(moved + turned, i);
     }
   }
-  if (alike.empty()) return false;
+  if (alike.empty() || !space_.holds(frame.position(), kOrbitSlack)) return false;
   std::ranges::sort(alike);
   alike.resize(lesser(alike.size(), kCompared));
-  const Sight seen = sight_from(frame);
+  const Glance seen = glance_from(engine_, frame);
   return std::ranges::any_of(alike, [&](const auto& entry) {
-    std::optional<Sight>& known = sights_[entry.second];
+    std::optional<Glance>& known = glances_[entry.second];
     if (!known)
-      known = sight_from(with_size(views_[entry.second].camera, kJudgedSide, kJudgedSide));
+      known =
+          glance_from(engine_, with_size(views_[entry.second].camera, kJudgedSide, kJudgedSide));
     return seen.clear >= strictness.nearness * known->clear && seen.covered >= known->covered / 2;
   });
 }

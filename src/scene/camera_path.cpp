@@ -1,4 +1,4 @@
-#include "run/camera_path.h"
+#include "scene/camera_path.h"
 
 #include <fmt/format.h>
 
@@ -98,16 +98,25 @@ Camera with_size(Camera camera, int width, int height) {
   return camera;
 }
 
-std::vector<View> path_views(std::span<const View> stops, int frames) {
+double path_seconds(size_t stops) {
+  return std::clamp(2 * static_cast<double>(stops - 1), 4.0, 20.0);
+}
+
+Flight flight_through(std::span<const View> stops) {
   const double distance = layout_of(stops).distance;
-  const std::vector<Knot> knots = knots_of(stops, distance);
+  std::vector<Knot> knots = knots_of(stops, distance);
   if (knots.size() < 2) throw UsageError("a path needs at least two different cameras");
-  const Camera& first = stops[0].camera;
+  return [distance, knots = std::move(knots), first = stops[0].camera](double share) {
+    return camera_of(state_at(knots, knots.back().time * share), distance, first.width,
+                     first.height);
+  };
+}
+
+std::vector<View> views_along(const Flight& flight, int frames) {
   std::vector<View> views(frames);
   for (int frame = 0; frame < frames; ++frame) {
-    const State state = state_at(knots, knots.back().time * frame / std::max(frames - 1, 1));
     views[frame] = {fmt::format("{:04}", frame),
-                    camera_of(state, distance, first.width, first.height)};
+                    flight(static_cast<double>(frame) / std::max(frames - 1, 1))};
   }
   return views;
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "raster/engine.h"
+
+namespace splat {
+
+struct Tour {
+  std::vector<View> views;
+  int cuts = 0;  // The stretches that are left out.
+};
+
+// Along flight_through() a dataset's cameras, but it cuts past any stretch that leaves the space
+// that they saw, or whose view is blocked or empty. The engine holds the model.
+Tour tour_of(std::span<const View> stops, int frames, Engine& engine);
+
+}  // namespace splat

@@ -1,0 +1,113 @@
+#include "viewer/editor.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/parallel.h"
+#include "formats/html/html.h"
+#include "model/edit.h"
+#include "model/packing.h"
+#include "viewer/messages.h"
+
+namespace splat::viewer {
+
+Editor::Editor(Handover original, fs::path file)
+    : original_(std::move(original)), file_(std::move(file)) {
+  states_.emplace_back(Original{original_.splats, original_.notes.sky, original_.site});
+  if (is_there(file_)) list_ = edits::read_list(JsonReader(file_));
+  try {
+    for (; count_ < list_.size(); ++count_) states_.push_back(after(list_[count_].edit));
+  } catch (const Error& error) {
+    throw FileError(file_, error.what());
+  }
+}
+
+Edited Editor::after(const edits::Edit& edit) const {
+  Edited next = states_[count_];
+  next.apply(edit, {original_.splats, original_.notes.sky, original_.site});
+  return next;
+}
+
+Splats Editor::splats_marking(const Edited& next) const {
+  constexpr Vec3f kMark{1, 0.15F, 0.55F};
+  const std::vector<bool>& dropped = states_[count_].dropped;
+  Splats splats = original_.splats;
+  parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
+    if (!next.dropped[i]) return;
+    for (Vec3f& coefficient : sh_of(splats, i)) coefficient = 0.4F * coefficient;
+    sh_of(splats, i)[0] += 0.6F * constant_band_for(kMark);
+  });
+  keep_if(splats, [&](size_t i) { return !dropped[i]; });
+  return splats;
+}
+
+Splats Editor::shown() {
+  const std::scoped_lock lock(mutex_);
+  return splats_marking(states_[count_]);
+}
+
+Handover Editor::result() {
+  const std::scoped_lock lock(mutex_);
+  Handover result = original_;
+  result.carry_out(states_[count_]);
+  return result;
+}
+
+std::string Editor::state_json() {
+  const std::scoped_lock lock(mutex_);
+  const Edited& edited = states_[count_];
+  return page_text({{"count", count_},
+                    {"undone", list_.size() - count_},
+                    {"splats", edited.kept()},
+                    {"world", frame_json(edited.world)},
+                    {"isInWorld", edited.is_in_world},
+                    {"hasSky", edited.sky.exists()},
+                    {"hasCameras", !original_.site.views.empty()},
+                    {"file", file_.string()},
+                    {"failure", save_failure_}});
+}
+
+void Editor::step_to(size_t count, EngineQueue& queue) {
+  count_ = count;
+  // An edit that cannot be saved still holds, so that the result can be downloaded.
+  try {
+    write_file(file_, edits::list_json(std::span(list_).first(count_)));
+    save_failure_.clear();
+  } catch (const FileError& error) {
+    save_failure_ = error.what();
+  }
+  const Splats splats = splats_marking(states_[count_]);
+  queue.run([&](Engine& engine) { engine.set_splats(splats); });
+}
+
+void Editor::add(const JsonReader& edit, EngineQueue& queue) {
+  const std::scoped_lock lock(mutex_);
+  edits::Listed listed = edits::read_edit(edit);
+  Edited next = after(listed.edit);
+  if (next.kept() == 0) throw Refusal(409, "That would leave no splats.");
+  list_.resize(count_);
+  states_.erase(states_.begin() + static_cast<ptrdiff_t>(count_) + 1, states_.end());
+  list_.push_back(std::move(listed));
+  states_.push_back(std::move(next));
+  step_to(count_ + 1, queue);
+}
+
+void Editor::undo(EngineQueue& queue) {
+  const std::scoped_lock lock(mutex_);
+  if (count_ > 0) step_to(count_ - 1, queue);
+}
+
+void Editor::redo(EngineQueue& queue) {
+  const std::scoped_lock lock(mutex_);
+  if (count_ < list_.size()) step_to(count_ + 1, queue);
+}
+
+size_t Editor::preview(const JsonReader& edit, EngineQueue& queue) {
+  const std::scoped_lock lock(mutex_);
+  const Edited next = edit.is_null() ? states_[count_] : after(edits::read_edit(edit).edit);
+  const Splats splats = splats_marking(next);
+  queue.run([&](Engine& engine) { engine.set_splats(splats); });
+  return splats.size() - next.kept();
+}
+
+}  // namespace splat::viewer

@@ -1,0 +1,44 @@
+// A model's list of edits, which is saved at each change and shown by the engine.
+#pragma once
+
+#include <mutex>
+
+#include "scene/handover.h"
+#include "viewer/engine_queue.h"
+
+namespace splat::viewer {
+
+// Any thread may call it.
+class Editor {
+ public:
+  // Replays the file, if it is there.
+  Editor(Handover original, fs::path file);
+
+  // What the engine is to hold before any request is served.
+  [[nodiscard]] Splats shown();
+  // As `convert --edits` has it.
+  [[nodiscard]] Handover result();
+  [[nodiscard]] std::string state_json();
+
+  // These show their effect before they return.
+  void add(const JsonReader& edit, EngineQueue& queue);
+  void undo(EngineQueue& queue);
+  void redo(EngineQueue& queue);
+  // Marks the splats that an edit would drop, and gives their count. Null clears the mark.
+  size_t preview(const JsonReader& edit, EngineQueue& queue);
+
+ private:
+  [[nodiscard]] Edited after(const edits::Edit& edit) const;
+  [[nodiscard]] Splats splats_marking(const Edited& next) const;
+  void step_to(size_t count, EngineQueue& queue);
+
+  std::mutex mutex_;
+  const Handover original_;
+  const fs::path file_;
+  std::vector<edits::Listed> list_;  // With those that were undone.
+  std::vector<Edited> states_;       // Before each, and after the last.
+  size_t count_ = 0;                 // That are in force.
+  std::string save_failure_;
+};
+
+}  // namespace splat::viewer
