@@ -4,6 +4,7 @@
 
 #include "math/median.h"
 #include "math/turns.h"
+#include "model/edit.h"
 #include "model/packing.h"
 
 namespace splat {
@@ -21,17 +22,34 @@ bool Box::holds(Vec3d point) const {
          p.z <= high.z;
 }
 
-std::optional<Extents> extents_of(const Splats& splats, SkyMark sky) {
-  std::vector<Vec3f> centres = splats.means;
-  std::erase_if(centres, [&](Vec3f centre) { return sky.holds(centre); });
-  if (centres.empty()) return std::nullopt;
+Box box_around(std::span<const Vec3d> points, double left_out) {
   const auto corner = [&](double share) {
-    return Vec3d{quantile_of(centres, share, &Vec3f::x), quantile_of(centres, share, &Vec3f::y),
-                 quantile_of(centres, share, &Vec3f::z)};
+    return Vec3d{quantile_of(points, share, &Vec3d::x), quantile_of(points, share, &Vec3d::y),
+                 quantile_of(points, share, &Vec3d::z)};
   };
+  return {corner(left_out), corner(1 - left_out)};
+}
+
+Vec3d middle_of(std::span<const Vec3d> points, Vec3d up) {
+  const Mat3<double> axes = upright_from(up);
+  const Box box = box_around(mapped(points, [&](Vec3d point) { return axes * point; }), 0.002);
+  return 0.5 * (box.low + box.high) * axes;
+}
+
+std::vector<Vec3d> centres_of(const Splats& splats, SkyMark sky) {
+  std::vector<Vec3d> centres;
+  for (const Vec3f mean : splats.means) {
+    if (!sky.holds(mean)) centres.push_back(mean.as<double>());
+  }
+  return centres;
+}
+
+std::optional<Extents> extents_of(const Splats& splats, SkyMark sky) {
+  const std::vector<Vec3d> centres = centres_of(splats, sky);
+  if (centres.empty()) return std::nullopt;
   Bounds all;
-  for (const Vec3f& centre : centres) all.include(centre);
-  return Extents{{all.low.as<double>(), all.high.as<double>()}, {corner(0.05), corner(0.95)}};
+  for (const Vec3d centre : centres) all.include(centre.as<float>());
+  return Extents{{all.low.as<double>(), all.high.as<double>()}, box_around(centres, 0.05)};
 }
 
 }  // namespace splat

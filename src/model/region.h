@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "model/sky.h"
 #include "model/splats.h"
@@ -26,7 +27,15 @@ struct Ball {
   [[nodiscard]] bool holds(Vec3d point) const { return length(point - centre) <= radius; }
 };
 
-// Around the centres of the splats that are not sky.
+// Around all but this share of the points on each side, along each axis.
+Box box_around(std::span<const Vec3d> points, double left_out);
+// Of such a box that stands level, and leaves out only strays.
+Vec3d middle_of(std::span<const Vec3d> points, Vec3d up);
+
+// Of the splats that are not sky.
+std::vector<Vec3d> centres_of(const Splats& splats, SkyMark sky);
+
+// Around those.
 struct Extents {
   Box all;
   Box core;  // The middle 90% along each axis.

@@ -79,9 +79,9 @@ std::vector<View> dataset_views(const RenderJob& job, const Subject& subject, bo
   return views;
 }
 
-std::vector<View> tour_views(std::span<const View> stops, int frames, Engine& engine,
-                             Observer& observer) {
-  Tour tour = tour_of(stops, frames, engine);
+std::vector<View> tour_views(std::span<const View> stops, int frames, const Splats& splats,
+                             Engine& engine, Observer& observer) {
+  Tour tour = tour_of(stops, frames, splats, engine);
   if (tour.cuts > 0) {
     observer.note(
         fmt::format("The tour leaves out {} blocked or unseen {}; --through flies any path whole.",
@@ -181,7 +181,7 @@ std::vector<View> chosen_views(const RenderJob& job, const Subject& subject, con
   if (is_path && !wants_still(job)) {
     const int frames = frame_count(job, path_seconds(views.size()));
     views = is_of_dataset && job.through.empty()
-                ? tour_views(views, frames, engine, subject.observer)
+                ? tour_views(views, frames, scene.splats, engine, subject.observer)
                 : views_along(flight_through(views), frames);
   }
   if (wants_video(job)) fit_for_video(views);

@@ -8,6 +8,7 @@
 #include "math/median.h"
 #include "model/measures.h"
 #include "scene/sight.h"
+#include "train/scenery.h"
 #include "train/sightings.h"
 
 namespace splat {
@@ -55,7 +56,8 @@ class Neighbourhood {
 float size_of(const Splats& splats, size_t i) { return std::exp(largest(splats.log_scales[i])); }
 
 // Marks the small clumps that touch no large one.
-void mark_strays(const Splats& splats, const Centres& scene, std::vector<bool>& floaters) {
+void mark_strays(const Splats& splats, const Centres& scene, std::span<const View> views,
+                 std::vector<bool>& floaters) {
   const Spread spread = spread_of(
       scene.members.size(), [&](size_t i) { return splats.means[scene.members[i]].as<double>(); });
   const auto touch = [&](uint32_t a, uint32_t b) {
@@ -85,8 +87,14 @@ void mark_strays(const Splats& splats, const Centres& scene, std::vector<bool>& 
   // The splats of a dense clump are all each other's nearest, whatever it rests on.
   const Neighbourhood solid(std::move(large));
   std::vector<bool> rests(splats.size());
+  // Beyond the cameras, a tree or a hill may be a few large splats that touch nothing.
+  const double backdrop =
+      greater(3 * spread.radius, 1.2 * quantile_of(views, 0.95, [&](const View& view) {
+                                   return length(view.camera.position() - spread.centre);
+                                 }));
   for (const uint32_t splat : doubted) {
-    if (!rests[clumps.root(splat)] &&
+    const double out = length(splats.means[splat].as<double>() - spread.centre);
+    if (rests[clumps.root(splat)] || (out > backdrop && size_of(splats, splat) > 0.005 * out) ||
         std::ranges::any_of(solid.nearest(splat),
                             [&](uint32_t other) { return other != splat && touch(splat, other); }))
       rests[clumps.root(splat)] = true;
@@ -108,14 +116,18 @@ Raster<float> nearest_around(const Raster<float>& depth) {
   return nearest;
 }
 
-// Marks blobs that lie well before the surface for nearly all the cameras that see them.
+// Marks blobs that hang close before the few cameras that see them, and which those see past. One
+// that many see stands for something real, such as glare or glass.
 void mark_haze(const Splats& splats, const Centres& scene, std::span<const View> views,
                std::vector<bool>& floaters) {
   const std::vector<Camera> cameras = small_cameras(views, 64, 160 * 120);
+  const Scenery scenery(splats);
   Tally doubt(splats.size());
+  Tally seen(splats.size());
   parallel_each(cameras.size(), [&](size_t c) {
     const Camera& camera = cameras[c];
-    const Raster<float> depth = nearest_around(Sight(splats, camera).median_depth());
+    const Raster<float> depth = nearest_around(Sight(splats, camera).picture().depth);
+    const double close = 0.5 * scenery.from(camera).depth;
     for (const uint32_t splat : scene.members) {
       const Vec3d mean = splats.means[splat].as<double>();
       const auto pixel = pixel_of(camera, mean);
@@ -125,14 +137,15 @@ void mark_haze(const Splats& splats, const Centres& scene, std::span<const View>
       // Wires and twigs are seen through too, but are thin.
       const auto [a, b, d] = splats.log_scales[splat];
       const double width = std::exp(a + b + d - std::min({a, b, d}) - std::max({a, b, d}));
-      if (z < 0.75 * surface && width * camera.fx > z) {
-        doubt.add(splat, 1);
-      } else if (z < 1.1 * surface) {
-        doubt.add(splat, -3);
-      }
+      if (z > 1.1 * surface) continue;
+      seen.add(splat, 1);
+      if (z < lesser(0.75 * surface, close) && width * camera.fx > z) doubt.add(splat, 1);
     }
   });
-  for (const uint32_t splat : scene.members) floaters[splat] = floaters[splat] || doubt[splat] > 0;
+  const double few = greater(0.1 * static_cast<double>(cameras.size()), 1.0);
+  for (const uint32_t splat : scene.members) {
+    if (2 * doubt[splat] > seen[splat] && seen[splat] <= few) floaters[splat] = true;
+  }
 }
 
 }  // namespace
@@ -144,7 +157,7 @@ std::vector<bool> find_floaters(const Splats& splats, SkyMark sky, std::span<con
   }
   std::vector<bool> floaters(splats.size());
   if (scene.members.empty()) return floaters;
-  mark_strays(splats, scene, floaters);
+  mark_strays(splats, scene, views, floaters);
   mark_haze(splats, scene, views, floaters);
   return floaters;
 }

@@ -9,8 +9,8 @@
 
 namespace splat {
 
-// For each splat, whether it is one of a few that touch nothing else or, if there are views, lies
-// in space that they see through. The sky has none.
+// For each splat, whether it is one of a few that touch nothing else or, if there are views, hangs
+// close before a few of them. The sky has none.
 std::vector<bool> find_floaters(const Splats& splats, SkyMark sky, std::span<const View> views);
 
 }  // namespace splat

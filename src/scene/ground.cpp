@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "math/median.h"
 #include "math/random.h"
 
 namespace splat {
@@ -14,7 +15,7 @@ struct Support {
   double over = 0;  // In a slab as thick. A level slice through walls has as many there.
   double under = 0;
 
-  [[nodiscard]] double score() const { return on - over - 0.2 * under; }
+  [[nodiscard]] double score() const { return on - 0.8 * over - 0.3 * under; }
 };
 
 Support support_of(const Plane& plane, std::span<const Vec3d> points, double tolerance) {
@@ -22,7 +23,7 @@ Support support_of(const Plane& plane, std::span<const Vec3d> points, double tol
   for (const Vec3d point : points) {
     const double height = plane.height_of(point) / tolerance;
     if (std::abs(height) < 1) ++support.on;
-    if (std::abs(height - 3) < 1) ++support.over;
+    if (std::abs(height - 4) < 1) ++support.over;
     if (height < -4) ++support.under;
   }
   return support;
@@ -60,16 +61,24 @@ std::optional<Plane> ground_of(std::span<const Vec3d> points, Vec3d rough_up, do
   constexpr size_t kJudges = 3000;
   constexpr size_t kTrials = 12000;
   if (points.size() < kFewest) return std::nullopt;
-  const auto drawn = [&](Random random) { return points[random.bits % points.size()]; };
+  const auto drawn = [](std::span<const Vec3d> from, Random random) {
+    return from[random.bits % from.size()];
+  };
   std::vector<Vec3d> judges(lesser(points.size(), kJudges));
   for (size_t i = 0; i < judges.size(); ++i)
-    judges[i] = points.size() > kJudges ? drawn(Random{1}.at(i)) : points[i];
+    judges[i] = points.size() > kJudges ? drawn(points, Random{1}.at(i)) : points[i];
+  // Plain ground has so few points that three would seldom be drawn from all.
+  const double low = quantile_of(points, 0.15, [&](Vec3d point) { return dot(point, rough_up); });
+  std::vector<Vec3d> lowest(points.begin(), points.end());
+  std::erase_if(lowest, [&](Vec3d point) { return dot(point, rough_up) > low; });
 
   std::vector<std::pair<double, Plane>> trials(kTrials);
   parallel_each(kTrials, 256, [&](size_t i) {
     const Random random = Random{2}.at(i);
-    const Vec3d corner = drawn(random.at(0));
-    const Vec3d area = cross(drawn(random.at(1)) - corner, drawn(random.at(2)) - corner);
+    const std::span<const Vec3d> from = i % 3 == 0 ? lowest : points;
+    const Vec3d corner = drawn(from, random.at(0));
+    const Vec3d area =
+        cross(drawn(from, random.at(1)) - corner, drawn(from, random.at(2)) - corner);
     if (!(length(area) > tolerance * tolerance)) return;
     const Vec3d normal = std::copysign(1.0, dot(area, rough_up)) * normalized(area);
     const Plane plane{normal, dot(normal, corner)};
@@ -81,7 +90,10 @@ std::optional<Plane> ground_of(std::span<const Vec3d> points, Vec3d rough_up, do
     plane = refitted(plane, points, width * tolerance);
   const Support support = support_of(plane, judges, tolerance);
   const double fewest = greater<double>(kFewest, 0.02 * static_cast<double>(judges.size()));
-  if (support.on < fewest || support.on < 2.5 * support.over || !may_be(plane)) return std::nullopt;
+  if (support.on < fewest || support.on < 2 * support.over || !may_be(plane)) return std::nullopt;
+  plane.support = support.on / static_cast<double>(judges.size());
+  plane.margin =
+      plane.support - (support.over + support.under) / static_cast<double>(judges.size());
   return plane;
 }
 

@@ -12,6 +12,8 @@ namespace splat {
 struct Plane {
   Vec3d normal;  // Of unit length, and upward.
   double offset = 0;
+  double support = 0;  // Of a fitted one: the share of the points that lie on it,
+  double margin = 0;   // and that less those just over it and all that are under it.
 
   [[nodiscard]] double height_of(Vec3d point) const { return dot(normal, point) - offset; }
 };

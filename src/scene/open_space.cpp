@@ -17,19 +17,61 @@ Camera glancing(const Camera& camera) {
   return small_cameras({&view, 1}, 1, 96 * 96).front();
 }
 
+double mean_of(const Raster<float>& plane) {
+  return std::accumulate(plane.pixels.begin(), plane.pixels.end(), 0.0) /
+         static_cast<double>(plane.pixels.size());
+}
+
+double raggedness_of(const Raster<float>& depth) {
+  Raster<float> jumps(depth.width, depth.height);
+  for (int y = 0; y < depth.height; ++y) {
+    for (int x = 1; x + 1 < depth.width; ++x) {
+      const float bend = depth.at(x - 1, y) + depth.at(x + 1, y) - 2 * depth.at(x, y);
+      jumps.at(x, y) = std::abs(bend) > 0.03F * depth.at(x, y) ? 1 : 0;
+    }
+  }
+  return mean_of(jumps);
+}
+
 Glance glance_at(const DepthMap& map) {
   std::vector<float> depths;
   for (size_t i = 0; i < map.depth.pixels.size(); ++i) {
     if (map.alpha.pixels[i] > kShows) depths.push_back(map.depth.pixels[i]);
   }
-  return {static_cast<double>(depths.size()) / static_cast<double>(map.depth.pixels.size()),
-          quantile_of(depths, 0.1), median_of(depths)};
+  return {mean_of(map.alpha), quantile_of(depths, 0.1), median_of(depths),
+          raggedness_of(map.depth)};
 }
 
 }  // namespace
 
 Glance glance_from(Engine& engine, const Camera& camera) {
   return glance_at(engine.render_depth(glancing(camera)));
+}
+
+double detail_from(Engine& engine, const Camera& camera) {
+  const Image image = engine.render(glancing(camera), {});
+  Raster<float> steps(image.width, image.height);
+  for (int y = 0; y < image.height; ++y) {
+    for (int x = 1; x < image.width; ++x)
+      steps.at(x, y) = length(image.at(x, y) - image.at(x - 1, y));
+  }
+  return mean_of(steps);
+}
+
+double hidden_within(const Splats& splats, const Camera& camera, double reach) {
+  const Vec3f eye = camera.position().as<float>();
+  std::vector<uint32_t> near;
+  for (uint32_t i = 0; i < splats.size(); ++i) {
+    const Vec3f offset = splats.means[i] - eye;
+    if (dot(offset, offset) < reach * reach) near.push_back(i);
+  }
+  const Camera small = glancing(camera);
+  const Splats shapes = shapes_of(splats, near);
+  double hidden = 0;
+  Sight(shapes, small).weigh({small.width, small.height, 1}, [&](uint32_t /*splat*/, float weight) {
+    hidden += weight;
+  });
+  return hidden / small.width / small.height;
 }
 
 const DepthMap& OpenSpace::map_of(size_t view) {

@@ -13,9 +13,17 @@ struct Glance {
   double covered = 0;  // The share of the picture.
   double clear = 0;    // The depth of its nearest parts,
   double depth = 0;    // and the median.
+  double ragged = 0;   // The share in which depth jumps from pixel to pixel, as in foliage.
 };
 
 Glance glance_from(Engine& engine, const Camera& camera);
+
+// The mean step in colour from one pixel of such a render to the next.
+double detail_from(Engine& engine, const Camera& camera);
+
+// The share of the picture that is hidden by splats within `reach` of the camera. Haze there hardly
+// changes the depth, if what is behind it is far.
+double hidden_within(const Splats& splats, const Camera& camera, double reach);
 
 class OpenSpace {
  public:

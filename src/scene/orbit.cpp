@@ -9,8 +9,9 @@
 #include "base/ranges.h"
 #include "math/median.h"
 #include "math/turns.h"
-#include "model/edit.h"
+#include "model/region.h"
 #include "scene/orbit_judge.h"
+#include "scene/sight.h"
 
 namespace splat {
 namespace {
@@ -116,25 +117,27 @@ Orbit orbit_of(std::span<const View> all, Vec3d up, const Scenery& scenery, Engi
 }
 
 Orbit framing(const Orbit& orbit, const Splats& splats, SkyMark sky) {
-  const Mat3<double> axes = upright_from(orbit.up);
-  std::vector<Vec3d> places;
-  for (const Vec3f mean : splats.means) {
-    if (!sky.holds(mean)) places.push_back(axes * mean.as<double>());
-  }
-  const auto corner = [&](double share) {
-    return Vec3d{quantile_of(places, share, &Vec3d::x), quantile_of(places, share, &Vec3d::y),
-                 quantile_of(places, share, &Vec3d::z)};
-  };
-  constexpr double kStrays = 0.002;
-  const Vec3d middle = 0.5 * (corner(kStrays) + corner(1 - kStrays));
+  const std::vector<Vec3d> places = centres_of(splats, sky);
+  const Vec3d middle = middle_of(places, orbit.up);
   const double radius =
-      quantile_of(places, 1 - kStrays, [&](Vec3d place) { return length(place - middle); });
+      quantile_of(places, 0.998, [&](Vec3d place) { return length(place - middle); });
   if (radius == 0) return orbit;
   Orbit framed = orbit;
-  framed.centre = middle * axes;
+  framed.centre = middle;
   const double distance = 1.15 * radius * std::hypot(1, 2 * orbit.zoom);
   framed.eye = framed.centre + distance * normalized(orbit.eye - orbit.centre);
-  return framed;
+  if (orbit.degrees >= 360) return framed;
+  // Splats on the side that was not filmed lie anywhere, so the outline says where the middle is.
+  constexpr int kSide = 200;
+  const Camera camera = camera_at(framed, kSide, kSide);
+  const Raster<float> depth = Sight(splats, camera).picture().depth;
+  std::vector<double> columns;
+  for (size_t i = 0; i < depth.pixels.size(); ++i) {
+    if (depth.pixels[i] < distance + radius)
+      columns.push_back(static_cast<double>(i % kSide) + 0.5 - camera.cx);
+  }
+  const double aside = (quantile_of(columns, 0.005) + quantile_of(columns, 0.995)) / 2;
+  return framed.moved({scaling_by(1), aside * distance / camera.fx * camera.rotation.x});
 }
 
 Orbit pose_at(const Camera& camera, const Layout& layout, const Scenery& scenery) {

@@ -25,10 +25,24 @@ void limit_angles(PageLimits& limits, std::vector<Vec3d> directions, const Orbit
       arc.width + 2 * margin > 2 * kHalfTurn - kWidestGap
           ? kHalfTurn
           : greater(arc.width / 2 + margin, std::abs(std::remainder(arc.middle, 2 * kHalfTurn)));
-  const auto [least, most] = std::ranges::minmax(mapped(directions, [&](Vec3d direction) {
-    return std::asin(clamped(dot(direction, up), -1.0, 1.0));
-  }));
-  limits.pitch = {least - margin, most + margin};
+  // Within an arc, an end that was filmed only from above is shown only from above.
+  constexpr int kSteps = 16;
+  const double window = limits.yaw < kHalfTurn ? kHalfTurn / 15 : 2 * kHalfTurn;
+  for (int step = 0; step <= kSteps; ++step) {
+    const double yaw = limits.yaw * (2.0 * step / kSteps - 1);
+    const Vec3d ahead = std::cos(yaw) * limits.heading + std::sin(yaw) * cross(limits.heading, up);
+    const auto apart = [&](Vec3d direction) {
+      return std::acos(clamped(dot(across(up, direction), ahead), -1.0, 1.0));
+    };
+    const double reach = std::ranges::min(mapped(directions, apart)) + window;
+    std::vector<double> pitches;
+    for (const Vec3d direction : directions) {
+      if (apart(direction) <= reach)
+        pitches.push_back(std::asin(clamped(dot(direction, up), -1.0, 1.0)));
+    }
+    limits.pitch.push_back(
+        {std::ranges::min(pitches) - margin, std::ranges::max(pitches) + margin});
+  }
 }
 
 }  // namespace

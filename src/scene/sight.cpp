@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/packing.h"
 #include "scene/camera_path.h"
 
 namespace splat {
@@ -17,8 +18,14 @@ std::vector<Camera> small_cameras(std::span<const View> views, size_t count, dou
   return cameras;
 }
 
+Splats shapes_of(const Splats& splats, std::span<const uint32_t> which) {
+  Splats shapes(which.size(), 0);
+  for (size_t k = 0; k < which.size(); ++k) shapes.set_geometry(k, splats.geometry(which[k]));
+  return shapes;
+}
+
 Sight::Sight(const Splats& splats, const Camera& camera)
-    : width_(camera.width), height_(camera.height) {
+    : splats_(splats), width_(camera.width), height_(camera.height) {
   const Pinhole<float> lens = camera.as<float>();
   for (uint32_t i = 0; i < splats.size(); ++i) {
     // In so few pixels the blur would make thin splats hide far more than they do.
@@ -55,26 +62,29 @@ void Sight::draw(const Seen& seen, Raster<float>& light, const Paint& paint) con
   }
 }
 
-Raster<float> Sight::median_depth() const {
+Sight::Picture Sight::picture() const {
   Raster<float> light(width_, height_, 1);
   Raster<float> depth(width_, height_, INFINITY);
+  Image colours(width_, height_);
   for (const Seen& seen : seen_) {
+    const Vec3f colour = each_of(sh_of(splats_, seen.splat)[0], colour_of);
     draw(seen, light, [&](int x, int y, float before, float after) {
+      colours.at(x, y) += (before - after) * colour;
       if (before >= 0.5F && after < 0.5F) depth.at(x, y) = seen.depth;
     });
   }
-  return depth;
+  return {std::move(depth), to_photo(colours)};
 }
 
 void Sight::weigh(const Raster<float>& worth,
-                  const std::function<void(uint32_t, float, float)>& visit) const {
+                  const std::function<void(uint32_t, float)>& visit) const {
   Raster<float> light(width_, height_, 1);
   for (const Seen& seen : seen_) {
     float sum = 0;
     draw(seen, light, [&](int x, int y, float before, float after) {
       sum += (before - after) * worth.at(x, y);
     });
-    if (sum != 0) visit(seen.splat, seen.depth, sum);
+    if (sum != 0) visit(seen.splat, sum);
   }
 }
 

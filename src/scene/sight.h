@@ -14,17 +14,23 @@ namespace splat {
 // Up to `count` of the views' cameras, evenly chosen, with about this many pixels each.
 std::vector<Camera> small_cameras(std::span<const View> views, size_t count, double pixels);
 
+// These splats, without their colours.
+Splats shapes_of(const Splats& splats, std::span<const uint32_t> which);
+
 class Sight {
  public:
+  // The splats must outlive this.
   Sight(const Splats& splats, const Camera& camera);
 
-  // Where half of the light has been stopped. Infinite where that does not happen.
-  [[nodiscard]] Raster<float> median_depth() const;
+  struct Picture {
+    Raster<float> depth;  // Where half of the light has been stopped, or infinite.
+    Photo colours;        // With no view-dependent part, over black.
+  };
+  [[nodiscard]] Picture picture() const;
 
-  // What `visit(splat, depth, weight)` is told of each splat that shows: the sum of its compositing
+  // What `visit(splat, weight)` is told of each splat that shows: the sum of its compositing
   // weights, each times its pixel's worth.
-  void weigh(const Raster<float>& worth,
-             const std::function<void(uint32_t, float, float)>& visit) const;
+  void weigh(const Raster<float>& worth, const std::function<void(uint32_t, float)>& visit) const;
 
  private:
   struct Seen {
@@ -37,6 +43,7 @@ class Sight {
   template <class Paint>
   void draw(const Seen& seen, Raster<float>& light, const Paint& paint) const;
 
+  const Splats& splats_;
   int width_, height_;
   std::vector<Seen> seen_;  // Nearest first.
 };

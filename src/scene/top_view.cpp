@@ -1,7 +1,8 @@
 #include "scene/top_view.h"
 
-#include "math/median.h"
+#include "base/ranges.h"
 #include "model/edit.h"
+#include "model/region.h"
 
 namespace splat {
 
@@ -13,12 +14,9 @@ TopView flatten_for_top_view(Splats& splats, SkyMark sky, const World& world,
   keep_if(splats, [&](size_t i) { return !sky.holds(splats.means[i]); });
   const Similarity level = world.from_model();
   const auto places = mapped(splats.means, [&](Vec3f mean) { return level(mean.as<double>()); });
-  const auto corner = [&](double share) {
-    return Vec3d{quantile_of(places, share, &Vec3d::x), quantile_of(places, share, &Vec3d::y),
-                 quantile_of(places, share, &Vec3d::z)};
-  };
-  const Vec3d middle = 0.5 * (corner(kLeftOut) + corner(1 - kLeftOut));
-  const Vec3d span = kMargin * (corner(1 - kLeftOut) - corner(kLeftOut));
+  const Box box = box_around(places, kLeftOut);
+  const Vec3d middle = 0.5 * (box.low + box.high);
+  const Vec3d span = kMargin * (box.high - box.low);
   if (!(span.x > 0 && span.z > 0)) throw Error("the model covers no ground to show from above");
   const double pixel = size ? greater(span.x / size->width, span.z / size->height)
                             : greater(span.x, span.z) / kLongerSide;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "math/median.h"
 #include "scene/camera_path.h"
 #include "scene/open_space.h"
@@ -9,21 +10,41 @@
 namespace splat {
 namespace {
 
-// Against the flight around it, as one capture may have wide places and narrow ones.
-bool is_poor(std::span<const Glance> glances, size_t i) {
-  const size_t reach = glances.size() / 4;
-  const size_t first = clamped(i, reach, glances.size() - reach) - reach;
-  const std::span<const Glance> around = glances.subspan(first, 2 * reach);
-  const Glance& glance = glances[i];
-  const double covered = median_of(around, &Glance::covered);
-  if (getenv("DBG"))
-    fprintf(stderr, "G %zu %.2f %.2f %.2f\n", i, glance.covered,
-            glance.clear / median_of(around, &Glance::clear),
-            glance.depth / median_of(around, &Glance::depth));
-  // An object on its own covers more of one picture than of the next.
-  return glance.covered < (covered > 0.98 ? 0.95 : 0.4) * covered ||
-         glance.clear < 0.3 * median_of(around, &Glance::clear) ||
-         glance.depth < 0.5 * median_of(around, &Glance::depth);
+// A frame is judged against the flight around it, as a capture may have wide places and narrow
+// ones.
+template <class Item>
+std::span<const Item> around(const std::vector<Item>& items, size_t i) {
+  const size_t reach = items.size() / 4;
+  return std::span(items).subspan(clamped(i, reach, items.size() - reach) - reach, 2 * reach);
+}
+
+std::vector<bool> judged(std::span<const View> samples, std::span<const View> stops,
+                         const Splats& splats, Engine& engine) {
+  constexpr double kSlack = 0.4;
+  const auto glances =
+      mapped(samples, [&](const View& view) { return glance_from(engine, view.camera); });
+  const auto usual = [&](size_t i, double Glance::* member) {
+    return median_of(around(glances, i), member);
+  };
+  const auto details =
+      mapped(samples, [&](const View& view) { return detail_from(engine, view.camera); });
+  std::vector<double> hidden(samples.size());
+  parallel_each(hidden.size(), [&](size_t i) {
+    hidden[i] = hidden_within(splats, samples[i].camera, 0.35 * usual(i, &Glance::depth));
+  });
+  const double most_ragged = median_of(glances, &Glance::ragged) + 0.15;
+  OpenSpace space(stops, engine);
+  std::vector<bool> is_good(samples.size());
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const double covered = usual(i, &Glance::covered);
+    // An object on its own covers more of one picture than of the next.
+    is_good[i] = glances[i].covered >= (covered > 0.98 ? 0.96 : 0.4) * covered &&
+                 hidden[i] <= median_of(around(hidden, i)) + 0.25 &&
+                 details[i] >= 0.45 * median_of(around(details, i)) &&
+                 glances[i].ragged <= most_ragged &&
+                 space.holds(samples[i].camera.position(), kSlack);
+  }
+  return is_good;
 }
 
 // Of the steps between the samples, those that are flown.
@@ -44,23 +65,14 @@ std::vector<size_t> good_steps(const std::vector<bool>& is_good, size_t shortest
 
 }  // namespace
 
-Tour tour_of(std::span<const View> stops, int frames, Engine& engine) {
-  constexpr double kSlack = 0.4;
+Tour tour_of(std::span<const View> stops, int frames, const Splats& splats, Engine& engine) {
   const Flight flight = flight_through(stops);
-  const auto samples = clamped<size_t>(3 * frames, 120, 900);
+  const auto samples = clamped<size_t>(2 * frames, 240, 900);
   const auto share_at = [&](double sample) { return sample / static_cast<double>(samples - 1); };
-  std::vector<Glance> glances;
-  OpenSpace space(stops, engine);
-  std::vector<bool> is_good;
-  for (size_t i = 0; i < samples; ++i) {
-    const Camera camera = flight(share_at(static_cast<double>(i)));
-    glances.push_back(glance_from(engine, camera));
-    is_good.push_back(space.holds(camera.position(), kSlack));
-    if (getenv("DBG") && !is_good.back()) fprintf(stderr, "U %zu\n", i);
-  }
-  for (size_t i = 0; i < samples; ++i) is_good[i] = is_good[i] && !is_poor(glances, i);
+  const std::vector<bool> is_good =
+      judged(views_along(flight, static_cast<int>(samples)), stops, splats, engine);
   // A flash of a few frames between two cuts is worse than none.
-  std::vector<size_t> steps = good_steps(is_good, samples / 40);
+  std::vector<size_t> steps = good_steps(is_good, samples / 30);
   if (4 * steps.size() < samples) steps = good_steps(is_good, 1);
   if (steps.empty())
     throw Error("no way between the cameras is known to be clear; choose some with --through");

@@ -12,7 +12,7 @@ struct Tour {
 };
 
 // Along flight_through() a dataset's cameras, but it cuts past any stretch that leaves the space
-// that they saw, or whose view is blocked or empty. The engine holds the model.
-Tour tour_of(std::span<const View> stops, int frames, Engine& engine);
+// that they saw, or whose view is blocked or empty. The engine holds the splats.
+Tour tour_of(std::span<const View> stops, int frames, const Splats& splats, Engine& engine);
 
 }  // namespace splat

@@ -24,6 +24,7 @@ class Lean {
     for (const View& view : views) {
       const Vec3d side = cross(view.camera.rotation.z, view.up * view.camera.rotation);
       const Vec3d part = (1 / static_cast<double>(views.size())) * side;
+      mean_ += part;
       squares_ = {squares_.x + side.x * part, squares_.y + side.y * part,
                   squares_.z + side.z * part};
     }
@@ -34,9 +35,14 @@ class Lean {
   [[nodiscard]] double added_by(Vec3d up, Vec3d best) const {
     return std::sqrt(greater(std::pow(under(up), 2) - std::pow(under(best), 2), 0.0));
   }
+  // How much they may have without knowing. A hand's steady lean cancels only in a full circle.
+  [[nodiscard]] double doubt(Vec3d best) const {
+    return std::max({1.5 * kDegree, under(best), 5 * kDegree * length(mean_)});
+  }
 
  private:
   Mat3<double> squares_{};
+  Vec3d mean_{};
 };
 
 std::vector<Located> located_in(const Clues& clues, const LocalPlaces& local) {
@@ -102,25 +108,32 @@ World world_of(const Clues& clues) {
   Vec3d middle{};
   for (const View& view : views)
     middle += (1 / static_cast<double>(views.size())) * view.camera.position();
-  std::vector<Vec3d> points;
-  for (size_t i = 0; i < clues.points.size(); i += clues.points.size() / kMostClues + 1) {
-    const Vec3d point = clues.points[i].position.as<double>();
-    if (length(point - middle) < layout.extent + 3 * depth) points.push_back(point);
-  }
-  // Cameras that all face one way leave their pitch open, so the cone is wide.
   const Lean lean(views);
-  const double tolerance = 0.01 * depth;
-  const std::optional<Plane> ground =
-      ground_of(points, world.up, tolerance, [&](const Plane& plane) {
-        return dot(plane.normal, world.up) > std::cos(40 * kDegree) &&
-               lean.added_by(plane.normal, world.up) < 12 * kDegree &&
-               plane.height_of(middle) > 5 * tolerance;
-      });
-  // Ground may slope, so it sets up only as far as the cameras leave that open.
-  if (ground && !vertical &&
-      lean.added_by(ground->normal, world.up) < greater(1.5 * kDegree, lean.under(world.up))) {
-    world = {World::Source::ground, ground->normal};
-  }
+  const double tolerance = 0.006 * depth;
+  std::optional<Plane> ground;
+  std::vector<Vec3d> points;
+  const auto look_among = [&](const std::vector<Point>& all, double cone) {
+    points.clear();
+    for (size_t i = 0; i < all.size(); i += all.size() / kMostClues + 1) {
+      const Vec3d point = all[i].position.as<double>();
+      if (length(point - middle) < layout.extent + 3 * depth) points.push_back(point);
+    }
+    const std::optional<Plane> found = ground_of(points, world.up, tolerance, [&](const Plane& p) {
+      return dot(p.normal, world.up) > std::cos(cone) &&
+             lean.added_by(p.normal, world.up) < 12 * kDegree &&
+             p.height_of(middle) > 3 * tolerance;
+    });
+    // Ground may slope, so it sets up only if it is plain to see, and as far as the cameras leave
+    // that open.
+    const bool sets_up = found && !vertical && found->margin > 0.08 &&
+                         lean.added_by(found->normal, world.up) < lean.doubt(world.up);
+    if (sets_up) world = {World::Source::ground, found->normal};
+    if (sets_up || !ground) ground = found;
+    return sets_up;
+  };
+  // Cameras that all face one way leave their pitch open, so at first the cone is wide.
+  if (!look_among(clues.points, 40 * kDegree) && !clues.more_points.empty())
+    look_among(clues.more_points, 8 * kDegree);
 
   const Vec3d above = has_subject(views, layout, scenery) ? layout.centre : middle;
   const double height =
@@ -136,7 +149,7 @@ World world_of(const Clues& clues) {
 }
 
 World world_of(const Dataset& dataset, const Splats& splats) {
-  Clues clues{dataset.train, {}, dataset.points, dataset.origin != Vec3d{}};
+  Clues clues{dataset.train, {}, dataset.points, {}, dataset.origin != Vec3d{}};
   // These came from the same capture, and holding them out should not move the frame.
   if (dataset.made_split) std::ranges::copy(dataset.test, std::back_inserter(clues.views));
   std::ranges::stable_sort(clues.views, is_earlier, &View::name);
@@ -145,11 +158,10 @@ World world_of(const Dataset& dataset, const Splats& splats) {
     for (const Shot& shot : dataset.capture->shots) fixes[shot.id] = shot.fix;
   }
   clues.fixes = mapped(clues.views, [&](const View& view) { return fixes[view.id]; });
-  if (clues.points.empty()) {
-    for (size_t i = 0; i < splats.size(); i += splats.size() / (4 * kMostClues) + 1) {
-      if (splats.opacity_logits[i] > 0) clues.points.push_back({splats.means[i]});
-    }
+  for (size_t i = 0; i < splats.size(); i += splats.size() / (4 * kMostClues) + 1) {
+    if (splats.opacity_logits[i] > -1) clues.more_points.push_back({splats.means[i]});
   }
+  if (clues.points.empty()) std::swap(clues.points, clues.more_points);
   return world_of(clues);
 }
 

@@ -49,11 +49,13 @@ struct Clues {
   std::vector<View> views;                // At least one, in the order of capture.
   std::vector<std::optional<Fix>> fixes;  // For each view.
   std::vector<Point> points;              // On surfaces.
+  std::vector<Point> more_points{};       // Denser, but less sure. For ground that the others miss.
   bool is_survey = false;                 // Whether the user gave the cameras' coordinates.
 };
 
 World world_of(const Clues& clues);
-// The splats stand in for points that the dataset lacks. It must have a training view.
+// The splats stand in for points that the dataset lacks, and may be none. It must have a training
+// view.
 World world_of(const Dataset& dataset, const Splats& splats);
 
 }  // namespace splat

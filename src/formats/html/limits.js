@@ -5,7 +5,7 @@ import { clamped, cross, dot, length, moved } from "./vector.js";
 /** @typedef {import("./pose.js").Pose} Pose */
 /**
  * As PageLimits in page.h.
- * @typedef {{heading: number[], yaw: number, pitch: number[], tethered: "eye" | "centre",
+ * @typedef {{heading: number[], yaw: number, pitch: number[][], tethered: "eye" | "centre",
  *   post: number[], tether: number, distance: number[], flying: boolean}} Limits
  */
 
@@ -29,7 +29,11 @@ export function limited(wanted, limits, fixed) {
   const yaw = yawOf(wanted, limits);
   const pitch = Math.asin(clamped(dot(axesOf(wanted)[2], wanted.up), -1, 1));
   const yawBack = clamped(yaw, -limits.yaw, limits.yaw) - yaw;
-  const pitchBack = clamped(pitch, limits.pitch[0], limits.pitch[1]) - pitch;
+  const steps = limits.pitch.length - 1;
+  const along = clamped((steps * (yaw / limits.yaw + 1)) / 2, 0, steps);
+  const [left, right] = [Math.floor(along), Math.ceil(along)].map((i) => limits.pitch[i]);
+  const [least, most] = moved(left, moved(right, left, -1), along % 1);
+  const pitchBack = clamped(pitch, least, most) - pitch;
   let pose = yawBack || pitchBack ? turned(wanted, yawBack, pitchBack, fixed) : wanted;
   pose = atDistance(pose, clamped(distanceOf(pose), limits.distance[0], limits.distance[1]));
   const out = moved(pose[limits.tethered], limits.post, -1);

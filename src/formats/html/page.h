@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "camera/image.h"
 #include "camera/orbit.h"
@@ -12,10 +13,11 @@ namespace splat {
 
 // Where a visitor may take the camera. Angles are in radians.
 struct PageLimits {
-  Vec3d heading;                // A level direction of view,
-  double yaw;                   // and how far the camera may turn from it either way.
-  std::array<double, 2> pitch;  // The least and the most that it may look up.
-  bool circles_subject;         // Then the tether holds the pivot, and otherwise the eye.
+  Vec3d heading;  // A level direction of view,
+  double yaw;     // and how far the camera may turn from it either way.
+  // The least and the most that it may look up, at even steps from the left limit to the right.
+  std::vector<std::array<double, 2>> pitch;
+  bool circles_subject;  // Then the tether holds the pivot, and otherwise the eye.
   Vec3d post;
   double tether;
   std::array<double, 2> distance;  // From the eye to the pivot.

@@ -97,11 +97,10 @@ export class Overlay {
   }
 
   /**
-   * @param {Vector} place
+   * @param {Spot} spot
    * @param {string} text
    */
-  label(place, text) {
-    const [x, y] = this.spotOf(place);
+  label([x, y], text) {
     Object.assign(this.pen, { strokeStyle: "#000c", lineWidth: 4, fillStyle: "#fff" });
     this.pen.strokeText(text, x + 10, y - 10);
     this.pen.fillText(text, x + 10, y - 10);

@@ -85,6 +85,7 @@ export class MeasureTool extends PointTool {
     const distance = Number((length(moved(to, from, -1)) * (scale || 1)).toPrecision(4));
     const text = `${distance} ${scale ? "m" : "units"}`;
     element("#length").textContent = text;
-    this.editor.overlay.label(scaled(moved(from, to, 1), 0.5), text);
+    const { overlay } = this.editor;
+    overlay.label(overlay.spotOf(scaled(moved(from, to, 1), 0.5)), text);
   }
 }

@@ -7,7 +7,8 @@ import { dot, moved } from "./vector.js";
 
 /** @typedef {import("./editor.js").Editor} Editor */
 
-const GRID_LINES = 10; // On each side of the middle.
+const GRID_LINES = 12; // On each side of the middle.
+const GREY = "#8b93a1b0";
 
 /**
  * On the ground under the pivot, in squares of a round size.
@@ -15,7 +16,9 @@ const GRID_LINES = 10; // On each side of the middle.
  */
 function drawGrid({ overlay, world, axes: [right, , forward], scene }) {
   const scale = world.metresPerUnit || 1;
-  const square = 10 ** Math.round(Math.log10((scale * distanceOf(overlay.pose)) / GRID_LINES));
+  const wanted = (scale * distanceOf(overlay.pose)) / GRID_LINES;
+  const decade = 10 ** Math.floor(Math.log10(wanted));
+  const square = Number((decade * ([5, 2].find((n) => n * decade <= wanted) || 1)).toPrecision(1));
   const step = square / scale;
   const origin = world.source === "none" ? scene.home.centre : world.centre;
   const offset = moved(overlay.pose.centre, origin, -1);
@@ -23,10 +26,10 @@ function drawGrid({ overlay, world, axes: [right, , forward], scene }) {
   /** @type {(i: number, k: number) => number[]} */
   const corner = (i, k) => moved(moved(origin, right, (x + i) * step), forward, (z + k) * step);
   for (let n = -GRID_LINES; n <= GRID_LINES; ++n) {
-    overlay.line([corner(n, -GRID_LINES), corner(n, GRID_LINES)], x + n ? "#fff8" : "#6cb8ff", 1);
-    overlay.line([corner(-GRID_LINES, n), corner(GRID_LINES, n)], z + n ? "#fff8" : "#ff7b72", 1);
+    overlay.line([corner(n, -GRID_LINES), corner(n, GRID_LINES)], x + n ? GREY : "#6cb8ff", 1);
+    overlay.line([corner(-GRID_LINES, n), corner(GRID_LINES, n)], z + n ? GREY : "#ff7b72", 1);
   }
-  overlay.label(corner(0, 0), `${square} ${world.metresPerUnit ? "m" : "unit"} squares`);
+  overlay.label([4, 36], `A square is ${square} ${world.metresPerUnit ? "m" : "units"}`);
 }
 
 /**
