@@ -8,13 +8,13 @@ target_compile_options(splat_base PUBLIC ${checks} -fsanitize=fuzzer-no-link -O1
 target_compile_definitions(splat_base PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(splat_base PUBLIC ${checks})
 
-add_library(splat_fuzz OBJECT models.cpp datasets.cpp capture.cpp runs.cpp)
+add_library(splat_fuzz OBJECT models.cpp datasets.cpp capture.cpp runs.cpp scenes.cpp)
 target_link_libraries(splat_fuzz PUBLIC splat_run)
 foreach(reader IN ITEMS ply dot_splat spz zip sog glb
     colmap_binary colmap_text transforms realityscan metashape opensfm
     dataset_zip photo camera_list checkpoint
     ffmpeg_report found_model stages camera_tags renames render_mark photo_record history
-    lpips_weights)
+    lpips_weights edits keyframes world)
   add_executable(fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE splat_fuzz)
   target_link_options(fuzz_${reader} PRIVATE

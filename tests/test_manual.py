@@ -33,15 +33,23 @@ NOT_RUN = {
 
 # What is changed to make a command brief. The data is so small that most need nothing.
 SHORTER = {
+    r"train yard/train": "train yard",  # Such small photos cannot be posed.
     r"train (\w+\.mp4|photos/)": r"\g<0> --steps 5",
     r"--scene outdoor": r"\g<0> --width 32",
     r"train yard": r"\g<0> --steps 5",
+    r"toys --width 400": "toys --width 48",
+    r"train toys": r"\g<0> --steps 300 --max-splats 1000",
     r"-o \S+\.mp4": r"\g<0> --frames 2",
     r"--seconds 2\b(?!\.)": "--seconds 0.1",
     r"--sweep|--against": r"--threads 1 \g<0>",  # They run for a fixed time.
     r"--sweep": "--sweep --no-gate",
     r"tools/search_space.toml(.*) --seconds .*": r"one_factor.toml\1 --seconds 0.02 0.02 0.02",
     r"(tools/table.py .*) reference": r"\1 --seeds 0",  # It takes 30,000 steps on any data.
+}
+
+SAVED_IN_THE_VIEWER = {
+    "runs/yard/edits.json": '{"version": 1, "edits": [{"edit": "world"}]}',
+    "yard.path.json": examples("docs/render.md", "json")[1],
 }
 
 
@@ -103,6 +111,9 @@ def test_shell_examples_run(page, splat, stage, tools, tmp_path):
                 assert "No such file" in splat.error(*ours[1].split(), status=1, cwd=tools.bin)
         elif re.search(r"splat view|--view", command):
             serve(command.split(), cwd=folder, env=env)
+            for name, text in SAVED_IN_THE_VIEWER.items():
+                if (folder / name).parent.is_dir():
+                    (folder / name).write_text(text)
         else:
             for pattern, replacement in SHORTER.items():
                 command = re.sub(pattern, replacement, command)
@@ -136,7 +147,7 @@ def test_the_example_transforms_are_a_dataset(splat, tmp_path):
 
 
 def test_the_example_camera_list_renders(splat, run, tmp_path):
-    (text,) = examples("docs/export.md", "json")
+    text, _ = examples("docs/render.md", "json")
     (tmp_path / "cameras.json").write_text(text)
     splat("render", run, "--cameras", "cameras.json", "-o", "out", cwd=tmp_path)
     (camera,) = json.loads(text)

@@ -93,14 +93,14 @@ def until(condition):
     return result
 
 
-def drawn(page, canvas="#scene canvas"):
+def drawn(page, canvas="#scene [role=img]"):
     """A hash of the canvas."""
     data = page.locator(canvas).evaluate("canvas => canvas.toDataURL()")
     return hashlib.sha1(data.encode()).hexdigest()
 
 
 @contextlib.contextmanager
-def redrawing(page, canvas="#scene canvas"):
+def redrawing(page, canvas="#scene [role=img]"):
     before = drawn(page, canvas)
     yield
     until(lambda: drawn(page, canvas) != before)
@@ -327,7 +327,9 @@ def test_pictures_are_the_engines(splat, sample, run, viewer, tmp_path):
 
 
 def test_every_format_downloads(splat, run, viewer, tmp_path):
-    formats = viewer.json("/scene")["formats"]
+    *formats, points = viewer.json("/scene")["formats"]
+    splat("convert", run, tmp_path / "cloud.ply", "--points")
+    assert viewer.ask(f"/download?format={points}").body == (tmp_path / "cloud.ply").read_bytes()
     assert set(formats) == set(re.findall(r" \.([\w.]*\w)", splat.error("convert", run, "a.b")))
     for ending in formats:
         path = tmp_path / f"model.{ending}"

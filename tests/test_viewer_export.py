@@ -116,12 +116,9 @@ def test_a_name_stays_text(splat, tmp_path, open_page):
     assert page.title() == name
 
 
-def test_train_exports_a_page_from_its_first_camera(splat, sample, tiny, tmp_path, open_page):
+def test_train_exports_a_page_from_its_orbit(splat, sample, tiny, tmp_path, open_page):
     splat("train", sample, "-o", tmp_path, *tiny, "--steps", 50, "--export", "html")
     orbit = json.loads((tmp_path / "metrics.json").read_text())["orbit"]
-    frame = json.loads((sample / "transforms_train.json").read_text())["frames"][0]
-    matrix = np.array(frame["transform_matrix"])[:3]
-    orbit |= {"eye": matrix[:, 3], "centre": matrix[:, 3] - matrix[:, 2]}
     seen = picture(opened(open_page, tmp_path / "splats.html"))
     assert psnr(seen, render(splat, tmp_path, tmp_path, orbit)) > 30
 

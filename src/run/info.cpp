@@ -95,7 +95,6 @@ Report with_bounds(Report report, const OpenedModel& model) {
   };
   OrderedJson json = OrderedJson::parse(report.json);
   json["bounds"] = {{"all", numbers(extents->all)}, {"core", numbers(extents->core)}};
-  if (!report.text.ends_with('\n')) report.text += '\n';
   return {fmt::format("{}Bounds{}: {}\nThe middle 90% along each axis: {}", report.text,
                       model.history.sky.exists() ? ", without the sky" : "", text_of(extents->all),
                       text_of(extents->core)),
@@ -104,14 +103,15 @@ Report with_bounds(Report report, const OpenedModel& model) {
 
 Report with_frame(Report report, const OpenedModel& model, Observer& observer) {
   OrderedJson json = OrderedJson::parse(report.json);
+  if (!report.text.ends_with('\n')) report.text += '\n';
   if (const World world = site_of(model, Cameras::unwanted, observer).world;
       world.source != World::Source::none) {
-    json["world"] = world_json(world);
-    report.text += "\n" + about_world(world);
+    if (!json.contains("world")) json["world"] = world_json(world);
+    report.text += about_world(world) + "\n";
   }
   if (const std::optional<Fix>& fix = model.gps_origin) {
     json["gps_origin"] = OrderedJson::parse(fix_json(*fix));
-    report.text += fmt::format("\n0,0,0 is at {}.", text_of(*fix));
+    report.text += fmt::format("0,0,0 is at {}.\n", text_of(*fix));
   }
   return {report.text, indented(json)};
 }
@@ -169,7 +169,7 @@ Report about(const fs::path& path, Observer& observer) {
   const std::optional<Metrics> metrics = fs::is_directory(path) ? read_metrics(path) : std::nullopt;
   const OpenedModel model = open_model(path);
   const Report report = metrics ? about_run(*metrics) : about_model(model, observer);
-  return with_frame(with_bounds(report, model), model, observer);
+  return with_bounds(with_frame(report, model, observer), model);
 }
 
 }  // namespace

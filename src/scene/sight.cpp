@@ -11,7 +11,7 @@ std::vector<Camera> small_cameras(std::span<const View> views, size_t count, dou
   std::vector<Camera> cameras(lesser(count, views.size()));
   for (size_t i = 0; i < cameras.size(); ++i) {
     const View& view = views[i * views.size() / cameras.size()];
-    const double scale = lesser(std::sqrt(pixels / static_cast<double>(view.pixel_count())), 1.0);
+    const double scale = std::sqrt(pixels / static_cast<double>(view.pixel_count()));
     const auto side = [&](int full) { return static_cast<int>(std::ceil(scale * full)); };
     cameras[i] = with_size(view.camera, side(view.camera.width), side(view.camera.height));
   }
@@ -56,7 +56,9 @@ void Sight::draw(const Seen& seen, Raster<float>& light, const Paint& paint) con
       const float power =
           0.5F * (seen.conic.xx * dx * dx + seen.conic.yy * dy * dy) + seen.conic.xy * dx * dy;
       if (!(power < 6)) continue;
-      light.at(x, y) = before * (1 - lesser<float>(seen.opacity * std::exp(-power), kMaxAlpha));
+      const float alpha = seen.opacity * std::exp(-power);
+      if (alpha < kMinAlpha) continue;
+      light.at(x, y) = before * (1 - lesser<float>(alpha, kMaxAlpha));
       paint(x, y, before, light.at(x, y));
     }
   }

@@ -71,9 +71,13 @@ void Editor::step_to(size_t count, EngineQueue& queue) {
   count_ = count;
   // An edit that cannot be saved still holds, so that the result can be downloaded.
   try {
-    write_file(file_, edits::list_json(std::span(list_).first(count_)));
     save_failure_.clear();
-  } catch (const FileError& error) {
+    if (count_ == 0) {
+      fs::remove(file_);
+    } else {
+      write_file(file_, edits::list_json(std::span(list_).first(count_)));
+    }
+  } catch (const std::runtime_error& error) {
     save_failure_ = error.what();
   }
   const Splats splats = splats_marking(states_[count_]);

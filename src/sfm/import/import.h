@@ -1,6 +1,8 @@
 // From videos and bare photos to a posed dataset.
 #pragma once
 
+#include <span>
+
 #include "base/process.h"
 #include "camera/fix.h"
 #include "math/turns.h"
