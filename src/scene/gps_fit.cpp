@@ -47,7 +47,7 @@ double level_length(Vec3d offset) { return std::hypot(offset.x, offset.y); }
 template <class Fit, class Length>
 Photos agreeing(std::span<const Located> photos, const Fit& fit_to, const Length& length_of) {
   constexpr int kTrials = 200;
-  constexpr double kAlwaysNear = 1;  // Metres.
+  constexpr double kAlwaysNear = 3;  // Metres. Any receiver is off by so much at times.
   const auto median_miss = [&](const Similarity& fit) {
     return median_of(photos, [&](const Located& photo) {
       const double miss = length_of(miss_of(fit, photo));
