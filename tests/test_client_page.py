@@ -44,9 +44,9 @@ def test_it_keeps_to_the_angles_that_were_filmed(splat, front, tmp_path, open_pa
     page = opened(open_page, tmp_path / "a.html")
     picture(page)
     drag(page, 150, 110)
-    assert angles(page) == pytest.approx([-45, 35], abs=2)
+    assert angles(page) == pytest.approx([-43, 33], abs=2)
     drag(page, -150, -110)
-    assert angles(page) == pytest.approx([45, 5], abs=2)
+    assert angles(page) == pytest.approx([43, 7], abs=2)
     page.keyboard.press("f")
     for _ in range(3):
         drag(page, 0, 0)

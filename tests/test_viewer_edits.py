@@ -117,6 +117,7 @@ def test_each_edit_downloads_as_convert_replays_it(splat, run, session, tmp_path
         hand.drag(hand.spot_of(place, home))
     assert len(check("level")["points"]) == 3
     hand.press("#undo")
+    until(lambda: hand.page.inner_text("#edit-count") == "")
     files.pop()
     settled(hand.page)
 
@@ -231,8 +232,11 @@ def test_a_path_is_previewed_saved_and_rendered(splat, session, tmp_path):
 
 def test_the_grid_and_full_screen(session):
     hand = session[0]
+    bare = hand.page.locator("#scene").screenshot(mask=[hand.page.locator("#rate")])
     with redrawing(hand.page, "#overlay"):
         hand.press("#grid")
+    hand.press("#grid")
+    assert hand.page.locator("#scene").screenshot(mask=[hand.page.locator("#rate")]) == bare
     hand.press("#full-screen")
     assert hand.page.evaluate("document.fullscreenElement.tagName") == "MAIN"
 
@@ -248,5 +252,26 @@ def test_a_bad_edit_changes_nothing(splat, run, tmp_path):
             assert connection.getresponse().status == status
             connection.close()
         assert served.json("/edits")["count"] == 0 and saved(own) == []
-    (own / "edits.json").write_text('{"version": 1, "edits": [{"edit": "sky"}]}')
-    assert "edits.json: the model has no marked sky" in splat.error("view", own, status=1)
+
+
+def test_a_list_that_is_not_this_viewers_own_is_never_replaced(splat, session, open_page):
+    hand, _, own = session
+    theirs = '{"version": 1, "edits": [{"edit": "world"}, {"edit": "sky"}]}'
+    (own / "edits.json").write_text(theirs)
+    hand.press("#floaters")
+    assert "changed by another viewer" in hand.page.inner_text("#saved")
+    with serving(splat, "view", own) as again:
+        hand = Hand(open_page(again.url, WIDTH, HEIGHT), touches=False)
+        hand.press("#floaters")
+        assert "up to its edit 2: the model has no marked sky" in hand.page.inner_text("#saved")
+        assert again.json("/edits")["count"] == 2
+        hand.page.close()
+    assert (own / "edits.json").read_text() == theirs
+
+
+def test_data_stands_in_for_a_dataset_that_has_moved(splat, sample, tiny, tmp_path):
+    data, own = shutil.copytree(sample, tmp_path / "data"), tmp_path / "run"
+    splat("train", data, "-o", own, *tiny, "--steps", 100)
+    (own / "edits.json").write_text('{"version": 1, "edits": [{"edit": "subject"}]}')
+    with serving(splat, "view", own, "--data", data.rename(tmp_path / "moved")) as served:
+        assert (served.json("/edits")["count"], served.json("/edits")["failure"]) == (1, "")

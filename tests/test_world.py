@@ -150,9 +150,16 @@ def test_a_surveys_coordinates_stay(splat, tmp_path):
     assert b"property double x" in header
     assert np.frombuffer(data, "3<f8,3u1")["f0"] == pytest.approx(stated, abs=1e-6)
 
-    splat("render", run, "--top", "--size", "101x101", "-o", tmp_path / "map.png")
-    pixel, _, _, _, left, top = np.loadtxt(tmp_path / "map.pgw")
-    assert [left + 50 * pixel, top - 50 * pixel] == pytest.approx(far[:2], abs=3)
+    alone = shutil.copy(run / "splats.ply", tmp_path / "alone.ply")
+    for model in ([run], [alone, "--up", "z"]):
+        splat("render", *model, "--top", "--size", "101x101", "-o", tmp_path / "map.png")
+        pixel, _, _, _, left, top = np.loadtxt(tmp_path / "map.pgw")
+        assert [left + 50 * pixel, top - 50 * pixel] == pytest.approx(far[:2], abs=3)
+
+    scaled = ["convert", run, tmp_path / "b.ply", "--distance", "00,06,100.5"]
+    assert "would spoil" in splat.error(*scaled)
+    assert "origin" not in splat.json(*scaled, "--drop-origin")
+    assert "merge them first" in splat.error(*scaled[:3], "--world", "--merge", alone)
 
 
 @pytest.mark.parametrize("ends", ["00,12.png", " 00 , 12", "3,-1,2,3,3,2"])

@@ -54,6 +54,8 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
     if (is_given && format != ModelFormat::html)
       throw usage_error("{} needs OUT to end in .html", option);
   }
+  require_effect(format != ModelFormat::html || !job.merge.empty() || !(job.scale || job.move),
+                 "--scale or --move", "on a web page without --merge");
   if (job.points && format != ModelFormat::ply)
     throw UsageError("--points needs OUT to be a plain .ply");
   require_effect(!job.points || !job.sh_degree, "--sh-degree", "with --points");
@@ -73,10 +75,14 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
   return format;
 }
 
-void check_frame(const ConvertJob& job, const Edited& edited) {
-  if (edited.is_in_world && !job.upright.empty())
+void check_frame(const ConvertJob& job, const Edited& edited, bool is_survey) {
+  if (is_survey && !job.merge.empty() &&
+      (edited.is_in_world || job.scale || job.turn || !job.upright.empty()))
+    throw UsageError("a survey that is turned or scaled would not meet another; merge them first");
+  if (edited.is_in_world && edited.world.source != World::Source::none && !job.upright.empty())
     throw UsageError("give either --upright or the world frame, which is upright already");
-  if ((edited.is_in_world || moves_freely(job) || job.points) && run_of(job.output) != job.output) {
+  if ((edited.is_in_world || moves_freely(job) || job.points || !job.merge.empty()) &&
+      run_of(job.output) != job.output) {
     throw UsageError(
         job.output.string() +
         " would be taken for the run's own model, in the run's frame; choose another name");
@@ -147,7 +153,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
                    observer);
   const std::optional<Vec3d> up = up_of(job, site.orbit);
   const Edited edited = edited_by(list, {model.state.splats, history.sky, site}, job.model);
-  check_frame(job, edited);
+  check_frame(job, edited, history.origin != Vec3d{});
 
   sources.base = model.settings;
   const Settings settings = load_settings(sources, Purpose::render);
@@ -158,6 +164,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
                   std::move(site)};
   WriteOptions& notes = result.notes;
   if (job.gps_origin) notes.gps_origin = gps_origin_of(model, edited);
+  notes.as_points = job.points;
   result.carry_out(edited);
   place(result, job, up);
   count -= result.splats.size();
@@ -168,7 +175,6 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
   if (!keeps_origin) notes.origin = {};
   notes.version = job.format_version;
   notes.spz_axes = axes;
-  notes.as_points = job.points;
   if (is_page) {
     notes.page = {.title = job.title.empty() ? title_of(job.model) : job.title,
                   .shows_title = !job.title.empty(),

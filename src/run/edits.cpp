@@ -193,7 +193,8 @@ void place(Handover& result, const ConvertJob& job, std::optional<Vec3d> up) {
   if (!moves_freely(job)) return;
   Similarity by{scaling_by(job.scale.value_or(1))};
   if (up) by.linear = product(upright_from(*up), by.linear);
-  if (job.turn) by.linear = product(turn_by(vector_in(*job.turn)), by.linear);
+  const Mat3<double> turn = job.turn ? turn_by(vector_in(*job.turn)) : scaling_by(1);
+  if (job.turn) by.linear = product(turn, by.linear);
   const Vec3d shift = job.move ? vector_in(*job.move) : Vec3d{};
   // A survey's origin takes the move, which keeps every digit of the positions.
   const bool is_survey = result.notes.origin != Vec3d{};
@@ -203,6 +204,8 @@ void place(Handover& result, const ConvertJob& job, std::optional<Vec3d> up) {
   const Vec3d shown_up = up ? Vec3d{0, -1, 0} : result.site.world.up;
   result.move(by);
   if (up || job.turn) result.set_up(shown_up);
+  if (std::optional<Orbit>& orbit = result.site.orbit; orbit && job.turn)
+    orbit->eye = orbit->centre + (orbit->eye - orbit->centre) * turn;
   if (is_survey) result.notes.origin += shift;
 }
 

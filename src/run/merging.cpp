@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "model/edit.h"
+#include "model/measures.h"
 
 namespace splat {
 namespace {
@@ -26,6 +27,18 @@ void merge_into(Handover& result, const fs::path& path, SpzAxes axes, Observer& 
                      "one with --drop-origin first");
   }
   const Vec3d shift = model.history.origin - notes.origin;
+  constexpr double kMostSizes = 1000;
+  const Spread spread =
+      spread_of(more.size(), [&](size_t i) { return more.means[i].as<double>(); });
+  if (length(shift) > 2 * kMostSizes * spread.radius) {
+    throw file_error(path,
+                     "cannot be merged: it lies {:.0f} from IN, where rounding would spoil it",
+                     length(shift));
+  }
+  if (notes.as_points) {
+    keep_if(more, [&](size_t i) { return !model.history.sky.holds(more.means[i]); });
+    keep_if(result.splats, [&](size_t i) { return !notes.sky.holds(result.splats.means[i]); });
+  }
   for (Vec3f& mean : more.means) mean = (mean.as<double>() + shift).as<float>();
   if (more.antialiased != result.splats.antialiased) {
     observer.warn(fmt::format("{} is {}marked antialiased, and will be drawn as IN is",

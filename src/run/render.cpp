@@ -110,8 +110,8 @@ Handover scene_to_draw(const RenderJob& job, const Subject& subject) {
   const OpenedModel& model = subject.model;
   Site site;
   if (wants_orbit(job) || job.top || !list.empty())
-    site =
-        site_of(model, need_cameras(list) ? Cameras::wanted : Cameras::unwanted, subject.observer);
+    site = site_of(model, need_cameras(list) ? Cameras::wanted : Cameras::unwanted,
+                   subject.observer, job.data);
   const Edited edited = edited_by(list, {model.state.splats, model.history.sky, site}, job.model);
   Handover scene{model.state.splats, {.origin = model.history.origin}, std::move(site)};
   scene.trim(edited);
@@ -154,7 +154,8 @@ Report run_render(RenderJob job, const SettingSources& given, Observer& observer
     layers[layer] = files_of(layer, job, views);
     std::ranges::copy(layers[layer], std::back_inserter(files));
   }
-  if (map) files.push_back(Map::world_file_of(job.output));
+  const bool has_world_file = map && extension != ".npy";
+  if (has_world_file) files.push_back(Map::world_file_of(job.output));
   protect_inputs({job.model,
                   job.data,
                   {{"--cameras", job.cameras},
@@ -172,7 +173,7 @@ Report run_render(RenderJob job, const SettingSources& given, Observer& observer
       drawing.write_pictures(layer, paths);
     }
   }
-  if (map) write_file(files.back(), map->world_file());
+  if (has_world_file) write_file(files.back(), map->world_file());
   return report_of(job, views, files, map, observer);
 }
 

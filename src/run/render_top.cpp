@@ -8,9 +8,10 @@ namespace splat {
 
 Map::Map(Handover& scene, std::optional<ImageSize> size)
     : world_(scene.site.world),
+      is_survey_(scene.notes.origin != Vec3d{} && world_.keeps_survey()),
       view_(flatten_for_top_view(scene.splats, scene.notes.sky, world_, size)) {
-  if (world_.source != World::Source::survey) return;
-  const Vec3d centre = world_.metres_per_unit.value_or(1) * (world_.centre + scene.notes.origin);
+  if (!is_survey_) return;
+  const Vec3d centre = world_.centre + scene.notes.origin;
   view_.corner = {view_.corner.x + centre.x, view_.corner.y + centre.y};
 }
 
@@ -26,7 +27,7 @@ std::string Map::world_file() const {
 
 std::string Map::text() const {
   const double pixel = view_.pixel_size;
-  const bool has_north = world_.gps || world_.source == World::Source::survey;
+  const bool has_north = world_.gps || is_survey_;
   return fmt::format("A pixel is {0:.4g} {1}, and the picture {2:.4g} by {3:.4g} {1}{4}.", pixel,
                      world_.metres_per_unit ? "m" : "units", pixel * view_.camera.width,
                      pixel * view_.camera.height, has_north ? ", with north at the top" : "");

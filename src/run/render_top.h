@@ -22,6 +22,7 @@ class Map {
 
  private:
   World world_;
+  bool is_survey_;
   TopView view_;
 };
 

@@ -15,7 +15,7 @@ std::string title_of(const fs::path& model) {
   return fs::is_directory(path) ? path.filename() : path.stem();
 }
 
-Site site_of(const OpenedModel& model, Cameras cameras, Observer& observer) {
+Site site_of(const OpenedModel& model, Cameras cameras, Observer& observer, const fs::path& data) {
   const History& history = model.history;
   if (history.run.empty()) return {};
   const std::optional<Metrics> metrics = read_metrics(history.run);
@@ -30,14 +30,14 @@ Site site_of(const OpenedModel& model, Cameras cameras, Observer& observer) {
   // Version 0.1.0 stored no world frame, and an orbit that may miss the scene.
   const bool is_stored = metrics && metrics->world;
   // Photos that were given in memory are no longer there.
-  if (history.data.empty() || (is_stored && cameras == Cameras::unwanted)) return site;
+  if ((data.empty() && history.data.empty()) || (is_stored && cameras == Cameras::unwanted))
+    return site;
   Dataset dataset;
   try {
     dataset =
-        open_dataset_for(model, {}, model.settings.value_or(default_settings()), Decode::nothing);
+        open_dataset_for(model, data, model.settings.value_or(default_settings()), Decode::nothing);
   } catch (const Error& error) {
-    if (!metrics || cameras == Cameras::wanted)
-      observer.warn(fmt::format("{}; going on without the run's cameras", error.what()));
+    observer.warn(fmt::format("{}; going on without the run's cameras", error.what()));
   }
   if (dataset.train.empty()) return site;
   if (!is_stored) {

@@ -97,7 +97,9 @@ class Applying {
 
   void operator()(edits::UseWorld /*edit*/) {
     if (edited_.world.source == World::Source::none)
-      throw UsageError("only a run has a world frame; turn any other model with --upright");
+      throw UsageError(
+          "only a run has a world frame, and it needs its cameras for one; turn any other model "
+          "with --upright");
     edited_.is_in_world = true;
   }
 

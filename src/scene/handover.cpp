@@ -33,7 +33,13 @@ void Handover::trim(const Edited& edited) {
 
 void Handover::carry_out(const Edited& edited) {
   trim(edited);
-  if (edited.is_in_world) move(edited.world.from_model());
+  if (!edited.is_in_world) return;
+  if (notes.origin != Vec3d{} && !edited.world.keeps_survey()) {
+    throw UsageError(
+        "levelling or scaling this model would spoil its survey's coordinates; convert it with "
+        "--drop-origin");
+  }
+  move(edited.world.from_model());
 }
 
 void Handover::move(const Similarity& by) {

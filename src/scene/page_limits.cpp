@@ -27,7 +27,7 @@ void limit_angles(PageLimits& limits, std::vector<Vec3d> directions, const Orbit
           : greater(arc.width / 2 + margin, std::abs(std::remainder(arc.middle, 2 * kHalfTurn)));
   // Within an arc, an end that was filmed only from above is shown only from above.
   constexpr int kSteps = 16;
-  const double window = limits.yaw < kHalfTurn ? kHalfTurn / 15 : 2 * kHalfTurn;
+  const double window = limits.yaw < kHalfTurn ? kHalfTurn / 30 : 2 * kHalfTurn;
   for (int step = 0; step <= kSteps; ++step) {
     const double yaw = limits.yaw * (2.0 * step / kSteps - 1);
     const Vec3d ahead = std::cos(yaw) * limits.heading + std::sin(yaw) * cross(limits.heading, up);
@@ -63,7 +63,7 @@ PageLimits limits_of(std::span<const View> all, const Scenery& scenery, const Or
     }
   }
   PageLimits limits{.circles_subject = circles};
-  limit_angles(limits, directions, home, circles ? 5 : 15);
+  limit_angles(limits, directions, home, circles ? 3 : 15);
   if (circles) {
     limits.post = orbit.centre;
     limits.tether = greater(0.4 * distance, length(home.centre - limits.post));

@@ -38,6 +38,10 @@ struct World {
   // Rows that take up to -Y and forward to +Z, as viewers of a PLY expect.
   [[nodiscard]] Mat3<double> axes() const { return {cross(forward, up), -1.0 * up, forward}; }
   [[nodiscard]] Similarity from_model() const;
+  // Whether moving into it only reorders the axes of coordinates east, north and up.
+  [[nodiscard]] bool keeps_survey() const {
+    return up == Vec3d{0, 0, 1} && forward == Vec3d{0, 1, 0} && metres_per_unit.value_or(1) == 1;
+  }
   // Moves the centre, and the GPS origin with it.
   void recentre(Vec3d point);
 };

@@ -1,5 +1,7 @@
 #include "viewer/editor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/files.h"
@@ -10,15 +12,26 @@
 #include "viewer/messages.h"
 
 namespace splat::viewer {
+namespace {
+
+std::optional<std::string> text_if_there(const fs::path& file) {
+  return is_there(file) ? std::optional(read_text(file)) : std::nullopt;
+}
+
+}  // namespace
 
 Editor::Editor(Handover original, fs::path file)
     : original_(std::move(original)), file_(std::move(file)) {
   states_.emplace_back(Original{original_.splats, original_.notes.sky, original_.site});
-  if (is_there(file_)) list_ = edits::read_list(JsonReader(file_));
+  saved_ = text_if_there(file_);
+  if (saved_) list_ = edits::read_list(JsonReader(file_, *saved_));
   try {
     for (; count_ < list_.size(); ++count_) states_.push_back(after(list_[count_].edit));
   } catch (const Error& error) {
-    throw FileError(file_, error.what());
+    replay_failure_ = fmt::format("{} is shown only up to its edit {}: {}", file_.string(),
+                                  count_ + 1, error.what());
+    save_failure_ = replay_failure_;
+    list_.resize(count_);
   }
 }
 
@@ -46,9 +59,10 @@ Splats Editor::shown() {
   return splats_marking(states_[count_]);
 }
 
-Handover Editor::result() {
+Handover Editor::result(bool is_page) {
   const std::scoped_lock lock(mutex_);
   Handover result = original_;
+  if (is_page) result.notes.origin = {};
   result.carry_out(states_[count_]);
   return result;
 }
@@ -67,16 +81,24 @@ std::string Editor::state_json() {
                     {"failure", save_failure_}});
 }
 
+void Editor::save() {
+  if (!replay_failure_.empty()) throw Error(replay_failure_);
+  if (text_if_there(file_) != saved_)
+    throw FileError(file_, "has been changed by another viewer or program; start this one again");
+  if (count_ == 0) {
+    fs::remove(file_);
+  } else {
+    write_file(file_, edits::list_json(std::span(list_).first(count_)));
+  }
+  saved_ = text_if_there(file_);
+}
+
 void Editor::step_to(size_t count, EngineQueue& queue) {
   count_ = count;
   // An edit that cannot be saved still holds, so that the result can be downloaded.
   try {
+    save();
     save_failure_.clear();
-    if (count_ == 0) {
-      fs::remove(file_);
-    } else {
-      write_file(file_, edits::list_json(std::span(list_).first(count_)));
-    }
   } catch (const std::runtime_error& error) {
     save_failure_ = error.what();
   }

@@ -11,13 +11,13 @@ namespace splat::viewer {
 // Any thread may call it.
 class Editor {
  public:
-  // Replays the file, if it is there.
+  // Replays the file, if it is there. One with an edit that cannot be replayed is never written.
   Editor(Handover original, fs::path file);
 
   // What the engine is to hold before any request is served.
   [[nodiscard]] Splats shown();
-  // As `convert --edits` has it.
-  [[nodiscard]] Handover result();
+  // As `convert --edits` has it. A page holds no survey's origin.
+  [[nodiscard]] Handover result(bool is_page);
   [[nodiscard]] std::string state_json();
 
   // These show their effect before they return.
@@ -30,14 +30,17 @@ class Editor {
  private:
   [[nodiscard]] Edited after(const edits::Edit& edit) const;
   [[nodiscard]] Splats splats_marking(const Edited& next) const;
+  void save();
   void step_to(size_t count, EngineQueue& queue);
 
   std::mutex mutex_;
   const Handover original_;
   const fs::path file_;
-  std::vector<edits::Listed> list_;  // With those that were undone.
-  std::vector<Edited> states_;       // Before each, and after the last.
-  size_t count_ = 0;                 // That are in force.
+  std::vector<edits::Listed> list_;   // With those that were undone.
+  std::vector<Edited> states_;        // Before each, and after the last.
+  size_t count_ = 0;                  // That are in force.
+  std::optional<std::string> saved_;  // What the file held when it was last read or written.
+  std::string replay_failure_;
   std::string save_failure_;
 };
 

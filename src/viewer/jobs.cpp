@@ -45,8 +45,8 @@ Orbit first_pose(const Dataset& dataset, const Scenery& scenery, Vec3d up) {
 
 // As `convert` starts from it, so that a download is the same file. It takes the model's splats.
 Handover original_of(const fs::path& path, OpenedModel& model, const Settings& settings,
-                     Cameras cameras, Observer& observer) {
-  Site site = site_of(model, cameras, observer);
+                     const fs::path& data, Observer& observer) {
+  Site site = site_of(model, data.empty() ? Cameras::unwanted : Cameras::wanted, observer, data);
   Handover original{std::move(model.state.splats),
                     notes_of(settings, model.history.origin, model.history.sky), std::move(site)};
   original.notes.page.title = title_of(path);
@@ -110,9 +110,8 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
   const std::optional<Metrics> run = read_metrics(job.model);
   Scene scene = photos_of(job, subject);
   // A dataset that is gone has had its warning.
-  const bool has_photos = scene.decode || !job.data.empty();
-  Handover original = original_of(job.model, subject.model, subject.settings,
-                                  has_photos ? Cameras::wanted : Cameras::unwanted, observer);
+  const fs::path data = job.data.empty() && scene.decode ? subject.model.history.data : job.data;
+  Handover original = original_of(job.model, subject.model, subject.settings, data, observer);
   choose_home(scene, original, job.up);
   Status status{.latest = {.splats = original.splats.size()}};
   auto editor = std::make_shared<Editor>(std::move(original), edits_file_of(job.model));
@@ -179,7 +178,7 @@ void RunPage::linger(Run& run, const RunResult& result, Observer& observer) {
   if (!page_ || observer.stop()) return;
   OpenedModel model = open_model(run.folder());
   page_->allow_edits(std::make_shared<Editor>(original_of(run.folder(), model, run.settings(),
-                                                          Cameras::wanted, observer),
+                                                          model.history.data, observer),
                                               edits_file_of(run.folder())),
                      run.engine());
   page_->watch().finish(result.report, result.scores);

@@ -130,8 +130,8 @@ Reply Viewer::edit(const Request& request) {
   });
 }
 
-Handover Viewer::model_now() {
-  if (const std::shared_ptr<Editor> edits = editor()) return edits->result();
+Handover Viewer::model_now(bool is_page) {
+  if (const std::shared_ptr<Editor> edits = editor()) return edits->result(is_page);
   Splats splats = queue_.run([](Engine& engine) { return engine.splats(); });
   const std::scoped_lock lock(decoding_);
   return {std::move(splats),
@@ -145,7 +145,7 @@ Reply Viewer::download(const Request& request) {
     throw Refusal(400, fmt::format("format takes {}.", fmt::join(download_formats(), ", ")));
   }
   const std::scoped_lock lock(downloading_);
-  Handover model = model_now();
+  Handover model = model_now(format == "html");
   model.notes.as_points = format == kPointsFormat;
   if (format == "html") model.stage_page();
   Encoded file = encode_model(model.splats, format, model.notes);

@@ -47,7 +47,7 @@ class Viewer {
   Reply steer(const Request& request);
   Reply edit(const Request& request);
   std::shared_ptr<Editor> editor();
-  Handover model_now();
+  Handover model_now(bool is_page);
   Reply download(const Request& request);
   View view_of(const Request& request);
 

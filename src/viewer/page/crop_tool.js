@@ -138,12 +138,12 @@ export class CropTool {
       if (this.kind === "sphere") {
         const angles = Array.from({ length: 49 }, (_, n) => (n * Math.PI) / 24);
         const ring = angles.map((a) => across(half[0] * Math.cos(a), half[0] * Math.sin(a)));
-        overlay.line(ring, "#fff");
+        overlay.line(ring, ACCENT);
         return;
       }
       for (const [u, v] of [[-1, -1], [1, -1], [1, 1], [-1, 1]]) {
         const middle = across(u * half[j], v * half[k]);
-        overlay.line([moved(middle, way, -half[i]), moved(middle, way, half[i])], "#fff");
+        overlay.line([moved(middle, way, -half[i]), moved(middle, way, half[i])], ACCENT);
       }
     });
     if (this.kind === "box") overlay.line([handles[2].place, handles[1].place], ACCENT);

@@ -66,7 +66,12 @@ export class Editor {
       await this.add({ edit: "start", view: this.controls.pose });
       notify("A web page will open on this view.");
     });
-    for (const action of ["undo", "redo"]) onClick(`#${action}`, () => this.change(action, null));
+    for (const action of ["undo", "redo"]) {
+      element(`#${action}`).addEventListener("click", () => {
+        this.change(action, null).catch(notify);
+        if (this.tool instanceof CropTool) this.tool.preview();
+      });
+    }
     addEventListener("keydown", (event) => {
       if (event.target instanceof HTMLInputElement || element("#editing").hidden) return;
       if (event.key === "Escape") this.choose("move");
@@ -122,8 +127,13 @@ export class Editor {
    * @param {Edit | null} edit
    */
   async change(action, edit) {
-    this.show(await this.send(action, edit));
-    this.isMarking = false;
+    const { isMarking } = this;
+    this.isMarking = false; // Now, so that a mark which is made meanwhile holds.
+    const edited = await this.send(action, edit).catch((error) => {
+      this.isMarking = this.isMarking || isMarking;
+      throw error;
+    });
+    this.show(edited);
   }
 
   /** @param {Edit} edit */

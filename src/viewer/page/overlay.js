@@ -14,7 +14,8 @@ export class Overlay {
    * @param {import("./pose.js").Pose} pose
    */
   constructor(canvas, pose) {
-    const pen = canvas.getContext("2d");
+    // Chromium leaves the old picture on an accelerated canvas that is cleared and left blank.
+    const pen = canvas.getContext("2d", { willReadFrequently: true });
     if (!pen) throw new Error("This browser cannot draw.");
     this.canvas = canvas;
     this.pen = pen;

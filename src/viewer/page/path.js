@@ -50,11 +50,13 @@ export function addPath(title, controls, overlay) {
   async function play() {
     await set(keyframes);
     isPlaying = true;
+    const poses = flight;
     const began = performance.now();
     // Any other move of the camera stops it.
     for (let share = 0, left = controls.pose; share < 1 && controls.pose === left; ) {
+      if (flight !== poses || poses.length === 0) break;
       share = Math.min((performance.now() - began) / 1000 / seconds.valueAsNumber, 1);
-      left = flight[Math.round(share * (flight.length - 1))];
+      left = poses[Math.round(share * (poses.length - 1))];
       controls.go(left);
       await new Promise(requestAnimationFrame);
     }

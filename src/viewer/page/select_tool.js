@@ -20,7 +20,6 @@ export class SelectTool {
     this.spots = [];
     onClick("#delete", async () => {
       await editor.add({ edit: "delete", strokes: this.selection });
-      this.show(0);
     });
     onClick("#deselect", () => this.select([]));
     addEventListener("keydown", ({ key, target }) => {
