@@ -35,7 +35,14 @@ def front(splat, tmp_path_factory):
     places = [np.radians([a, b]) for a in range(-40, 41, 10) for b in (10, 30)]
     eyes = [[np.cos(a) * np.cos(b), np.sin(a) * np.cos(b), np.sin(b)] for a, b in places]
     poses = [looking(4 * np.array(eye), [0, 0, 0]) for eye in eyes]
-    splat("train", write_scene(splat, folder / "data", poses, ball()), "-o", folder / "run", "--steps", 50)
+    splat(
+        "train",
+        write_scene(splat, folder / "data", poses, ball()),
+        "-o",
+        folder / "run",
+        "--steps",
+        50,
+    )
     return folder / "run"
 
 
@@ -102,7 +109,9 @@ def test_a_title_stays_text(splat, run, tmp_path, open_page):
     assert ".html" in splat.error("convert", run, tmp_path / "a.ply", "--title", "A")
 
 
-def test_in_a_frame_it_shows_the_page_behind_and_leaves_it_the_wheel(splat, run, tmp_path, open_page):
+def test_in_a_frame_it_shows_the_page_behind_and_leaves_it_the_wheel(
+    splat, run, tmp_path, open_page
+):
     splat("convert", run, tmp_path / "a.html", "--background", "none")
     (tmp_path / "shop.html").write_text(
         '<body style="margin: 0; height: 3000px; background: #00f">'

@@ -127,7 +127,9 @@ def test_surveys_merge_by_their_origins(splat, run, tmp_path):
 
 def test_points_have_the_splats_places_and_colours(splat, run, tmp_path):
     splat("convert", run, tmp_path / "cloud.ply", "--points")
-    cloud = np.frombuffer((tmp_path / "cloud.ply").read_bytes().split(b"end_header\n")[1], "3<f4,3u1")
+    cloud = np.frombuffer(
+        (tmp_path / "cloud.ply").read_bytes().split(b"end_header\n")[1], "3<f4,3u1"
+    )
     assert np.array_equal(cloud["f0"], positions(run / "splats.ply"))
     red = 255 * np.clip(0.5 + 0.28209479 * rows_of(run / "splats.ply")["f_dc_0"], 0, 1)
     assert cloud["f1"][:, 0] == pytest.approx(red, abs=0.51)

@@ -39,10 +39,26 @@ def test_keyframes_are_met_with_a_level_horizon(splat, run, tmp_path):
         assert pixels(tmp_path / "path" / name)[..., :3] == pytest.approx(expected, abs=0.01)
 
     # A turn while looking down would roll, if it went the shortest way.
-    write_scene(splat, tmp_path / "pole", [looking([4, 0, 0], [0, 0, 0])], grid((0, 0), (0, 0), (-3, 3)), 0.05)
-    ends = [{"eye": e, "centre": [0, 0, 0], "up": [0, 0, 1], "zoom": 1} for e in ([4, 0, 4], [-1, 4, 0])]
+    write_scene(
+        splat,
+        tmp_path / "pole",
+        [looking([4, 0, 0], [0, 0, 0])],
+        grid((0, 0), (0, 0), (-3, 3)),
+        0.05,
+    )
+    ends = [
+        {"eye": e, "centre": [0, 0, 0], "up": [0, 0, 1], "zoom": 1} for e in ([4, 0, 4], [-1, 4, 0])
+    ]
     (tmp_path / "path.json").write_text(json.dumps({"version": 1, "keyframes": ends}))
-    splat("render", tmp_path / "pole-truth.ply", *words, "--background", "none", "-o", tmp_path / "roll")
+    splat(
+        "render",
+        tmp_path / "pole-truth.ply",
+        *words,
+        "--background",
+        "none",
+        "-o",
+        tmp_path / "roll",
+    )
     rows, columns = np.nonzero(pixels(tmp_path / "roll" / "0001.png")[..., 3] > 0.5)
     assert abs(np.polyfit(rows, columns, 1)[0]) < 0.1
 
@@ -56,7 +72,9 @@ def test_a_tour_cuts_past_a_wall_between_two_cameras(splat, tmp_path):
     def nearest(name, *options):
         words = ["--data", data, "--frames", 60, "--depth", "--format", "npy", *options]
         said = splat("render", tmp_path / "data-truth.ply", *words, "-o", tmp_path / name).stderr
-        return min(np.quantile(np.load(f), 0.4) for f in (tmp_path / name / "depth").iterdir()), said
+        return min(
+            np.quantile(np.load(f), 0.4) for f in (tmp_path / name / "depth").iterdir()
+        ), said
 
     assert nearest("whole", "--through", "00,01,02,03,04,05")[0] < 1
     depth, said = nearest("tour", "--path")
@@ -80,7 +98,13 @@ def test_the_top_view_has_no_perspective_and_tells_its_scale(splat, tmp_path):
     """Two marks far above a floor show where its world file says, with the edits' scale."""
     marks = np.array([[3, -6, 2], [-2, -1, -3]])
     floor = grid((-5, 5), (0, 0), (-4, 4), 0.5)
-    write_scene(splat, tmp_path / "a", [looking([4, 0, 0], [0, 0, 0])], np.vstack([floor + 0.25 * np.array([1, 0, 1]), marks]), 0.04)
+    write_scene(
+        splat,
+        tmp_path / "a",
+        [looking([4, 0, 0], [0, 0, 0])],
+        np.vstack([floor + 0.25 * np.array([1, 0, 1]), marks]),
+        0.04,
+    )
     edits = listing(tmp_path, {"edit": "distance", "points": [[0, 0, 0], [1, 0, 0]], "metres": 2})
     words = ["--top", "--edits", edits, "--size", "800x700", "--background", "none"]
     said = splat.json("render", tmp_path / "a-truth.ply", *words, "-o", tmp_path / "map.png")

@@ -171,6 +171,12 @@ def test_results_are_the_programs(program, run, sample, tmp_path):
     assert splat.convert(splat.load_model(run), tmp_path / "c.spz", **options) == printed
     assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
 
+    words = ["--subject", "--drop-floaters", "--distance", "0,0,0,1,0,0,2", "--merge", run]
+    program("convert", run, tmp_path / "a.html", *words, "--title", "A", "--background", "none")
+    options = {"subject": True, "drop_floaters": True, "distance": (0, 0, 0, 1, 0, 0, 2)}
+    splat.convert(run, tmp_path / "b.html", **options, merge=run, title="A", background="none")
+    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+
     folder = tmp_path / "pictures"
     words = ["--orbit", "--frames", 2, "--size", "24x16", "--depth"]
     printed = program.json("render", run, "-o", folder, *words)

@@ -139,7 +139,9 @@ def test_each_edit_downloads_as_convert_replays_it(splat, run, session, tmp_path
 
     half = pull_box(hand, home)
     box = check("box")
-    assert box["size"][0] == box["size"][2] == pytest.approx(2 * half) and box["size"][1] > 2.2 * half
+    assert (
+        box["size"][0] == box["size"][2] == pytest.approx(2 * half) and box["size"][1] > 2.2 * half
+    )
     assert np.dot(box["forward"], scene["world"]["forward"]) < 0.99
     assert abs(hand.spot_of(box["centre"], home)[0] - 30) < 3
 
@@ -245,7 +247,12 @@ def test_a_bad_edit_changes_nothing(splat, run, tmp_path):
     own = shutil.copytree(run, tmp_path / "run")
     far = json.dumps({"edit": "sphere", "centre": [9, 9, 9], "radius": 1})
     with serving(splat, "view", own) as served:
-        for body, length, status in [("{", 1, 400), ("[]", 2, 400), (far, len(far), 409), ("", 5 << 20, 413)]:
+        for body, length, status in [
+            ("{", 1, 400),
+            ("[]", 2, 400),
+            (far, len(far), 409),
+            ("", 5 << 20, 413),
+        ]:
             connection = http.client.HTTPConnection("127.0.0.1", served.port)
             headers = {"Content-Type": "application/json", "Content-Length": str(length)}
             connection.request("POST", f"/{served.token}/edits/add", body, headers)

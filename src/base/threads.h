@@ -42,8 +42,9 @@ std::function<Result(Arguments...)> keeping_threads(std::function<Result(Argumen
 // Starts `work` on a thread of its own, whose loops take as many threads as they would here.
 template <class Work>
 auto in_background(Work work) {
-  return std::async(std::launch::async,
-                    [work, threads = thread_count()] { return with_threads(threads, work); });
+  return std::async(std::launch::async, [work = std::move(work), threads = thread_count()] {
+    return with_threads(threads, work);
+  });
 }
 
 }  // namespace splat

@@ -37,6 +37,7 @@ class Palette {
 // subject or its stand is plain, depth is a guess, so near the stand colour has a say too.
 std::vector<Raster<float>> labels_of(std::span<const Surface> surfaces, const Stand& stand,
                                      const Body& body) {
+  constexpr double kEvenOdds = 1.35;  // The height of that, in the stand's thicknesses.
   const double clear = greater(0.4 * body.height(), stand.clearance());
   std::vector<Raster<float>> labels = mapped(surfaces, [](const Surface& surface) {
     return Raster<float>(surface.camera.width, surface.camera.height, -1);
@@ -51,7 +52,7 @@ std::vector<Raster<float>> labels_of(std::span<const Surface> surfaces, const St
         if (!body.may_hold(point, 6)) return;
         const double height = stand.plane.height_of(point);
         const Rgba8 colour = surfaces[i].colours.at(x, y);
-        const double by_height = 0.6 * (greater(height / stand.thickness, 0.0) - 1);
+        const double by_height = 0.6 * (greater(height / stand.thickness, 0.0) - kEvenOdds);
         const double by_colour = std::log(of_subject.share_of(colour) / of_stand.share_of(colour));
         const bool is_near = body.is_near(point);
         const bool is_subject =

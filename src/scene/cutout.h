@@ -15,6 +15,6 @@ struct Cutout {
 
 // The subject is what stands on a level plane where the cameras look, and stays in their frames.
 // Throws Error if there is no such thing.
-Cutout cut_out(const Splats& splats, std::span<const View> views, Vec3d up);
+Cutout cut_out(const Splats& splats, std::span<const View> all, Vec3d up);
 
 }  // namespace splat

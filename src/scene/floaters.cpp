@@ -78,7 +78,7 @@ void mark_strays(const Splats& splats, const Centres& scene, std::span<const Vie
   for (size_t i = 0; i < links.size(); ++i) {
     for (const uint32_t other : links[i]) clumps.join(scene.members[i], other);
   }
-  const size_t smallest = clamped<size_t>(scene.members.size() / 200, 2, 500);
+  const auto smallest = clamped<size_t>(scene.members.size() / 200, 2, 500);
   Centres large{splats};
   std::vector<uint32_t> doubted;
   for (const uint32_t splat : scene.members)

@@ -89,7 +89,7 @@ std::optional<Plane> ground_of(std::span<const Vec3d> points, Vec3d rough_up, do
   for (const double width : {2.0, 2.0, 1.5, 1.5, 1.0, 1.0})
     plane = refitted(plane, points, width * tolerance);
   const Support support = support_of(plane, judges, tolerance);
-  const double fewest = greater<double>(kFewest, 0.02 * static_cast<double>(judges.size()));
+  const auto fewest = greater<double>(kFewest, 0.02 * static_cast<double>(judges.size()));
   if (support.on < fewest || support.on < 2 * support.over || !may_be(plane)) return std::nullopt;
   plane.support = support.on / static_cast<double>(judges.size());
   plane.margin =
