@@ -81,7 +81,7 @@ std::vector<View> dataset_views(const RenderJob& job, const Subject& subject, bo
 
 std::vector<View> tour_views(std::span<const View> stops, int frames, const Splats& splats,
                              Engine& engine, Observer& observer) {
-  Tour tour = tour_of(stops, frames, splats, engine);
+  Tour tour = tour_of(stops, frames, splats, engine, [&] { observer.check(); });
   if (tour.cuts > 0) {
     observer.note(
         fmt::format("The tour leaves out {} blocked or unseen {}; --through flies any path whole.",

@@ -37,7 +37,8 @@ class Palette {
 // subject or its stand is plain, depth is a guess, so near the stand colour has a say too.
 std::vector<Raster<float>> labels_of(std::span<const Surface> surfaces, const Stand& stand,
                                      const Body& body) {
-  constexpr double kEvenOdds = 1.35;  // The height of that, in the stand's thicknesses.
+  // In the stand's thicknesses: where height alone speaks for neither. Any lower, and shadows stay.
+  constexpr double kEvenOdds = 1.35;
   const double clear = greater(0.4 * body.height(), stand.clearance());
   std::vector<Raster<float>> labels = mapped(surfaces, [](const Surface& surface) {
     return Raster<float>(surface.camera.width, surface.camera.height, -1);

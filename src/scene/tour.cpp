@@ -19,15 +19,18 @@ std::span<const Item> around(const std::vector<Item>& items, size_t i) {
 }
 
 std::vector<bool> judged(std::span<const View> samples, std::span<const View> stops,
-                         const Splats& splats, Engine& engine) {
+                         const Splats& splats, Engine& engine, const std::function<void()>& check) {
   constexpr double kSlack = 0.4;
-  const auto glances =
-      mapped(samples, [&](const View& view) { return glance_from(engine, view.camera); });
+  std::vector<Glance> glances;
+  std::vector<double> details;
+  for (const View& view : samples) {
+    check();
+    glances.push_back(glance_from(engine, view.camera));
+    details.push_back(detail_from(engine, view.camera));
+  }
   const auto usual = [&](size_t i, double Glance::* member) {
     return median_of(around(glances, i), member);
   };
-  const auto details =
-      mapped(samples, [&](const View& view) { return detail_from(engine, view.camera); });
   std::vector<double> hidden(samples.size());
   parallel_each(hidden.size(), [&](size_t i) {
     hidden[i] = hidden_within(splats, samples[i].camera, 0.35 * usual(i, &Glance::depth));
@@ -36,6 +39,7 @@ std::vector<bool> judged(std::span<const View> samples, std::span<const View> st
   OpenSpace space(stops, engine);
   std::vector<bool> is_good(samples.size());
   for (size_t i = 0; i < samples.size(); ++i) {
+    check();
     const double covered = usual(i, &Glance::covered);
     // An object on its own covers more of one picture than of the next.
     is_good[i] = glances[i].covered >= (covered > 0.98 ? 0.96 : 0.4) * covered &&
@@ -65,12 +69,13 @@ std::vector<size_t> good_steps(const std::vector<bool>& is_good, size_t shortest
 
 }  // namespace
 
-Tour tour_of(std::span<const View> stops, int frames, const Splats& splats, Engine& engine) {
+Tour tour_of(std::span<const View> stops, int frames, const Splats& splats, Engine& engine,
+             const std::function<void()>& check) {
   const Flight flight = flight_through(stops);
   const auto samples = clamped<size_t>(2 * frames, 240, 900);
   const auto share_at = [&](double sample) { return sample / static_cast<double>(samples - 1); };
   const std::vector<bool> is_good =
-      judged(views_along(flight, static_cast<int>(samples)), stops, splats, engine);
+      judged(views_along(flight, static_cast<int>(samples)), stops, splats, engine, check);
   // A flash of a few frames between two cuts is worse than none.
   std::vector<size_t> steps = good_steps(is_good, samples / 30);
   if (4 * steps.size() < samples) steps = good_steps(is_good, 1);
