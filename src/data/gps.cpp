@@ -34,6 +34,11 @@ Vec3d earth_centred(const Fix& fix) {
          Vec3d{0, 0, kSquaredEccentricity * radius * up.z};
 }
 
+// Metres east, north and up from `origin`. A missing altitude counts as 0.
+Vec3d place_from(const Fix& origin, const Fix& fix) {
+  return local_axes(origin) * (earth_centred(fix) - earth_centred(origin));
+}
+
 }  // namespace
 
 std::optional<Fix> fix_of(ExifData& exif) {
@@ -61,10 +66,6 @@ std::optional<Fix> fix_of(ExifData& exif) {
     fix.altitude = first_byte(EXIF_TAG_GPS_ALTITUDE_REF) == 1 ? -height : height;
   }
   return fix;
-}
-
-Vec3d place_from(const Fix& origin, const Fix& fix) {
-  return local_axes(origin) * (earth_centred(fix) - earth_centred(origin));
 }
 
 Fix fix_at(const Fix& origin, Vec3d place) {

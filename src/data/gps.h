@@ -14,9 +14,7 @@ namespace splat {
 // Nothing if the tags give no place, or one that a receiver with no signal would.
 std::optional<Fix> fix_of(ExifData& exif);
 
-// Metres east, north and up from `origin`. A missing altitude counts as 0.
-Vec3d place_from(const Fix& origin, const Fix& fix);
-// The reverse. It has an altitude if `origin` has.
+// `place` is in metres east, north and up from `origin`. The fix has an altitude if `origin` has.
 Fix fix_at(const Fix& origin, Vec3d place);
 
 struct LocalPlaces {

@@ -117,6 +117,10 @@ void keep_if(Splats& splats, const std::function<bool(size_t)>& keep) {
   });
 }
 
+void drop_sky(Splats& splats, SkyMark sky) {
+  keep_if(splats, [&](size_t i) { return !sky.holds(splats.means[i]); });
+}
+
 void set_sh_degree(Splats& splats, int degree) {
   if (degree == splats.sh_degree) return;
   const size_t each = sh_count(degree);

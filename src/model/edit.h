@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "model/sky.h"
 #include "model/splats.h"
 
 namespace splat {
@@ -16,6 +17,8 @@ bool is_finite(const Splats& splats, size_t i);
 
 // Keeps the order. `keep` is called from several threads, before anything moves.
 void keep_if(Splats& splats, const std::function<bool(size_t)>& keep);
+
+void drop_sky(Splats& splats, SkyMark sky);
 
 // Drops higher bands, or adds them as zeros.
 void set_sh_degree(Splats& splats, int degree);

@@ -106,8 +106,7 @@ Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, si
                  const Observer& observer) {
   // The report is of what the file holds.
   Splats& splats = result.splats;
-  if (job.points)
-    keep_if(splats, [&](size_t i) { return !result.notes.sky.holds(splats.means[i]); });
+  if (job.points) drop_sky(splats, result.notes.sky);
   if (format == ModelFormat::splat || job.points) set_sh_degree(splats, 0);
   if (format == ModelFormat::splat || format == ModelFormat::glb || job.points)
     splats.antialiased = false;

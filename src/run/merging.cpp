@@ -36,8 +36,8 @@ void merge_into(Handover& result, const fs::path& path, SpzAxes axes, Observer& 
                      length(shift));
   }
   if (notes.as_points) {
-    keep_if(more, [&](size_t i) { return !model.history.sky.holds(more.means[i]); });
-    keep_if(result.splats, [&](size_t i) { return !notes.sky.holds(result.splats.means[i]); });
+    drop_sky(more, model.history.sky);
+    drop_sky(result.splats, notes.sky);
   }
   for (Vec3f& mean : more.means) mean = (mean.as<double>() + shift).as<float>();
   if (more.antialiased != result.splats.antialiased) {

@@ -119,8 +119,7 @@ std::vector<uint32_t> members_of(const Splats& splats, std::span<const Camera> c
 Cutout cut_out(const Splats& splats, std::span<const View> all, Vec3d up) {
   const std::vector<View> views = without_outlying(all);
   const Scenery scenery(splats);
-  Layout layout = layout_of(views, scenery);
-  layout.up = up;
+  const Layout layout = layout_of(views, scenery, up);
   if (!has_subject(views, layout, scenery))
     throw Error("there is no subject to cut out: the photos do not look at one thing");
   const std::vector<Camera> cameras = small_cameras(views, kCutCameras, kCutPixels);

@@ -153,8 +153,7 @@ Placement placement_by_gps(std::span<const Located> photos, Vec3d up) {
         kMostScaleError * radius * std::sqrt(independent(inliers) - 2))) {
     placement.fault = fmt::format(
         "its places miss the cameras by {:.2g} m, too much for cameras that lie {:.2g} m from "
-        "their "
-        "middle",
+        "their middle",
         placement.horizontal_rms, radius);
   }
   return placement;

@@ -12,10 +12,7 @@ namespace {
 
 constexpr float kShows = 0.1F;  // Of alpha.
 
-Camera glancing(const Camera& camera) {
-  const View view{"", camera};
-  return small_cameras({&view, 1}, 1, 96 * 96).front();
-}
+Camera glancing(const Camera& camera) { return small_camera(camera, 96 * 96); }
 
 double mean_of(const Raster<float>& plane) {
   return std::accumulate(plane.pixels.begin(), plane.pixels.end(), 0.0) /
@@ -74,9 +71,14 @@ double hidden_within(const Splats& splats, const Camera& camera, double reach) {
   return hidden / small.width / small.height;
 }
 
-const DepthMap& OpenSpace::map_of(size_t view) {
-  if (!maps_[view]) maps_[view] = engine_.render_depth(glancing(views_[view].camera));
-  return *maps_[view];
+const OpenSpace::Seen& OpenSpace::seen_by(size_t view) {
+  std::optional<Seen>& seen = seen_[view];
+  if (!seen) {
+    DepthMap map = engine_.render_depth(glancing(views_[view].camera));
+    const double clear = glance_at(map).clear;
+    seen = Seen{std::move(map), clear};
+  }
+  return *seen;
 }
 
 bool OpenSpace::holds(Vec3d point, double slack) {
@@ -87,14 +89,14 @@ bool OpenSpace::holds(Vec3d point, double slack) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, distance_to);
   for (size_t k = 0; k < lesser(kNeighbours, order.size()); ++k) {
-    if (distance_to(order[k]) <= slack * glance_at(map_of(order[k])).clear) return true;
+    if (distance_to(order[k]) <= slack * seen_by(order[k]).clear) return true;
   }
   size_t asked = 0;
   for (const size_t i : order) {
     const Camera camera = glancing(views_[i].camera);
     const auto pixel = pixel_of(camera, point);
     if (!pixel) continue;
-    const DepthMap& map = map_of(i);
+    const DepthMap& map = seen_by(i).map;
     if (map.alpha.at(pixel->x, pixel->y) < kShows ||
         camera.from_world(point).z < 0.9 * map.depth.at(pixel->x, pixel->y))
       return true;

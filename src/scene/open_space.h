@@ -29,18 +29,23 @@ class OpenSpace {
  public:
   // The engine holds the model. Both must outlive this.
   OpenSpace(std::span<const View> views, Engine& engine)
-      : views_(views), engine_(engine), maps_(views.size()) {}
+      : views_(views), engine_(engine), seen_(views.size()) {}
 
   // Whether a camera saw past the point, or stood within `slack` of it, as a share of the depth
   // that was clear before that camera. Photographers seldom look where they stand.
   bool holds(Vec3d point, double slack);
 
  private:
-  const DepthMap& map_of(size_t view);
+  struct Seen {
+    DepthMap map;
+    double clear;  // As in a Glance.
+  };
+
+  const Seen& seen_by(size_t view);
 
   std::span<const View> views_;
   Engine& engine_;
-  std::vector<std::optional<DepthMap>> maps_;
+  std::vector<std::optional<Seen>> seen_;
 };
 
 }  // namespace splat

@@ -102,8 +102,7 @@ Arc arc_of(std::span<const Vec3d> directions, Vec3d up, Vec3d from) {
 Orbit orbit_of(std::span<const View> all, Vec3d up, const Scenery& scenery, Engine& engine) {
   constexpr size_t kMostJudges = 150;
   const std::vector<View> views = without_outlying(all);
-  Layout layout = layout_of(views, scenery);
-  layout.up = up;
+  const Layout layout = layout_of(views, scenery, up);
   std::vector<View> some;
   for (size_t i = 0; i < views.size(); i += divide_up(views.size(), kMostJudges))
     some.push_back(views[i]);

@@ -7,14 +7,16 @@
 
 namespace splat {
 
+Camera small_camera(const Camera& camera, double pixels) {
+  const double scale = std::sqrt(pixels / (static_cast<double>(camera.width) * camera.height));
+  const auto side = [&](int full) { return static_cast<int>(std::ceil(scale * full)); };
+  return with_size(camera, side(camera.width), side(camera.height));
+}
+
 std::vector<Camera> small_cameras(std::span<const View> views, size_t count, double pixels) {
   std::vector<Camera> cameras(lesser(count, views.size()));
-  for (size_t i = 0; i < cameras.size(); ++i) {
-    const View& view = views[i * views.size() / cameras.size()];
-    const double scale = std::sqrt(pixels / static_cast<double>(view.pixel_count()));
-    const auto side = [&](int full) { return static_cast<int>(std::ceil(scale * full)); };
-    cameras[i] = with_size(view.camera, side(view.camera.width), side(view.camera.height));
-  }
+  for (size_t i = 0; i < cameras.size(); ++i)
+    cameras[i] = small_camera(views[i * views.size() / cameras.size()].camera, pixels);
   return cameras;
 }
 

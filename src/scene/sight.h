@@ -11,7 +11,9 @@
 
 namespace splat {
 
-// Up to `count` of the views' cameras, evenly chosen, with about this many pixels each.
+// With about this many pixels.
+Camera small_camera(const Camera& camera, double pixels);
+// Likewise up to `count` of the views' cameras, evenly chosen.
 std::vector<Camera> small_cameras(std::span<const View> views, size_t count, double pixels);
 
 // These splats, without their colours.

@@ -11,7 +11,7 @@ TopView flatten_for_top_view(Splats& splats, SkyMark sky, const World& world,
   constexpr double kLongerSide = 2048;
   constexpr double kLeftOut = 0.01;  // Of the splats, on each side.
   constexpr double kMargin = 1.1;
-  keep_if(splats, [&](size_t i) { return !sky.holds(splats.means[i]); });
+  drop_sky(splats, sky);
   const Similarity level = world.from_model();
   const auto places = mapped(splats.means, [&](Vec3f mean) { return level(mean.as<double>()); });
   const Box box = box_around(places, kLeftOut);

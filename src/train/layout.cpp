@@ -129,6 +129,12 @@ Layout layout_of(std::span<const View> all, const Scenery& scenery) {
   return layout;
 }
 
+Layout layout_of(std::span<const View> all, const Scenery& scenery, Vec3d up) {
+  Layout layout = layout_of(all, scenery);
+  layout.up = up;
+  return layout;
+}
+
 double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery) {
   constexpr size_t kMostViews = 150;
   std::vector<double> depths;

@@ -20,6 +20,8 @@ std::vector<View> without_outlying(std::span<const View> views);
 
 // Of those. Needs at least one view. Lengths are positive even if every camera is in one place.
 Layout layout_of(std::span<const View> all, const Scenery& scenery = {});
+// The same, where up is known.
+Layout layout_of(std::span<const View> all, const Scenery& scenery, Vec3d up);
 
 // How far the cameras are from what they see, or with no scenery from the centre.
 double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery);

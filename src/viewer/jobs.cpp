@@ -38,9 +38,7 @@ void open_photos(Scene& scene, const Subject& subject, const fs::path& data) {
 // From the first training camera.
 Orbit first_pose(const Dataset& dataset, const Scenery& scenery, Vec3d up) {
   const std::vector<View> views = without_outlying(dataset.train);
-  Layout layout = layout_of(views, scenery);
-  layout.up = up;
-  return pose_at(views.front().camera, layout, scenery);
+  return pose_at(views.front().camera, layout_of(views, scenery, up), scenery);
 }
 
 // As `convert` starts from it, so that a download is the same file. It takes the model's splats.

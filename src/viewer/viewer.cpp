@@ -23,8 +23,7 @@ std::vector<PhotoEntry> entries_of(const Dataset& dataset, Vec3d up) {
   std::vector<PhotoEntry> entries;
   if (dataset.train.empty()) return entries;
   const Scenery scenery(dataset.points);
-  Layout layout = layout_of(dataset.train, scenery);
-  layout.up = up;
+  const Layout layout = layout_of(dataset.train, scenery, up);
   for (const auto& [split, views] : splits_of(dataset)) {
     for (const View& view : *views)
       entries.push_back({view.name, split, pose_at(view.camera, layout, scenery)});

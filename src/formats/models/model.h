@@ -30,8 +30,8 @@ struct ModelFile {
   Vec3d origin{};           // Added to the positions, it gives the coordinates of a survey.
   bool over_white = false;  // The background that it was trained with.
   SkyMark sky{};
-  std::optional<Fix>
-      gps_origin{};  // Of 0,0,0, from where +X is east, -Y up and +Z north, in metres.
+  // Of 0,0,0, from where +X is east, -Y up and +Z north, in metres.
+  std::optional<Fix> gps_origin{};
 };
 
 // Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
