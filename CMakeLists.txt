@@ -14,7 +14,7 @@ include(cmake/toolchain.cmake)
 include(cmake/module.cmake)
 
 foreach(module IN ITEMS base math camera model config formats gpu data sfm raster train scene run
-    bench viewer api cli)
+    blocks bench viewer api cli)
   add_subdirectory(src/${module})
 endforeach()
 if(SPLAT_TESTS AND SPLAT_EMULATE_CUDA)

@@ -10,6 +10,25 @@ PosesJob poses_job(const Keywords& take) {
   return job;
 }
 
+PlanJob plan_job(const Keywords& take) {
+  PlanJob job;
+  take("dataset", job.data)("output", job.output)("count", job.count)("export", job.exports)(
+      "sfm", job.sfm);
+  return job;
+}
+
+BlockJob block_job(const Keywords& take) {
+  BlockJob job;
+  take("run", job.run)("index", job.index);
+  return job;
+}
+
+Path merge_job(const Keywords& take) {
+  Path run;
+  take("run", run);
+  return run;
+}
+
 EvalJob eval_job(const Keywords& take) {
   EvalJob job;
   take("model", job.model)("dataset", job.data)("split", job.split)("output", job.output);
@@ -89,6 +108,9 @@ void bind_job(nb::module_& module, const char* name, AnyJob (*read)(const Keywor
 
 void bind_jobs(nb::module_& module) {
   bind_job(module, "poses", poses_job, poses);
+  bind_job(module, "plan_blocks", plan_job, plan_blocks);
+  bind_job(module, "train_blocks", block_job, train_blocks);
+  bind_job(module, "merge_blocks", merge_job, merge_blocks);
   bind_job(module, "evaluate_files", eval_job, evaluate);
   bind_job(module, "render", render_job, render);
   bind_job(module, "convert", convert_job, convert);

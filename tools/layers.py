@@ -10,7 +10,7 @@ from pathlib import Path
 ROWS = [
     ["cli", "python"],
     ["api"],
-    ["viewer", "bench"],
+    ["viewer", "bench", "blocks"],
     ["run"],
     ["scene"],
     ["train"],

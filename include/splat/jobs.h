@@ -36,6 +36,21 @@ struct PosesJob {
   std::string sfm{};
 };
 
+// For `blocks plan`.
+struct PlanJob {
+  std::filesystem::path data{};    // A video, photos or a dataset.
+  std::filesystem::path output{};  // The run folder.
+  std::optional<int> count{};
+  std::vector<std::string> exports{};
+  std::string sfm{};
+};
+
+// For `blocks train`.
+struct BlockJob {
+  std::filesystem::path run{};
+  std::optional<int> index{};
+};
+
 // In these, `model` is a splat file, a checkpoint or a run folder.
 struct EvalJob {
   std::filesystem::path model{};

@@ -173,6 +173,9 @@ Trained train(const Dataset& dataset, const Options& options = {}, const Callbac
 
 // The other commands.
 Report poses(const PosesJob& job, const Options& options = {});
+Report plan_blocks(const PlanJob& job, const Options& options = {});
+Report train_blocks(const BlockJob& job, const Options& options = {});
+Report merge_blocks(const std::filesystem::path& run, const Options& options = {});
 Report evaluate(const EvalJob& job, const Options& options = {});
 Report render(const RenderJob& job, const Options& options = {});
 void view(const ViewJob& job, const Options& options = {});  // Until `options.poll` throws.

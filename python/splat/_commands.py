@@ -57,6 +57,30 @@ def poses(
     return parsed(_call(_core.poses, locals()))
 
 
+def plan_blocks(
+    dataset: Path,
+    output: Path,
+    *,
+    count: int | None = None,
+    export: str | Sequence[str] = (),
+    sfm: Literal["splat", "colmap"] | None = None,
+    config: Path | None = None,
+    **settings: Setting,
+) -> Json:
+    """Cuts a large scene into blocks. Settings are as for `train`, but for each block."""
+    return parsed(_call(_core.plan_blocks, locals(), export=listed(export)))
+
+
+def train_blocks(run: Path, *, index: int | None = None, **settings: Setting) -> Json:
+    """Trains that block, or those that Slurm or MPI give this process, or else all."""
+    return parsed(_call(_core.train_blocks, locals()))
+
+
+def merge_blocks(run: Path, **settings: Setting) -> Json:
+    """Joins the trained blocks into an ordinary run."""
+    return parsed(_call(_core.merge_blocks, locals()))
+
+
 def convert(
     model: Model | Path,
     output: Path,

@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "api/internals.h"
+#include "blocks/jobs.h"
 #include "config/effect.h"
 #include "run/jobs.h"
 #include "viewer/jobs.h"
@@ -31,6 +32,18 @@ void take_only(const Options& options, std::initializer_list<std::string_view> k
 Report poses(const PosesJob& job, const Options& options) {
   take_only(options, {"device", "seed", "threads"});
   return carried_out(run_poses, job, options);
+}
+
+Report plan_blocks(const PlanJob& job, const Options& options) {
+  return carried_out(blocks::run_plan, job, options);
+}
+
+Report train_blocks(const BlockJob& job, const Options& options) {
+  return carried_out(blocks::run_train, job, options);
+}
+
+Report merge_blocks(const fs::path& run, const Options& options) {
+  return carried_out(blocks::run_merge, run, options);
 }
 
 Report evaluate(const EvalJob& job, const Options& options) {

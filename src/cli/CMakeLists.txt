@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-splat_module(cli DEPENDS splat_bench splat_viewer CLI11::CLI11)
+splat_module(cli DEPENDS splat_bench splat_blocks splat_viewer CLI11::CLI11)
 
 add_executable(splat main.cpp)
 target_link_libraries(splat PRIVATE splat_cli)

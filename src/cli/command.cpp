@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "cli/console.h"
 #include "config/setting_types.h"
+#include "run/job.h"
 #include "viewer/server.h"
 
 namespace splat::cli {
@@ -69,6 +70,13 @@ std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose
 
 Parameter named_flag(std::string_view name) {
   return parameter_of(*find_by(kNamedFlags, name, &NamedFlag::name));
+}
+
+Parameter export_parameter() {
+  return {.name = "--export",
+          .help = "Also write the model in this format. May be repeated.",
+          .kind = Parameter::Kind::list,
+          .choices = export_endings()};
 }
 
 Parameter sfm_parameter() {

@@ -69,6 +69,7 @@ struct Command {
 std::vector<Parameter> with_settings(std::vector<Parameter> own, Purpose purpose);
 // One of those, for a command that takes no --set.
 Parameter named_flag(std::string_view name);
+Parameter export_parameter();
 Parameter sfm_parameter();
 Parameter lpips_parameter();
 Parameter lpips_weights_parameter();

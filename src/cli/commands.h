@@ -8,6 +8,7 @@ namespace splat::cli {
 
 Command train_command();
 Command poses_command();
+Command blocks_command();
 Command eval_command();
 Command render_command();
 Command view_command();
@@ -22,9 +23,9 @@ Command completion_command();
 // In the order of the help.
 inline std::vector<Command> commands() {
   return {
-      train_command(), poses_command(),   eval_command(),     render_command(),
-      view_command(),  convert_command(), info_command(),     sample_command(),
-      bench_command(), gate_command(),    findings_command(), completion_command(),
+      train_command(), poses_command(),    blocks_command(),     eval_command(),   render_command(),
+      view_command(),  convert_command(),  info_command(),       sample_command(), bench_command(),
+      gate_command(),  findings_command(), completion_command(),
   };
 }
 

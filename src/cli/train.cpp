@@ -5,9 +5,11 @@
 
 #include "base/errors.h"
 #include "base/text_reader.h"
+#include "blocks/jobs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
+#include "config/effect.h"
 #include "viewer/jobs.h"
 
 namespace splat::cli {
@@ -21,14 +23,30 @@ std::string shell_word(const std::string& text) {
   return std::ranges::all_of(text, plain) ? text : "'" + replaced(text, "'", R"('\'')") + "'";
 }
 
-std::string resume_command(const v1::TrainJob& job, const Run& run) {
+std::string resume_command(const v1::TrainJob& job, const fs::path& folder) {
   std::string command =
-      fmt::format("splat train {} -o {} --resume", shell_word(job.data), shell_word(run.folder()));
+      fmt::format("splat train {} -o {} --resume", shell_word(job.data), shell_word(folder));
   for (const std::string& ending : job.exports) command += " --export " + ending;
   if (job.view) command += " --view";
   if (!job.host.empty()) command += " --host " + shell_word(job.host);
   if (job.port) command += fmt::format(" --port {}", *job.port);
   return command;
+}
+
+int train_blocks(const v1::TrainJob& job, const fs::path& folder, const SettingSources& sources,
+                 const Arguments& given) {
+  try {
+    return deliver(given, blocks::train_and_merge(folder, sources, console()));
+  } catch (const Error&) {
+    if (!console().stop()) throw;
+    throw work_error("interrupted; carry on with: {}", resume_command(job, folder));
+  }
+}
+
+int resume_blocks(const v1::TrainJob& job, const Arguments& given) {
+  for (const char* option : {"--view", "--stop-at"})
+    require_effect(!given.has(option), option, ": the run is in blocks");
+  return train_blocks(job, job.output, blocks::for_resuming(job, given.sources), given);
 }
 
 int train_as_given(const Arguments& given) {
@@ -42,18 +60,25 @@ int train_as_given(const Arguments& given) {
                          .port = given.number(kPort),
                          .sfm = given.text("--sfm")};
   viewer::RunPage page(job, [](const std::string& url) { console().note("Watch at " + url); });
-  Run run(job, given.sources, console());
-  return on_threads(run.settings().threads, [&] {
-    page.load(run);
+  if (job.resume && awaits_merging(job.output)) return resume_blocks(job, given);
+  std::optional<Run> run(std::in_place, job, given.sources, console());
+  return on_threads(run->settings().threads, [&] {
+    page.load(*run);
+    // A page shows one model, and --stop-at counts the steps of one.
+    if (!job.resume && !job.view && !job.stop_at && blocks::plan_if_needed(*run, console())) {
+      const fs::path folder = run->folder();
+      run.reset();
+      return train_blocks(job, folder, {}, given);
+    }
     TrainHooks hooks;
-    page.attach(run, hooks);
-    const RunResult result = run.train(hooks);
+    page.attach(*run, hooks);
+    const RunResult result = run->train(hooks);
     if (!result.report.finished) {
       throw work_error("interrupted after step {}; carry on with: {}", result.report.steps,
-                       resume_command(job, run));
+                       resume_command(job, run->folder()));
     }
     deliver(given, result.summary);
-    page.linger(run, result, console());
+    page.linger(*run, result, console());
     return 0;
   });
 }
@@ -67,10 +92,7 @@ Command train_command() {
           {required("DATA",
                     "A video, a folder of photos or videos, or a dataset: its folder or a zip."),
            output("The run folder, which must be new. The default is in runs/.", "RUN"),
-           {.name = "--export",
-            .help = "Also write the model in this format. May be repeated.",
-            .kind = Parameter::Kind::list,
-            .choices = export_endings()},
+           export_parameter(),
            sfm_parameter(),
            flag("--view", "Serve a page that shows the run, and then the model until Ctrl-C."),
            port_parameter(),

@@ -53,6 +53,8 @@ struct DatasetOptions {
   // The bytes that decoded photos may take, with all that is made from them. Those that do not fit
   // are decoded at each use. 0 is half of the free memory.
   size_t max_host_memory = 0;
+  // Decodes no photo until it is used, and keeps none but by take_in().
+  bool on_demand = false;
 };
 
 // Reads a dataset of any format as undistorted pinhole views. `path` is its folder, one

@@ -26,6 +26,7 @@ struct Reading {
   Colours colours;
   int downscale;
   bool upright;
+  bool on_demand;
   std::shared_ptr<const Unzipped> zip;
 
   [[nodiscard]] bool takes_mask(const Shot& shot) const {
@@ -87,7 +88,7 @@ struct Rereader {
   Facet facet;
   std::shared_ptr<const Remap> remap;  // Null if that was not kept either.
   Reading reading;
-  Checksums expected;
+  std::optional<Checksums> expected;  // If it has been decoded before.
 
   [[nodiscard]] Pixels read() const {
     std::optional<Remap> remade;
@@ -95,7 +96,7 @@ struct Rereader {
     Pixels pixels = shown_as(cut_out(read_uncut(shot, turn, reading, /*with_photo=*/true).pixels,
                                      remade ? &*remade : remap.get(), reading.downscale),
                              shown);
-    if (checksums_of(pixels) == expected) return pixels;
+    if (!expected || checksums_of(pixels) == expected) return pixels;
     throw FileError(shot.file, reading.takes_mask(shot)
                                    ? "it or its mask changed after it was first read"
                                    : "changed after it was first read");
@@ -105,6 +106,8 @@ struct Rereader {
     try {
       return read();
     } catch (const FileError& failure) {
+      if (!expected)
+        throw PhotoError(reading.zip ? reading.zip->renamed(failure.what()) : failure.what());
       throw PhotoError(
           (reading.zip ? reading.zip->renamed(failure.what()) : failure.what()) +
           "; photos that do not fit in --max-host-memory must stay as they are while they "
@@ -122,7 +125,8 @@ struct LensGroup {
 // Masks are read for every split, so that the views that they hide never depend on what is wanted.
 void decode_entry(ShotEntry& entry, const LensGroup& group, const Remaps& remaps,
                   const Reading& reading, const std::shared_ptr<PhotoCache>& cache) {
-  const Uncut uncut = read_uncut(entry.shot, entry.turn, reading, entry.is_wanted);
+  const Uncut uncut =
+      read_uncut(entry.shot, entry.turn, reading, entry.is_wanted && !reading.on_demand);
   entry.has_stretched_mask = uncut.has_stretched_mask;
   const std::vector<View> all = std::exchange(entry.views, {});
   std::vector<std::pair<size_t, Pixels>> parts;
@@ -146,7 +150,7 @@ void decode_entry(ShotEntry& entry, const LensGroup& group, const Remaps& remaps
                       (*entry.facets)[i],
                       group.keeps_remaps ? remaps[i] : nullptr,
                       reading,
-                      checksums_of(pixels)};
+                      reading.on_demand ? std::nullopt : std::optional(checksums_of(pixels))};
     // A host program may change its working folder.
     for (fs::path* file : {&rereader.shot.file, &rereader.shot.mask}) {
       if (!file->empty()) *file = fs::absolute(*file);
@@ -198,8 +202,9 @@ bool reserve_remaps(const LensGroup& group, const Reading& reading, PhotoCache& 
 
 void decode_entries(std::span<ShotEntry> entries, const DatasetOptions& options,
                     const std::shared_ptr<const Unzipped>& zip) {
-  const Reading reading{options.masks, options.as_in_0_1 ? Colours::as_stored : Colours::srgb,
-                        options.downscale, options.upright, zip};
+  const Reading reading{options.masks,     options.as_in_0_1 ? Colours::as_stored : Colours::srgb,
+                        options.downscale, options.upright,
+                        options.on_demand, zip};
   PhotoCache::Sizes sizes{options.max_host_memory > 0 ? options.max_host_memory
                                                       : platform::free_memory_bytes() / 2};
   std::map<Lens, LensGroup> by_lens;
@@ -209,13 +214,13 @@ void decode_entries(std::span<ShotEntry> entries, const DatasetOptions& options,
     sizes.slot = std::max(sizes.slot, decoding_bytes(entry, reading, by_lens.size() == 1));
   }
   const auto cache = std::make_shared<PhotoCache>(sizes);
-  const bool all_fit = sizes.all + cache->slots() * sizes.slot <= sizes.limit;
+  const bool all_fit = !options.on_demand && sizes.all + cache->slots() * sizes.slot <= sizes.limit;
   std::vector<const LensGroup*> groups;
   for (auto& [lens, group] : by_lens) {
     group.keeps_remaps = !all_fit && reserve_remaps(group, reading, *cache);
     groups.push_back(&group);
   }
-  choose_kept(entries, reading, *cache);
+  if (!options.on_demand) choose_kept(entries, reading, *cache);
 
   const auto is_read = [&](const ShotEntry* entry) {
     return entry->is_wanted || reading.takes_mask(entry->shot);

@@ -5,11 +5,16 @@
 
 #include "base/parallel.h"
 #include "base/threads.h"
+#include "data/downscale.h"
 
 namespace splat {
 namespace {
 
 bool is_on_demand(const View& view) { return view.source && !view.source->is_kept; }
+
+size_t bytes_of(const View& view) {
+  return view.pixel_count() * (sizeof(Rgba8) + (view.masked() ? 1 : 0));
+}
 
 }  // namespace
 
@@ -48,7 +53,7 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
     return view;
   }
   const PhotoSource from = *view.source;
-  const size_t bytes = view.pixel_count() * (sizeof(Rgba8) + (from.is_masked ? 1 : 0));
+  const size_t bytes = bytes_of(view);
   if (from.is_kept && from.cache->reserve(bytes)) {
     view.source = std::shared_ptr<const PhotoSource>(
         new PhotoSource(kept_source(from.cache, change(view.pixels()))),
@@ -62,6 +67,36 @@ View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& 
   view.source = std::make_shared<const PhotoSource>(PhotoSource{
       from.cache, std::make_shared<Decoder::element_type>(decode), false, from.is_masked});
   return view;
+}
+
+std::vector<Checksums> take_in(std::span<View> views, int factor,
+                               const std::function<void()>& poll) {
+  const std::vector<View> whole(views.begin(), views.end());
+  std::vector<bool> has_room;
+  for (View& view : views) {
+    view.camera = downscale(view.camera, factor);
+    has_room.push_back(view.source->cache->reserve(bytes_of(view)));
+  }
+  std::vector<Checksums> sums(views.size());
+  for_each_photo(whole, [&](size_t i) {
+    poll();
+    const PhotoSource& from = *whole[i].source;
+    const Pixels pixels = whole[i].pixels();
+    sums[i] = checksums_of(pixels);
+    const Pixels small = downscale(pixels, factor);
+    const auto again = [decoder = from.decoder, sum = sums[i], name = whole[i].name, factor] {
+      const Pixels read = (*decoder)();
+      if (checksums_of(read) != sum) throw PhotoError(name + ": changed after it was first read");
+      return downscale(read, factor);
+    };
+    PhotoSource source =
+        has_room[i] ? kept_source(from.cache, small)
+                    : PhotoSource{from.cache, std::make_shared<Decoder::element_type>(again), false,
+                                  small.mask != nullptr};
+    source.checksums = factor == 1 ? sums[i] : checksums_of(small);
+    views[i].source = std::make_shared<const PhotoSource>(std::move(source));
+  });
+  return sums;
 }
 
 bool are_in_memory(std::span<const View> views) {

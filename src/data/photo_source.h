@@ -48,6 +48,11 @@ Pixels each_changed(Pixels pixels, const Change& change) {
 // they can be kept, and otherwise each time that they are used.
 View with_changed_pixels(View view, const std::function<Pixels(const Pixels&)>& change);
 
+// For views that were opened on demand: decodes each photo, divides its size by `factor`, and keeps
+// those that there is room for. Gives the checksums that they had at full size.
+std::vector<Checksums> take_in(std::span<View> views, int factor,
+                               const std::function<void()>& poll);
+
 bool are_in_memory(std::span<const View> views);
 
 // How many of their photos there is room to decode at a time, up to the number of threads.

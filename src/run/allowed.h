@@ -21,6 +21,8 @@ struct Allowed {
 };
 
 inline constexpr Allowed<int> kStopAt{"--stop-at", 0, 100'000'000};
+inline constexpr Allowed<int> kBlockCount{"--count", 1, 1000};  // Slurm's usual limit on an array.
+inline constexpr Allowed<int> kBlockIndex{"--index", 0, kBlockCount.high - 1};
 inline constexpr Allowed<int> kPort{"--port", 0, 65535};
 inline constexpr Allowed<int> kFrames{"--frames", 1, 10000};
 inline constexpr Allowed<double> kFps{"--fps", 1, 240};

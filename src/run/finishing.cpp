@@ -17,30 +17,6 @@
 namespace splat {
 namespace {
 
-// Gives the first failure.
-std::string write_exports(const Ending& ending, const Splats& splats,
-                          const std::shared_future<Site>& site,
-                          std::vector<std::string>& warnings) {
-  std::string first;
-  for (const std::string& format : ending.job.exports) {
-    const fs::path& run = ending.run.path();
-    const std::string failure = failure_of([&] {
-      const fs::path file = export_path(run, format);
-      WriteOptions notes =
-          notes_of(ending.settings, ending.dataset.origin, sky_in_metrics(ending.job.metrics));
-      if (format == "html") {
-        Handover page{splats, notes, site.get()};
-        page.stage_page();
-        notes = std::move(page.notes);
-        notes.page.title = title_of(run);
-      }
-      std::ranges::move(write_model(file, splats, notes), std::back_inserter(warnings));
-    });
-    if (first.empty()) first = failure;
-  }
-  return first;
-}
-
 // `write_first` and the exports run while the engine renders and the cores score.
 std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, bool keep_metrics,
                                  const std::function<void()>& write_first) {
@@ -88,6 +64,29 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
 }
 
 }  // namespace
+
+std::string write_exports(const Ending& ending, const Splats& splats,
+                          const std::shared_future<Site>& site,
+                          std::vector<std::string>& warnings) {
+  std::string first;
+  for (const std::string& format : ending.job.exports) {
+    const fs::path& run = ending.run.path();
+    const std::string failure = failure_of([&] {
+      const fs::path file = export_path(run, format);
+      WriteOptions notes =
+          notes_of(ending.settings, ending.dataset.origin, sky_in_metrics(ending.job.metrics));
+      if (format == "html") {
+        Handover page{splats, notes, site.get()};
+        page.stage_page();
+        notes = std::move(page.notes);
+        notes.page.title = title_of(run);
+      }
+      std::ranges::move(write_model(file, splats, notes), std::back_inserter(warnings));
+    });
+    if (first.empty()) first = failure;
+  }
+  return first;
+}
 
 void fail_after_model(const RunFolder& run, const std::string& failure) {
   throw work_error("{}; the model is safe in {}", failure, (run / kModelFile).string());

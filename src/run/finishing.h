@@ -1,9 +1,12 @@
 // The end of a run: its model, scores, pictures and exports.
 #pragma once
 
+#include <future>
+
 #include "run/job.h"
 #include "run/observer.h"
 #include "run/run_folder.h"
+#include "scene/site.h"
 #include "train/trainer.h"
 
 namespace splat {
@@ -22,6 +25,10 @@ struct Ending {
 
 // Whether a trained run lacks none of the files that its job asks for.
 bool is_complete(const RunFolder& run, const StoredJob& job);
+
+// Writes the job's exports. Gives the first failure.
+std::string write_exports(const Ending& ending, const Splats& splats,
+                          const std::shared_future<Site>& site, std::vector<std::string>& warnings);
 
 // Writes the model of a run that has just been trained, and then does as `complete`.
 std::optional<Scores> finish(const Ending& ending, const Splats& splats, const TrainReport& report);

@@ -118,6 +118,10 @@ bool is_export(const fs::path& folder, const std::string& name) {
 
 }  // namespace
 
+History fits_in(const JsonReader& json) {
+  return {.sky = sky_in(json), .refined = refined_in(json), .stages = stages_in(json)};
+}
+
 fs::path run_of(const fs::path& model) {
   std::error_code absent;
   if (fs::is_directory(model, absent)) return model;
@@ -197,10 +201,8 @@ std::string to_json(const History& history) {
 History history_from_json(std::string_view text) {
   if (text.empty()) return {};
   const JsonReader json("the model's history", text);
-  History history{.trained_on_all = json.member("trained_on_all").boolean(),
-                  .sky = sky_in(json),
-                  .refined = refined_in(json),
-                  .stages = stages_in(json)};
+  History history = fits_in(json);
+  history.trained_on_all = json.member("trained_on_all").boolean();
   if (const auto photos = json.find("photos")) history.record = photo_record_of(*photos);
   for (const JsonReader& item : json.member("corrections").items()) {
     const std::vector<double> n = item.numbers(6);

@@ -33,6 +33,9 @@ fs::path run_of(const fs::path& model);
 // What the run that a model belongs to has stored. The model itself is not read.
 History history_of(const fs::path& model);
 
+// What a run has fitted beside its splats, from `refined`, `image_stages` and `sky`.
+History fits_in(const JsonReader& json);
+
 // For a model in memory. Empty text is an empty history. The origin is not part of it.
 std::string to_json(const History& history);
 History history_from_json(std::string_view text);

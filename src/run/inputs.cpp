@@ -79,8 +79,8 @@ void withhold(Dataset& dataset, size_t interval) {
 
 DatasetOptions dataset_options(const Settings& settings, Decode decode, const History& history) {
   const bool withheld = settings.data.withhold > 0;
-  const bool training = decode == Decode::training || decode == Decode::both;
-  const bool scored = decode == Decode::held_out || decode == Decode::both;
+  const bool training = decode != Decode::nothing && decode != Decode::held_out;
+  const bool scored = decode != Decode::nothing && decode != Decode::training;
   return {.downscale = settings.data.downscale,
           .hold_out = settings.data.eval,
           .decode = {.train = training || (scored && withheld),
@@ -88,7 +88,8 @@ DatasetOptions dataset_options(const Settings& settings, Decode decode, const Hi
                      .test = scored && !withheld},
           .masks = settings.data.masks,
           .record = history.record ? &*history.record : nullptr,
-          .max_host_memory = settings.max_host_memory};
+          .max_host_memory = settings.max_host_memory,
+          .on_demand = decode == Decode::on_demand};
 }
 
 Dataset read_posed(const fs::path& path, DatasetOptions options) {
@@ -177,10 +178,11 @@ std::optional<History> history_of_start(const Settings& settings) {
 }
 
 Dataset open_dataset(const fs::path& path, const Settings& settings,
-                     const std::optional<History>& from, const PickDownscale& pick_downscale) {
+                     const std::optional<History>& from, const PickDownscale& pick_downscale,
+                     Decode decode) {
   const std::string& start = settings.seeding.model;
   const History earlier = from.value_or(History());
-  DatasetOptions options = dataset_options(settings, Decode::both, earlier);
+  DatasetOptions options = dataset_options(settings, decode, earlier);
   options.pick_downscale = pick_downscale;
   options.relation = Relation::start;
   Dataset dataset = with_final_splits(read_posed(capture::posed(path), options), settings, earlier);
@@ -248,14 +250,14 @@ void check_effects(const SettingSources& sources, const Dataset& dataset) {
 }
 
 Dataset open_for_training(const fs::path& path, Settings& settings,
-                          const std::optional<History>& from) {
-  if (settings.data.downscale > 0) return open_dataset(path, settings, from);
+                          const std::optional<History>& from, Decode decode) {
+  if (settings.data.downscale > 0) return open_dataset(path, settings, from, {}, decode);
   const auto pick = [&](std::span<const Camera> cameras) {
     // Asking for the engine waits for a GPU's driver, which small photos need not do.
     const int factor = cpu_downscale(settings, cameras);
     return factor > 1 && engine_request(settings).kind == EngineKind::cpu ? factor : 1;
   };
-  Dataset dataset = open_dataset(path, settings, from, pick);
+  Dataset dataset = open_dataset(path, settings, from, pick, decode);
   settings.data.downscale = dataset.downscale;
   return dataset;
 }

@@ -41,17 +41,19 @@ History with_record(History history);
 // That of the model of --from.
 std::optional<History> history_of_start(const Settings& settings);
 
-enum class Decode : uint8_t { nothing, training, held_out, both };
+// With `on_demand` every view has pixels, but none is decoded yet.
+enum class Decode : uint8_t { nothing, training, held_out, both, on_demand };
 
 // For a new run: splits and scales the dataset as `settings.data` says, holding out no photo that
 // the model of --from has seen. `from` is history_of_start(). A video or bare
 // photos stand for their kept poses. For the last argument, see DatasetOptions.
 Dataset open_dataset(const fs::path& path, const Settings& settings,
-                     const std::optional<History>& from, const PickDownscale& pick_downscale = {});
+                     const std::optional<History>& from, const PickDownscale& pick_downscale = {},
+                     Decode decode = Decode::both);
 
 // As open_dataset(), but it replaces an `auto` downscale in `settings` by what it picked.
 Dataset open_for_training(const fs::path& path, Settings& settings,
-                          const std::optional<History>& from);
+                          const std::optional<History>& from, Decode decode = Decode::both);
 // The same, for a dataset that was opened with `settings.data`.
 Dataset sized_for_training(Dataset dataset, Settings& settings, EngineKind engine);
 

@@ -34,6 +34,12 @@ void write_job(const fs::path& run, const StoredJob& job) {
   write_file(run / kJobFile, indented(json));
 }
 
+bool awaits_merging(const fs::path& run) {
+  // A merged run that is being trained for longer has a checkpoint.
+  return fs::exists(run / kBlocksFolder) && !fs::exists(run / kCheckpointFile) &&
+         read_job(run).metrics.empty();
+}
+
 std::span<const std::string_view> export_endings() { return model_endings().subspan(1); }
 
 fs::path export_path(const fs::path& run, const std::string& ending) {

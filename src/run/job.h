@@ -20,6 +20,9 @@ struct StoredJob {
 StoredJob read_job(const fs::path& run);
 void write_job(const fs::path& run, const StoredJob& job);
 
+// Whether a run has been cut into blocks, and those are still to be merged.
+bool awaits_merging(const fs::path& run);
+
 // All but that of the model itself.
 std::span<const std::string_view> export_endings();
 fs::path export_path(const fs::path& run, const std::string& ending);

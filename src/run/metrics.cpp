@@ -124,6 +124,23 @@ std::optional<Metrics> read_metrics(const fs::path& path) {
   }
 }
 
+v1::Report summary_of(const fs::path& run, size_t held_out, const std::string& aside) {
+  const Metrics metrics = read_metrics(run).value();
+  std::string text = fmt::format("Trained {} splats for {} steps in {:.1f} s ({}).\n",
+                                 metrics.splats, metrics.steps, metrics.train_seconds, aside);
+  if (metrics.scores) {
+    text += fmt::format("PSNR {:.2f} dB and SSIM {:.4f} on {} held-out views.\n",
+                        metrics.scores->psnr, metrics.scores->ssim, held_out);
+    if (metrics.scores->psnr_predicted != metrics.scores->psnr) {
+      text += fmt::format("PSNR {:.2f} dB with the camera's response predicted.\n",
+                          metrics.scores->psnr_predicted);
+    }
+  }
+  text += fmt::format("Model:   {}\nPicture: {}", (run / kModelFile).string(),
+                      (run / kPreviewFile).string());
+  return {text, metrics.json};
+}
+
 std::string model_json(const Splats& splats, Vec3d origin) {
   OrderedJson json{{"splats", splats.size()},
                    {"sh_degree", splats.sh_degree},

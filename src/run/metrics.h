@@ -8,6 +8,7 @@
 #include "camera/orbit.h"
 #include "raster/devices.h"
 #include "scene/world.h"
+#include "splat/jobs.h"
 #include "train/trainer.h"
 
 namespace splat {
@@ -43,6 +44,9 @@ struct Metrics {
 
 // Nothing unless `path` is the folder of a finished run.
 std::optional<Metrics> read_metrics(const fs::path& path);
+
+// What is printed of a finished run. `aside` follows its training time, in brackets.
+v1::Report summary_of(const fs::path& run, size_t held_out, const std::string& aside);
 
 // What `info` and `convert` say of a model.
 std::string model_json(const Splats& splats, Vec3d origin);

@@ -8,7 +8,6 @@
 #include "run/allowed.h"
 #include "run/extending.h"
 #include "run/finishing.h"
-#include "run/inputs.h"
 #include "run/metrics.h"
 #include "splat/error.h"
 #include "train/cpu_plan.h"
@@ -105,7 +104,7 @@ fs::path Run::posed_data(const std::shared_future<void>& starting, PoseWatch wat
   return kept.folder;
 }
 
-void Run::load(const PoseWatch& watch) {
+void Run::load(const PoseWatch& watch, Decode decode) {
   // The driver starts while files are read and decoded.
   std::shared_future starting = in_background([&] {
     engine_ = start_.is_trained ? viewing_engine(Splats(), start_.settings)
@@ -120,8 +119,9 @@ void Run::load(const PoseWatch& watch) {
     dataset_ = sized_for_training(std::move(dataset_), settings_, engine_->kind());
     hold_out_only_unseen(dataset_, own ? *own : earlier_.value_or(History()));
   } else {
-    dataset_ = own ? open_dataset_of(*own, job_.data, settings_, Decode::both)
-                   : open_for_training(posed_data(starting, watch), settings_, earlier_);
+    if (!own) posed_ = posed_data(starting, watch);
+    dataset_ = own ? open_dataset_of(*own, job_.data, settings_, decode)
+                   : open_for_training(posed_, settings_, earlier_, decode);
   }
   if (own && own->record && dataset_.capture &&
       !shares_photos(dataset_.capture->shots, *own->record)) {
@@ -138,6 +138,16 @@ void Run::load(const PoseWatch& watch) {
   history_.origin = dataset_.origin;
   if (start_.is_extended) start_.checkpoint = reopened(*own, dataset_, settings_, *engine_);
   observer_.becomes_stoppable();
+}
+
+void Run::unload_photos() {
+  dataset_ = {};
+  dataset_ = open_for_training(posed_, settings_, earlier_, Decode::on_demand);
+}
+
+void Run::record(const Settings& planned) {
+  record_start(*folder_, start_, job_.data, history_.record, planned);
+  folder_->keep();
 }
 
 void Run::begin(const Settings& planned) {
@@ -219,21 +229,9 @@ RunResult Run::train(TrainHooks& hooks) {
 }
 
 Report Run::summary() const {
-  const Metrics metrics = read_metrics(folder()).value();
-  std::string text = fmt::format("Trained {} splats for {} steps in {:.1f} s ({:.1f} s {}).\n",
-                                 metrics.splats, metrics.steps, metrics.train_seconds,
-                                 observer_.seconds(), start_.history ? "since resuming" : "in all");
-  if (metrics.scores) {
-    text += fmt::format("PSNR {:.2f} dB and SSIM {:.4f} on {} held-out views.\n",
-                        metrics.scores->psnr, metrics.scores->ssim, held_out(dataset_).size());
-    if (metrics.scores->psnr_predicted != metrics.scores->psnr) {
-      text += fmt::format("PSNR {:.2f} dB with the camera's response predicted.\n",
-                          metrics.scores->psnr_predicted);
-    }
-  }
-  text += fmt::format("Model:   {}\nPicture: {}", (*folder_ / kModelFile).string(),
-                      (*folder_ / kPreviewFile).string());
-  return {text, metrics.json};
+  return summary_of(folder(), held_out(dataset_).size(),
+                    fmt::format("{:.1f} s {}", observer_.seconds(),
+                                start_.history ? "since resuming" : "in all"));
 }
 
 }  // namespace splat

@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "raster/devices.h"
 #include "run/importing.h"
+#include "run/inputs.h"
 #include "run/keeping.h"
 #include "run/starting.h"
 
@@ -28,12 +29,20 @@ class Run {
       const fs::path& root = {});
 
   // Starts the device, finds the poses if the data has none, and reads the photos.
-  void load(const PoseWatch& watch);
+  void load(const PoseWatch& watch, Decode decode = Decode::both);
   // After load(). The run adds its own work to the hooks. One that is stopped can be resumed.
   RunResult train(TrainHooks& hooks);
 
+  // For a new run that is to be trained in blocks, in place of train(). The first gives up its
+  // photos, for views that decode on demand. The second writes the files that make the folder a
+  // run.
+  void unload_photos();
+  void record(const Settings& planned);
+
   // A resumed run brings its own, with their number of threads.
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  // With what was on `auto` still so.
+  [[nodiscard]] const Settings& asked() const { return start_.settings; }
   [[nodiscard]] fs::path folder() const { return folder_ ? folder_->path() : ""; }
   [[nodiscard]] const Dataset& dataset() const { return dataset_; }
   [[nodiscard]] Engine& engine() const { return *engine_; }
@@ -59,6 +68,7 @@ class Run {
   std::optional<RunFolder> folder_;
   std::optional<History> earlier_;  // Of the model of --from.
   History history_;
+  fs::path posed_;  // The dataset of a new run.
   Dataset dataset_;
   std::optional<Keeper> keeper_;
   std::unique_ptr<Engine> engine_;

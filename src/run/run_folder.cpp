@@ -23,7 +23,8 @@ bool is_run_file(std::string_view name) {
 // What a process that was killed while writing leaves of a run's file.
 bool is_leftover(const fs::path& path) {
   const std::string name = final_name(path);
-  return name != path.filename() && (is_run_file(name) || name.starts_with("splats."));
+  return name != path.filename() &&
+         (is_run_file(name) || name.starts_with("splats.") || name == kBlocksFolder);
 }
 
 // These come before config.toml, with which the folder becomes a run.
@@ -78,7 +79,7 @@ RunFolder::RunFolder(fs::path path, Opening opening)
     throw UsageError(path_.string() + " is in use by another splat train");
   }
   for (const fs::path& entry : entries_of(path_)) {
-    if (std::error_code ignored; is_leftover(entry)) fs::remove(entry, ignored);
+    if (std::error_code ignored; is_leftover(entry)) fs::remove_all(entry, ignored);
   }
 }
 

@@ -24,6 +24,7 @@ inline constexpr std::string_view kEditsFile = "edits.json";
 inline constexpr std::string_view kLogFile = "log.csv";
 inline constexpr std::string_view kChartFile = "chart.svg";
 inline constexpr std::string_view kPreviewFile = "preview.png";
+inline constexpr std::string_view kBlocksFolder = "blocks";
 
 // What a run on that video, zip, file of poses or folder is called by default.
 std::string run_name(const fs::path& data);

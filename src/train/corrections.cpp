@@ -5,7 +5,6 @@
 #include "base/ranges.h"
 #include "splat/error.h"
 #include "train/pose_fits.h"
-#include "train/scoring/response.h"
 
 namespace splat {
 namespace {
@@ -102,13 +101,25 @@ Corrections::Corrections(const Settings& settings, const Dataset& dataset, const
   if (fits_.size() != count) throw Error("cannot resume: the checkpoint is of other photos");
 }
 
+void Corrections::hold(std::span<const Vec3f> gains, const std::map<std::string, Vec3f>& shared) {
+  held_ = shared_stages(shared);
+  held_gains_ = gains;
+  if (!gains.empty()) held_.stages |= bit(gain_stage());
+}
+
 Correction Corrections::of(size_t view) const {
+  if (held_.stages != 0) {
+    Correction held{held_.values};
+    if (!held_gains_.empty()) held.stages.of[gain_stage()] = held_gains_[view];
+    return held;
+  }
   const ViewFit fit = fits_.empty() ? ViewFit{} : fits_[view];
   return {stages_.of(view, fit.gain), fit.turn, fit.shift};
 }
 
 bool Corrections::steer(Objective& objective) const {
-  const uint32_t stages = stages_.fitted() | (exposure_ != Switch::off ? bit(gain_stage()) : 0);
+  const uint32_t stages =
+      held_.stages | stages_.fitted() | (exposure_ != Switch::off ? bit(gain_stage()) : 0);
   const bool poses = poses_ != Switch::off;
   const bool distrusts = refine_.passers_by && !is_early_;
   const bool changes =

@@ -14,6 +14,7 @@
 
 #include "formats/checkpoint.h"
 #include "train/exposures.h"
+#include "train/scoring/response.h"
 #include "train/stage_fits.h"
 
 namespace splat {
@@ -24,6 +25,9 @@ class Corrections {
   // layout must outlive this.
   Corrections(const Settings& settings, const Dataset& dataset, const Layout& layout,
               const Exposures& exposures, const Checkpoint* resume, const Moment& start);
+
+  // Applies these, as a Part has them, in place of fitting any. Nothing may be on or on trial.
+  void hold(std::span<const Vec3f> gains, const std::map<std::string, Vec3f>& shared);
 
   // Empty unless exposures or poses are being fitted.
   [[nodiscard]] const std::vector<ViewFit>& fits() const { return fits_; }
@@ -55,6 +59,8 @@ class Corrections {
   std::vector<std::optional<Vec3f>> by_points_;
   std::vector<ViewFit> fits_;
   StageFits stages_;
+  std::span<const Vec3f> held_gains_;
+  Prediction held_;
 };
 
 }  // namespace splat

@@ -74,8 +74,12 @@ std::vector<Sample> samples_in(const Dataset& dataset, size_t index, size_t stri
 std::vector<std::vector<Sample>> tracks_of(const Dataset& dataset) {
   constexpr size_t kMaxSamples = 500'000;
   const size_t views = dataset.train.size();
-  const size_t stride =
-      dataset.points.size() / clamped<size_t>(kMaxSamples / views, 1000, 15000) + 1;
+  // A survey's photo shows few of the points.
+  constexpr double kSamplesInView = 400;
+  const double share = greater(typical_share(dataset.train, Scenery(dataset.points)), 1e-4);
+  const size_t wanted = greater(clamped<size_t>(kMaxSamples / views, 1000, 15000),
+                                static_cast<size_t>(kSamplesInView / share));
+  const size_t stride = dataset.points.size() / wanted + 1;
   std::vector<std::vector<Sample>> by_view(views);
   for_each_photo(dataset.train, [&](size_t i) { by_view[i] = samples_in(dataset, i, stride); });
   std::vector<std::vector<Sample>> tracks(divide_up(dataset.points.size(), stride));

@@ -11,6 +11,8 @@
 namespace splat {
 namespace {
 
+constexpr size_t kMostViews = 150;  // That are asked for what is typical.
+
 // For a symmetric matrix.
 Vec3d solve(const Mat3<double>& m, Vec3d b) {
   const Mat3<double> adjugate{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
@@ -136,13 +138,19 @@ Layout layout_of(std::span<const View> all, const Scenery& scenery, Vec3d up) {
 }
 
 double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery) {
-  constexpr size_t kMostViews = 150;
   std::vector<double> depths;
   for (size_t i = 0; i < views.size(); i += divide_up(views.size(), kMostViews)) {
     if (const double depth = scenery.from(views[i].camera).depth; depth > 0)
       depths.push_back(depth);
   }
   return depths.empty() ? layout.distance : median_of(depths);
+}
+
+double typical_share(std::span<const View> views, const Scenery& scenery) {
+  std::vector<double> shares;
+  for (size_t i = 0; i < views.size(); i += divide_up(views.size(), kMostViews))
+    shares.push_back(scenery.from(views[i].camera).share);
+  return median_of(shares);
 }
 
 bool has_subject(std::span<const View> views, const Layout& layout, const Scenery& scenery) {

@@ -26,6 +26,9 @@ Layout layout_of(std::span<const View> all, const Scenery& scenery, Vec3d up);
 // How far the cameras are from what they see, or with no scenery from the centre.
 double typical_depth(std::span<const View> views, const Layout& layout, const Scenery& scenery);
 
+// How much of the scenery a photo shows, as a rule.
+double typical_share(std::span<const View> views, const Scenery& scenery);
+
 // Whether most of them look at one thing, which is then at the centre.
 bool has_subject(std::span<const View> views, const Layout& layout, const Scenery& scenery);
 

@@ -40,10 +40,11 @@ Settings suited_to(const TrainHooks& hooks, Settings settings) {
 class Trainer {
  public:
   Trainer(Engine& engine, const Dataset& dataset, const Settings& settings, const TrainHooks& hooks,
-          const Checkpoint* resume, const Splats* model)
+          const Checkpoint* resume, const Splats* model, const Part* part)
       : engine_(engine),
         dataset_(dataset),
         hooks_(hooks),
+        part_of_scene_(part),
         settings_(plan(suited_to(hooks, settings), dataset.train, engine.kind())),
         layout_(layout_of(dataset.train, Scenery(dataset.points))),
         timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
@@ -51,6 +52,10 @@ class Trainer {
         nearest_(nearest_depths(dataset)),
         scouting_(scout_and_load(resume, model)),
         corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
+    if (part != nullptr) {
+      scouting_.sky = part->sky;
+      corrections_.hold(part->gains, part->stages);
+    }
     if (hooks_.found_sky) hooks_.found_sky(scouting_.sky);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
     // Under a sky no background shows, and one that changes makes the ground opaque.
@@ -58,7 +63,7 @@ class Trainer {
         (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) || scouting_.sky.exists();
     corrections_.steer(objective_);
     engine_.set_objective(objective_);
-    const size_t given = model != nullptr ? model->size() : 0;
+    const size_t given = model != nullptr && part == nullptr ? model->size() : 0;
     // An `auto` budget makes room for the model.
     if (settings.max_splats == 0 && settings_.max_splats > 0)
       settings_.max_splats = greater(settings_.max_splats, static_cast<int64_t>(given));
@@ -80,7 +85,7 @@ class Trainer {
     if (hooks_.planned) hooks_.planned(settings_);
     origin_ += now() - planning;
     policy_ = make_policy({&engine_.population(), &settings_, &position_.density, layout_,
-                           dataset.train.size(), budget, scouting_.sky});
+                           dataset.train.size(), budget, scouting_.sky, part});
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
@@ -94,7 +99,7 @@ class Trainer {
         engine_.set_splats(seed_splats(dataset, layout_, scouting_, settings_, budget));
       }
       policy_->sort();
-      position_.density.first_count = engine_.count();
+      position_.density.first_count = part != nullptr ? part->own : engine_.count();
       position_.setup_seconds = elapsed();
     }
     // The steps need none of its pictures.
@@ -161,7 +166,7 @@ class Trainer {
 
   uint64_t dataset_key() {
     if (!dataset_key_) dataset_key_ = training_key(dataset_);
-    return *dataset_key_;
+    return *dataset_key_ ^ (part_of_scene_ != nullptr ? part_of_scene_->key : 0);
   }
 
   void check_same_run(const Checkpoint& checkpoint) {
@@ -185,6 +190,13 @@ class Trainer {
           "use --downscale");
     }
     const auto wanted = static_cast<size_t>(settings_.max_splats);
+    // A block's model must not depend on the card that it falls to.
+    if (part_of_scene_ != nullptr && part_of_scene_->total_at(wanted) > limit) {
+      throw Error(fmt::format(
+          "out of memory: with what surrounds it, the block has {} splats, and there is room for "
+          "{}; raise --max-memory, or plan again with more blocks and a lower --max-splats",
+          part_of_scene_->total_at(wanted), limit));
+    }
     if (wanted > 0 && wanted <= limit) return wanted;
     if (wanted > 0) {
       note(fmt::format("Lowering the splat budget from {} to {} to fit in {}.", wanted, limit,
@@ -368,6 +380,7 @@ class Trainer {
   Engine& engine_;
   const Dataset& dataset_;
   const TrainHooks& hooks_;
+  const Part* part_of_scene_;
   double origin_ = now();  // Moved on past whatever is not training.
   Settings settings_;
   Layout layout_;
@@ -411,7 +424,8 @@ void require_same_settings(const Settings& run, const Settings& resumed) {
 TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings,
                 const TrainHooks& hooks, Outset outset) {
   if (dataset.train.empty()) throw Error("the dataset leaves no photo to train on");
-  return Trainer(engine, dataset, settings, hooks, outset.checkpoint, outset.model).run();
+  return Trainer(engine, dataset, settings, hooks, outset.checkpoint, outset.model, outset.part)
+      .run();
 }
 
 Trained train(const Dataset& dataset, const Settings& settings, const Splats* model,

@@ -11,6 +11,7 @@
 #include "formats/checkpoint.h"
 #include "model/sky.h"
 #include "train/evaluate.h"
+#include "train/part.h"
 
 namespace splat {
 
@@ -61,6 +62,7 @@ void require_same_settings(const Settings& run, const Settings& resumed);
 struct Outset {
   const Checkpoint* checkpoint = nullptr;  // To carry on from.
   const Splats* model = nullptr;           // That of seeding.model, in the dataset's frame.
+  const Part* part = nullptr;              // For a block, whose `model` is the coarse one.
 };
 
 // Trains on `dataset.train` and leaves the model in the engine. Throws UsageError if the photos or

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "base/files.h"
 #include "base/parallel.h"
 #include "formats/models/notes.h"
+#include "formats/models/ply_parts.h"
 #include "model/edit.h"
 #include "model/packing.h"
 
@@ -37,6 +40,22 @@ void for_each_value(SplatsType& splats, size_t i, Visit visit) {
   auto& rotation = splats.rotations[i];
   visit_all(splats.opacity_logits[i], scale.x, scale.y, scale.z);
   visit_all(rotation.w, rotation.x, rotation.y, rotation.z);
+}
+
+std::vector<std::string> written_names(int degree) {
+  std::vector<std::string> names = value_names(degree, degree);
+  names.insert(names.begin() + kNormalsStart, {"nx", "ny", "nz"});
+  return names;
+}
+
+// Visits each value of splat `i` with its place in a row of written_names().
+template <class SplatsType, class Visit>
+void pair_with_row(SplatsType& splats, size_t i, float* row, Visit visit) {
+  size_t column = 0;
+  for_each_value(splats, i, [&](auto& value) {
+    if (column == kNormalsStart) column += kNormalsSize;
+    visit(value, row[column++]);
+  });
 }
 
 // What other programs store in place of the standard properties.
@@ -179,27 +198,54 @@ ModelFile read_ply(const ModelSource& source) {
   return model;
 }
 
-void write_ply(ModelTarget& target, const Splats& splats) {
-  std::vector<std::string> names = value_names(splats.sh_degree, splats.sh_degree);
-  names.insert(names.begin() + kNormalsStart, {"nx", "ny", "nz"});
-  FileWriter file(target.path);
-  file.write(
-      ply_header(splats, target.options, ply_element("vertex", splats.size(), "float", names)));
+PlyInParts::PlyInParts(const fs::path& path, size_t count, const Splats& like,
+                       const WriteOptions& options)
+    : path_(path), file_(path), sh_degree_(like.sh_degree), antialiased_(like.antialiased) {
+  const std::string header =
+      ply_header(like, options, ply_element("vertex", count, "float", written_names(sh_degree_)));
+  header_bytes_ = header.size();
+  file_.write(header);
+}
+
+void PlyInParts::append(const Splats& splats) {
   constexpr size_t kBlockRows = 16384;
+  const size_t width = written_names(sh_degree_).size();
   std::vector<float> block;
   for (size_t first = 0; first < splats.size(); first += kBlockRows) {
     const size_t count = std::min(kBlockRows, splats.size() - first);
-    block.resize(count * names.size());
+    block.resize(count * width);
     parallel_each(count, [&](size_t i) {
-      float* row = &block[i * names.size()];
-      size_t column = 0;
-      for_each_value(splats, first + i, [&](float value) {
-        if (column == kNormalsStart) column += kNormalsSize;
-        row[column++] = value;
-      });
+      pair_with_row(splats, first + i, &block[i * width],
+                    [](float value, float& stored) { stored = value; });
     });
-    file.write_values(std::span(block));
+    file_.write_values(std::span(block));
   }
+}
+
+Splats PlyInParts::read(std::span<const Rows> runs) const {
+  const size_t width = written_names(sh_degree_).size();
+  std::vector<size_t> starts{0};
+  for (const Rows& run : runs) starts.push_back(starts.back() + run.count);
+  Splats splats(starts.back(), sh_degree_);
+  splats.antialiased = antialiased_;
+  parallel_each(runs.size(), [&](size_t k) {
+    std::vector<float> block(runs[k].count * width);
+    std::ifstream file(path_, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(header_bytes_ + runs[k].first * width * sizeof(float)));
+    file.read(reinterpret_cast<char*>(block.data()),
+              static_cast<std::streamsize>(block.size() * sizeof(float)));
+    if (!file) throw FileError(path_, "cannot be read back");
+    for (size_t i = 0; i < runs[k].count; ++i) {
+      pair_with_row(splats, starts[k] + i, &block[i * width],
+                    [](float& value, float stored) { value = stored; });
+    }
+  });
+  return splats;
+}
+
+void write_ply(ModelTarget& target, const Splats& splats) {
+  PlyInParts file(target.path, splats.size(), splats, target.options);
+  file.append(splats);
   file.commit();
 }
 

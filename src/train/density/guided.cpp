@@ -141,7 +141,7 @@ class GuidedPolicy final : public DensityPolicy {
     const size_t wanted = target(moment);
     const Values scores = score(moment, (wanted > usual_count() ? 2 : 1) * rules().witnesses);
     const Values chosen =
-        (scores * ((scores > rules().threshold) - drop > 0)).top(wanted - lesser(left, wanted));
+        best(scores * ((scores > rules().threshold) - drop > 0), drop, left, wanted);
 
     Edit edit{.drop = drop.array};
     (rules().division == Division::bisect ? edit.bisect : edit.split) = chosen.array;

@@ -21,10 +21,13 @@ class McmcPolicy final : public DensityPolicy {
     Values drop = !(opacity > rules().min_opacity);
     const size_t left = survivors(drop);
     const double grown = static_cast<double>(population.count()) * (1 + rules().growth);
-    const size_t target = lesser(static_cast<size_t>(grown), context().budget);
+    const Part* part = context().part;
+    const size_t budget = part != nullptr ? part->total_at(context().budget) : context().budget;
+    const size_t target = lesser(static_cast<size_t>(grown), budget);
+    Values weights = opacity * !drop;
+    if (part != nullptr) weights = weights * within(part->cell.widened(part->margin));
     const Random random = random_for(*context().settings, Draw::density).at(0).at(moment.step);
-    const Array share =
-        population.sample((opacity * !drop).array, target - lesser(left, target), random);
+    const Array share = population.sample(weights.array, target - lesser(left, target), random);
     apply({.drop = drop.array, .share = share}, moment);
     state().last_tick = moment.step;
     return true;

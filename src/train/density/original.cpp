@@ -46,8 +46,7 @@ class OriginalPolicy final : public DensityPolicy {
       drop = drop | (size > kSplitShrink * limit) | ((size > limit) * !(steep * large));
     }
     const size_t left = survivors(drop);
-    const Values chosen =
-        (gradient * steep * !drop).top(context().budget - lesser(left, context().budget));
+    const Values chosen = best(gradient * steep * !drop, drop, left, context().budget);
     apply({.drop = drop.array, .clone = (chosen * !large).array, .split = chosen.array}, moment);
     restart_window(moment);
   }

@@ -56,6 +56,43 @@ size_t DensityPolicy::survivors(Values& drop) const {
   return count;
 }
 
+Values DensityPolicy::best(const Values& scores, const Values& drop, size_t left,
+                           size_t wanted) const {
+  const auto lack = [](size_t have, size_t want) { return want - lesser(have, want); };
+  const Part* part = context_.part;
+  if (part == nullptr) return scores.top(lack(left, wanted));
+  // Splats drift out of the margin, so the whole needs a limit of its own.
+  size_t room = lack(left, part->total_at(context_.budget));
+  const auto best_of = [&](const Values& zone, size_t count) {
+    const size_t added = lesser(lack((zone * !drop).count(), count), room);
+    room -= added;
+    return (scores * zone).top(added);
+  };
+  const Values own = within(part->cell);
+  const Values chosen = best_of(own, wanted);
+  return chosen | best_of(within(part->cell.widened(part->margin)) - own, part->around_at(wanted));
+}
+
+Values DensityPolicy::within(const Cell& cell) const {
+  Population* population = context_.population;
+  const Layout& layout = context_.layout;
+  Values inside = context_.sky.exists() ? !sky() : measure(Quantity::opacity) > -1;
+  // One side of a plane is what lies nearer to a point than to its mirror image.
+  const auto keep_below = [&](Vec3d normal, double limit) {
+    if (!std::isfinite(limit)) return;
+    const auto distances = [&](double beyond) {
+      const Vec3d from = layout.centre + (limit + beyond - dot(normal, layout.centre)) * normal;
+      return Values{population, population->distances(from.as<float>())};
+    };
+    inside = inside * (distances(layout.distance) - distances(-layout.distance) > 0);
+  };
+  for (size_t i = 0; i < cell.axes.size(); ++i) {
+    keep_below(cell.axes[i], cell.high[i]);
+    keep_below(-1.0 * cell.axes[i], -cell.low[i]);
+  }
+  return inside;
+}
+
 void DensityPolicy::apply(Edit edit, const Moment& moment) const {
   // Children stay beside their parents, so the order decays only as splats multiply and move.
   constexpr double kGrowthBetweenSorts = 1.5;

@@ -7,6 +7,7 @@
 #include "model/sky.h"
 #include "train/density/values.h"
 #include "train/layout.h"
+#include "train/part.h"
 #include "train/schedule.h"
 
 namespace splat {
@@ -20,6 +21,7 @@ struct DensityContext {
   size_t views;
   size_t budget;
   SkyMark sky{};
+  const Part* part = nullptr;  // If there is one, `budget` and the first count are its cell's.
 };
 
 class DensityPolicy {
@@ -50,6 +52,11 @@ class DensityPolicy {
   [[nodiscard]] Values measure(Quantity quantity) const;
   // The splats that are left after `drop`, which is cleared if it would leave none.
   size_t survivors(Values& drop) const;
+  // A mask of the best-scoring splats: as many as bring the `left` that survive `drop` to `wanted`.
+  [[nodiscard]] Values best(const Values& scores, const Values& drop, size_t left,
+                            size_t wanted) const;
+  // A mask of the splats in a cell, without the sky.
+  [[nodiscard]] Values within(const Cell& cell) const;
   // Applies the edit with this step's random numbers, and sorts if the count has grown enough.
   void apply(Edit edit, const Moment& moment) const;
   // Ends a tick: statistics start again.

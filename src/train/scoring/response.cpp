@@ -30,16 +30,22 @@ Image Prediction::recorded(const Image& render, const Camera& camera, Vec3f back
   return seen;
 }
 
-Response::Response(const Dataset& dataset, std::span<const std::optional<RefinedView>> fitted,
-                   const std::map<std::string, Vec3f>& shared) {
+Prediction shared_stages(const std::map<std::string, Vec3f>& shared) {
+  Prediction prediction;
   for (int i = 0; const ImageStage& stage : image_stages(Settings())) {
     const auto found = shared.find(std::string(stage.name));
     if (stage.scope == Scope::shared && found != shared.end()) {
-      shared_.stages |= bit(i);
-      shared_.values.of[i] = found->second;
+      prediction.stages |= bit(i);
+      prediction.values.of[i] = found->second;
     }
     ++i;
   }
+  return prediction;
+}
+
+Response::Response(const Dataset& dataset, std::span<const std::optional<RefinedView>> fitted,
+                   const std::map<std::string, Vec3f>& shared)
+    : shared_(shared_stages(shared)) {
   const auto has_gain = [](const auto& view) { return view && view->gain != Vec3f{1, 1, 1}; };
   if (std::ranges::none_of(fitted, has_gain)) return;
 

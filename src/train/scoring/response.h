@@ -34,6 +34,9 @@ struct Prediction {
                                const Raster<float>& alpha) const;
 };
 
+// Those that all photos share, from their parameters as StageFits gives them.
+Prediction shared_stages(const std::map<std::string, Vec3f>& shared);
+
 class Response {
  public:
   Response() = default;  // It changes nothing.

@@ -1,0 +1,1 @@
+splat_module(blocks DEPENDS splat_run)

@@ -1,0 +1,149 @@
+#include "blocks/crew.h"
+
+#include <fmt/ranges.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "base/errors.h"
+#include "base/system.h"
+#include "base/threads.h"
+#include "blocks/jobs.h"
+#include "blocks/worker.h"
+#include "run/allowed.h"
+#include "run/json.h"
+#include "train/engines.h"
+
+namespace splat::blocks {
+namespace {
+
+// The default card and those like it, unless one is named. Others may round differently.
+std::vector<Device> cards_for(const Settings& settings) {
+  const EngineKind kind = engine_request(settings).kind;
+  if (!is_gpu(kind) || settings.device_index) return {};
+  std::vector<Device> cards = devices(kind);
+  const std::string name = cards.front().name;
+  std::erase_if(cards,
+                [&](const Device& card) { return !card.unavailable.empty() || card.name != name; });
+  return cards;
+}
+
+Settings on_card(Settings settings, const Device& card) {
+  settings.device = card.kind == EngineKind::cuda ? DeviceChoice::cuda : DeviceChoice::vulkan;
+  settings.device_index = card.index;
+  return settings;
+}
+
+size_t host_memory_of(const Settings& settings) {
+  return settings.max_host_memory > 0 ? settings.max_host_memory
+                                      : platform::free_memory_bytes() / 2;
+}
+
+// Keeps what a card's thread says, for the one that may speak to the job's observer.
+class Relay final : public Observer {
+ public:
+  void say(Level level, const std::string& text) override {
+    const std::scoped_lock lock(mutex_);
+    said_.emplace_back(level, text);
+  }
+  void show(double fraction, std::string_view text) override {
+    const std::scoped_lock lock(mutex_);
+    shown_.emplace(fraction, text);
+  }
+  bool stop() override { return is_stopping_; }
+
+  void pass_to(Observer& observer) {
+    const auto [said, shown] = [&] {
+      const std::scoped_lock lock(mutex_);
+      return std::pair(std::exchange(said_, {}), std::exchange(shown_, {}));
+    }();
+    for (const auto& [level, text] : said)
+      level == Level::warning ? observer.warn(text) : observer.say(level, text);
+    if (shown) observer.show(shown->first, shown->second);
+    if (observer.stop()) is_stopping_ = true;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<Level, std::string>> said_;
+  std::optional<std::pair<double, std::string>> shown_;
+  std::atomic<bool> is_stopping_ = false;
+};
+
+// Each card takes the next block that is left. One that fails takes no more.
+void train_on_each(std::span<const Device> cards, const Planned& planned,
+                   std::span<const size_t> blocks, std::vector<uint8_t>& trained,
+                   Observer& observer) {
+  observer.becomes_stoppable();
+  observer.notice(fmt::format("Spreading {} blocks over {} cards.", blocks.size(), cards.size()));
+  Settings shared = planned.settings();
+  shared.max_host_memory = divide_up(host_memory_of(shared), cards.size());
+  const int threads = divide_up(thread_count(), static_cast<int>(cards.size()));
+  std::vector<Relay> relays(cards.size());
+  std::atomic<size_t> next = 0;
+  std::vector<std::future<void>> workers;
+  for (size_t card = 0; card < cards.size(); ++card) {
+    workers.push_back(
+        std::async(std::launch::async, [&, card, settings = on_card(shared, cards[card])] {
+          with_threads(threads, [&] {
+            for (size_t i = next++; i < blocks.size(); i = next++)
+              trained[i] = train_block(planned, blocks[i], settings, relays[card]) ? 1 : 0;
+          });
+        }));
+  }
+  const auto pass_on = [&] {
+    for (Relay& relay : relays) relay.pass_to(observer);
+  };
+  for (const auto& worker : workers) {
+    while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) pass_on();
+  }
+  pass_on();
+  for (auto& worker : workers) worker.get();
+}
+
+}  // namespace
+
+std::vector<size_t> train_share(const Planned& planned, Share share, Observer& observer) {
+  std::erase_if(share.blocks, [&](size_t block) { return planned.report_of(block).has_value(); });
+  if (share.blocks.empty()) return {};
+  Settings settings = planned.settings();
+  std::vector<Device> cards = cards_for(settings);
+  if (share.local_rank && cards.size() > 1)
+    settings = on_card(settings, cards[*share.local_rank % cards.size()]);
+  if (settings.max_host_memory == 0 && share.local_size > 1)
+    settings.max_host_memory = host_memory_of(settings) / share.local_size;
+  cards.resize(lesser(cards.size(), share.blocks.size()));
+  std::vector<uint8_t> trained(share.blocks.size());
+  if (cards.size() > 1 && !share.local_rank) {
+    train_on_each(cards, planned, share.blocks, trained, observer);
+  } else {
+    for (size_t i = 0; i < trained.size(); ++i)
+      trained[i] = train_block(planned, share.blocks[i], settings, observer) ? 1 : 0;
+  }
+  std::vector<size_t> blocks;
+  for (size_t i = 0; i < trained.size(); ++i) {
+    if (trained[i] != 0) blocks.push_back(share.blocks[i]);
+  }
+  return blocks;
+}
+
+Report run_train(const v1::BlockJob& job, const SettingSources& sources, Observer& observer) {
+  kBlockIndex.check(job.index);
+  const Planned planned(job.run, sources);
+  const size_t count = planned.plan().blocks.size();
+  const std::vector<size_t> trained =
+      with_threads(resolve_threads(planned.settings().threads),
+                   [&] { return train_share(planned, share_of(count, job.index), observer); });
+  size_t done = 0;
+  for (size_t block = 0; block < count; ++block) done += planned.report_of(block) ? 1 : 0;
+  const std::string what =
+      trained.empty() ? "Nothing was left to train"
+                      : fmt::format("Trained block{} {} in {:.1f} s", trained.size() > 1 ? "s" : "",
+                                    fmt::join(trained, ", "), observer.seconds());
+  return observer.report(
+      fmt::format("{}. {} of {} blocks are done.", what, done, count),
+      indented(
+          {{"folder", job.run.string()}, {"trained", trained}, {"done", done}, {"blocks", count}}));
+}
+
+}  // namespace splat::blocks

@@ -1,0 +1,252 @@
+#include "blocks/worker.h"
+
+#include <random>
+#include <thread>
+
+#include "base/errors.h"
+#include "base/file_lock.h"
+#include "base/files.h"
+#include "base/parallel.h"
+#include "base/threads.h"
+#include "blocks/frustum.h"
+#include "model/edit.h"
+#include "run/inputs.h"
+#include "run/json.h"
+#include "run/keeping.h"
+#include "run/metrics.h"
+#include "sfm/import/source.h"
+#include "train/engines.h"
+#include "train/training_views.h"
+
+namespace splat::blocks {
+namespace {
+
+constexpr std::string_view kDeskPrefix = ".worker-";
+
+// What the plan has fitted for all is not fitted again.
+Settings with_fits_held(Settings settings, SkyMark sky) {
+  settings.refine.exposure = settings.refine.vignetting = settings.refine.poses = Switch::off;
+  settings.seeding.sky = sky.exists();
+  return settings;
+}
+
+// Where a file system has no locks, two workers may train one block at once. So each writes in a
+// folder of its own, and renames what is complete.
+class Desk {
+ public:
+  explicit Desk(fs::path block) : block_(std::move(block)), own_([this] { return make(); }) {}
+
+  void save(const Checkpoint& checkpoint) const {
+    write_checkpoint(own_.path() / kCheckpointFile, checkpoint);
+    std::error_code error;
+    fs::rename(own_.path() / kCheckpointFile, block_ / kCheckpointFile, error);
+    if (error) throw FileError(block_ / kCheckpointFile, "cannot write: " + error.message());
+    sync_path(block_);
+  }
+
+  // It fails if another worker's result is there.
+  void hand_in(const Splats& splats, const WriteOptions& notes, const std::string& report) {
+    write_model(own_.path() / kModelFile, splats, notes);
+    write_file(own_.path() / kReportFile, report);
+    if (const int code = own_.keep_as(block_ / kResultFolder))
+      throw file_error(block_ / kResultFolder, "cannot write: {}",
+                       std::generic_category().message(code));
+    sync_path(block_);
+    std::error_code ignored;
+    for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(block_), {})) {
+      if (entry.filename().string().starts_with(kDeskPrefix)) fs::remove_all(entry, ignored);
+    }
+  }
+
+ private:
+  [[nodiscard]] fs::path make() const {
+    fs::path path = block_ / fmt::format("{}{:08x}", kDeskPrefix, std::random_device()());
+    make_folder(path);
+    return path;
+  }
+
+  fs::path block_;
+  Scratch own_;
+};
+
+class Worker {
+ public:
+  Worker(const Planned& planned, size_t index, const Settings& settings, Observer& observer)
+      : planned_(planned),
+        plan_(planned.plan()),
+        index_(index),
+        block_(plan_.blocks[index]),
+        settings_(with_fits_held(settings, plan_.fits.sky)),
+        observer_(observer),
+        part_{.cell = block_.cell,
+              .margin = plan_.margin,
+              .sky = plan_.fits.sky,
+              .stages = plan_.fits.stages,
+              .key = mix_bits(checksum<char>(plan_.key) << 32 | index)} {}
+
+  void run() {
+    auto starting = in_background([&] { return make_engine(engine_request(settings_)); });
+    load_photos();
+    const std::unique_ptr<Engine> engine = starting.get();
+    const Device device = describe(engine->kind(), settings_.device_index);
+    Desk desk(folder_);
+    const TrainReport report = fit_part(*engine, device, desk);
+    const Splats splats = own_splats(engine->splats());
+
+    OrderedJson json{{"version", kReportVersion}, {"plan", plan_.key},
+                     {"block", index_},           {"photos", block_.views.size()},
+                     {"splats", splats.size()},   {"hash", hash_of(splats)}};
+    json["metrics"] = OrderedJson::parse(metrics_json({{}, {}, report, device, *engine, {}}));
+    json["log"] = mapped(report.log, [](const LogRow& row) {
+      return OrderedJson{row.step, row.splats, row.progress, row.seconds, row.loss, row.psnr};
+    });
+    json["seconds"] = earlier_seconds_ + monotonic_seconds() - began_;
+    desk.hand_in(splats, notes_of(settings_, dataset_.origin, {}), indented(json));
+    if (std::error_code ignored; !settings_.checkpoint)
+      fs::remove(folder_ / kCheckpointFile, ignored);
+  }
+
+ private:
+  void load_photos() {
+    dataset_ = planned_.dataset(settings_, block_.views);
+    std::vector<View>& views = dataset_.train;
+    const std::vector<Checksums> sums = take_in(views, 1, [&] { observer_.check(); });
+    for (size_t i = 0; i < views.size(); ++i) {
+      const size_t view = block_.views[i];
+      if (content_of(views[i].camera, sums[i]) != plan_.views[view].content)
+        planned_.refuse_photo(view);
+      if (plan_.fits.refined.empty()) continue;
+      const RefinedView& refined = plan_.fits.refined[view];
+      views[i].camera.rotation = refined.camera.rotation;
+      views[i].camera.translation = refined.camera.translation;
+      part_.gains.push_back(refined.gain);
+    }
+    if (std::ranges::count(part_.gains, Vec3f{1, 1, 1}) == std::ssize(part_.gains))
+      part_.gains.clear();
+    frusta_ = mapped(views, [](const View& view) { return Frustum(view.camera); });
+    std::vector<uint8_t> shown(dataset_.points.size());
+    parallel_each(shown.size(), kSplatGrain, [&](size_t i) {
+      shown[i] = is_shown({dataset_.points[i].position.as<double>()}) ? 1 : 0;
+    });
+    std::vector<Point> points;
+    for (size_t i = 0; i < shown.size(); ++i) {
+      if (shown[i] != 0) points.push_back(dataset_.points[i]);
+    }
+    dataset_.points = std::move(points);
+  }
+
+  [[nodiscard]] bool is_shown(const Ball& ball) const {
+    return std::ranges::any_of(frusta_,
+                               [&](const Frustum& frustum) { return frustum.meets(ball); });
+  }
+  [[nodiscard]] bool lies_in(const Cell& cell, Vec3f mean) const {
+    return cell.holds(mean) && !part_.sky.holds(mean);
+  }
+
+  // Without what lies beyond its cell, a block would grow floaters to explain the rest of a photo.
+  Splats first_splats() {
+    Splats splats = planned_.coarse();
+    keep_if(splats, [&](size_t i) {
+      return lies_in(part_.cell, splats.means[i]) || is_shown(reach_of(splats, i));
+    });
+    const Cell wide = part_.cell.widened(part_.margin);
+    for (const Vec3f mean : splats.means)
+      ++(lies_in(part_.cell, mean) ? part_.own : lies_in(wide, mean) ? part_.around : part_.beyond);
+    set_sh_degree(splats, settings_.sh_degree);
+    return splats;
+  }
+
+  TrainReport fit_part(Engine& engine, const Device& device, const Desk& desk) {
+    const Splats first = first_splats();
+    std::optional<Checkpoint> checkpoint;
+    if (is_there(folder_ / kCheckpointFile)) {
+      checkpoint = read_checkpoint(folder_ / kCheckpointFile);
+      if (checkpoint->dataset_key != (training_key(dataset_) ^ part_.key))
+        throw FileError(folder_ / kCheckpointFile, "is of another plan or block; delete it");
+      earlier_seconds_ = checkpoint->position.train_seconds;
+    }
+    observer_.note(fmt::format(
+        "{} block {} on {} photos with {} ({}){}.", checkpoint ? "Resuming" : "Training", index_,
+        dataset_.train.size(), name_of(device.kind, settings_.device_index), device.name,
+        checkpoint ? fmt::format(", after step {}", checkpoint->position.step) : ""));
+    std::string failure;
+    const TrainHooks hooks{
+        .progress =
+            [&](const LogRow& row) {
+              observer_.show(row.progress, fmt::format("block {}  step {}  loss {:.4f}  {} splats",
+                                                       index_, row.step, row.loss, row.splats));
+            },
+        .note = [&](const std::string& text) { observer_.notice(text); },
+        .stop = [&] { return observer_.stop(); },
+        .save =
+            [&](const Checkpoint& state) {
+              failure = failure_of([&] { desk.save(state); });
+              if (!failure.empty()) observer_.warn(failure);
+            }};
+    TrainReport report = fit(engine, dataset_, settings_, hooks,
+                             {checkpoint ? &*checkpoint : nullptr, &first, &part_});
+    if (report.finished) return report;
+    throw work_error(
+        "interrupted after step {} of block {}; {}", report.steps, index_,
+        failure.empty() ? "the same command carries on" : "its checkpoint could not be written");
+  }
+
+  // A few may have drifted in since the last were added, and then the faintest go.
+  [[nodiscard]] Splats own_splats(Splats splats) const {
+    keep_if(splats, [&](size_t i) { return lies_in(part_.cell, splats.means[i]); });
+    const auto budget = static_cast<size_t>(settings_.max_splats);
+    if (splats.size() <= budget) return splats;
+    const auto rank = [&](size_t i) { return std::pair(splats.opacity_logits[i], i); };
+    std::vector<std::pair<float, size_t>> ranks;
+    for (size_t i = 0; i < splats.size(); ++i) ranks.push_back(rank(i));
+    const auto least = ranks.end() - static_cast<ptrdiff_t>(budget);
+    std::ranges::nth_element(ranks, least);
+    keep_if(splats, [&](size_t i) { return rank(i) >= *least; });
+    return splats;
+  }
+
+  const Planned& planned_;
+  const Plan& plan_;
+  size_t index_;
+  const Block& block_;
+  Settings settings_;
+  Observer& observer_;
+  Part part_;
+  fs::path folder_ = planned_.folder_of(index_);
+  double began_ = monotonic_seconds();
+  double earlier_seconds_ = 0;
+  Dataset dataset_;
+  std::vector<Frustum> frusta_;
+};
+
+}  // namespace
+
+bool train_block(const Planned& planned, size_t block, const Settings& settings,
+                 Observer& observer) {
+  if (planned.report_of(block)) return false;
+  observer.becomes_stoppable();
+  const fs::path folder = planned.folder_of(block);
+  make_folder(folder);
+  const FileLock lock(folder / "lock", O_RDWR | O_CREAT);
+  if (!lock.take())
+    observer.note(fmt::format("Waiting for another worker, which has block {}.", block));
+  // A worker that ended now would let the merge start before the block is done.
+  while (!lock.take()) {
+    observer.check();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  if (planned.report_of(block)) return false;
+  if (is_there(folder / kResultFolder)) {
+    throw FileError(folder / kResultFolder,
+                    "is incomplete, or of another plan or block; delete it");
+  }
+  try {
+    Worker(planned, block, settings, observer).run();
+  } catch (const FileError&) {
+    if (!planned.report_of(block)) throw;
+    return false;
+  }
+  return true;
+}
+
+}  // namespace splat::blocks

@@ -1,0 +1,35 @@
+// What makes a run one block of a larger scene. It starts from a coarse model of all that its
+// photos show, and adds splats only in and just around its cell. Settings::max_splats is the cell's
+// budget.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/cell.h"
+#include "model/sky.h"
+
+namespace splat {
+
+struct Part {
+  Cell cell;
+  double margin = 0;  // How far beyond the cell it is trained as finely, so that no seam shows.
+  SkyMark sky{};
+  // The camera's response, which is not fitted again. The gains are for each view, or none.
+  std::vector<Vec3f> gains;
+  std::map<std::string, Vec3f> stages;
+  // Of the coarse model's splats: those in the cell, in its margin, and elsewhere.
+  size_t own = 0, around = 0, beyond = 0;
+  uint64_t key = 0;  // Tells its checkpoints from those of other blocks and plans.
+
+  // What the margin gets while the cell has `count`.
+  [[nodiscard]] size_t around_at(size_t count) const {
+    const double share = static_cast<double>(around) / static_cast<double>(greater<size_t>(own, 1));
+    return greater<size_t>(around, std::llround(lesser(share, 1.0) * static_cast<double>(count)));
+  }
+  [[nodiscard]] size_t total_at(size_t count) const { return count + around_at(count) + beyond; }
+};
+
+}  // namespace splat
