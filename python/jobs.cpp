@@ -50,6 +50,7 @@ ConvertJob convert_job(const Keywords& take) {
 SampleJob sample_job(const Keywords& take) {
   SampleJob job;
   take("folder", job.folder)("scene", job.scene)("nuisance", job.nuisances)("width", job.width);
+  take("views", job.views);
   return job;
 }
 

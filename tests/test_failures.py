@@ -77,7 +77,7 @@ def test_a_failed_run_removes_only_the_folders_that_it_made(splat, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("scene", "limit"), [("toys", 100), ("outdoor", 12_000)])
+@pytest.mark.parametrize(("scene", "limit"), [("toys", 100), ("outdoor", 12_000), ("town", 100)])
 def test_a_failed_sample_can_be_tried_again(splat, scene, limit, tmp_path):
     words = ["sample", tmp_path, "--scene", scene, "--width", 32]
     assert "cannot write" in splat.error(*words, status=1, preexec_fn=files_up_to(limit))

@@ -36,6 +36,8 @@ SHORTER = {
     r"train yard/train": "train yard",  # Such small photos cannot be posed.
     r"train (\w+\.mp4|photos/)": r"\g<0> --steps 5",
     r"--scene outdoor": r"\g<0> --width 32",
+    r"--scene town --views \d+": "--scene town --views 16 --width 32",
+    r"train town": r"\g<0> --steps 5",
     r"train yard": r"\g<0> --steps 5",
     r"toys --width 400": "toys --width 48",
     r"train toys": r"\g<0> --steps 300 --max-splats 1000",

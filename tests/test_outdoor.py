@@ -207,10 +207,10 @@ def test_the_toys_take_a_width(splat, tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--scene town", "outdoor"),
+        ("--scene city", "outdoor"),
         ("--scene outdoor --nuisance rain", "passers-by"),
         ("--nuisance exposure", "--nuisance needs --scene outdoor"),
-        ("--scene outdoor --width 31", "from 32 to 2048"),
+        ("--scene outdoor --width 31", "from 32 to 4096"),
     ],
 )
 def test_bad_options_write_nothing(splat, words, message, tmp_path):

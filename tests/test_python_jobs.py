@@ -66,6 +66,11 @@ def test_python_writes_the_programs_sample(program, tmp_path):
         splat.write_sample(tmp_path / "c", scene="outdoor", nuisance=["exposure", "rain"])
 
 
+def test_python_writes_a_town(tmp_path):
+    written = splat.write_sample(tmp_path, scene="town", views=2, width=32, device="cpu")
+    assert written["files"][:3] == ["images/00000.jpg", "images/00001.jpg", "points.ply"]
+
+
 def test_no_documented_name_is_gone():
     page = (ROOT / "docs" / "python.md").read_text().split("## PyTorch")[0]
     named = re.findall(r"^\| `[\w -]+` \| `(\w+)\(", page, re.M)

@@ -114,6 +114,7 @@ struct SampleJob {
   std::string scene{};
   std::vector<std::string> nuisances{};
   std::optional<int> width{};
+  std::optional<int> views{};  // Of the town.
 };
 
 struct BenchJob {

@@ -145,12 +145,16 @@ def view(
 def write_sample(
     folder: Path,
     *,
-    scene: Literal["toys", "outdoor"] | None = None,
+    scene: Literal["toys", "outdoor", "town"] | None = None,
     nuisance: str | Sequence[str] = (),
     width: int | None = None,
+    views: int | None = None,
     **settings: Setting,
 ) -> Json:
-    """Writes a built-in scene as a dataset, in a new or empty folder. It takes `threads`."""
+    """Writes a built-in scene as a dataset, in a new or empty folder.
+
+    It takes `threads`, and for the town `device`.
+    """
     return parsed(_call(_core.write_sample, locals(), nuisance=listed(nuisance)))
 
 

@@ -61,11 +61,10 @@ Report info(const fs::path& path, const Options& options) {
 }
 
 Report write_sample(const SampleJob& job, const Options& options) {
-  take_only(options, {"threads"});
+  take_only(options, {"device", "threads"});
   if (!is_new_or_empty(job.folder))
     throw FileError(job.folder, "is not empty; choose a new folder");
-  Caller caller(options);
-  return caller.run(threads_of(sources_of(options)), [&] { return run_sample(job, caller); });
+  return carried_out(run_sample, job, options);
 }
 
 Report write_sample(const fs::path& folder) { return write_sample(SampleJob{folder}); }

@@ -240,21 +240,26 @@ Command info_command() {
 }
 
 Command sample_command() {
-  return {"sample",
-          "Write a built-in sample scene as a dataset.",
-          {required("DIR", "A new or empty folder."),
-           choice("--scene", "Toys on a table, the default, or a walk round a house.", kSceneNames),
-           {.name = "--nuisance",
-            .help = "Spoil the outdoor scene's training photos in this way. May be repeated.",
-            .kind = Parameter::Kind::list,
-            .choices = kNuisanceNames},
-           {"--width", "Of the photos. The default is 200 for toys, and 512 outdoors.", "PIXELS"},
-           named_flag("--threads")},
-          [](const Arguments& given) {
-            const SampleJob job{given.text("DIR"), given.text("--scene"), given.list("--nuisance"),
-                                given.number(kSampleWidth)};
-            return deliver(given, run_sample(job, console()));
-          }};
+  return {
+      "sample",
+      "Write a built-in sample scene as a dataset.",
+      {required("DIR", "A new or empty folder."),
+       choice("--scene", "Toys on a table, the default, a walk round a house, or a drone's survey.",
+              kSceneNames),
+       {.name = "--nuisance",
+        .help = "Spoil the outdoor scene's training photos in this way. May be repeated.",
+        .kind = Parameter::Kind::list,
+        .choices = kNuisanceNames},
+       {"--width", "Of the photos. The default is 200 for toys, 512 outdoors and 480 for the town.",
+        "PIXELS"},
+       {"--views", "How many photos the town has, which sets its area. The default is 40.", "N"},
+       named_flag("--device"),
+       named_flag("--threads")},
+      [](const Arguments& given) {
+        const SampleJob job{given.text("DIR"), given.text("--scene"), given.list("--nuisance"),
+                            given.number(kSampleWidth), given.number(kSampleViews)};
+        return deliver(given, run_sample(job, given.sources, console()));
+      }};
 }
 
 }  // namespace splat::cli

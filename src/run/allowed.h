@@ -30,14 +30,15 @@ inline constexpr Allowed<double> kScale{"--scale", 0.0001, 10000};
 inline constexpr Allowed<double> kRadius{"--radius", 1e-6, 1e9};
 inline constexpr Allowed<double> kHeight{"--height", -1e9, 1e9};
 inline constexpr Allowed<int> kFormatVersion{"--format-version", 1, 99};
-inline constexpr Allowed<int> kSampleWidth{"--width", 32, 2048};
+inline constexpr Allowed<int> kSampleWidth{"--width", 32, 4096};
+inline constexpr Allowed<int> kSampleViews{"--views", 2, 100'000};
 
 inline constexpr std::array<std::string_view, 3> kSplitNames{"val", "test", "train"};
 inline constexpr std::array<std::string_view, 6> kAxisNames{"x", "y", "z", "-x", "-y", "-z"};
 inline constexpr std::array<std::string_view, 3> kPictureFormats{"png", "jpg", "npy"};
 inline constexpr std::array<std::string_view, 2> kSpzAxesNames{"rdf", "rub"};
 inline constexpr std::array<std::string_view, 2> kSolverNames{"splat", "colmap"};
-inline constexpr std::array<std::string_view, 2> kSceneNames{"toys", "outdoor"};
+inline constexpr std::array<std::string_view, 3> kSceneNames{"toys", "outdoor", "town"};
 inline constexpr std::array<std::string_view, 5> kNuisanceNames{"exposure", "vignetting",
                                                                 "passers-by", "pose-noise", "all"};
 

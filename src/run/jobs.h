@@ -21,7 +21,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
 // Of a dataset, a model or a run. With no path, of the devices.
 Report run_info(const fs::path& path, Observer& observer);
 // A failure leaves the folder empty, so that the same call can be tried again.
-Report run_sample(const SampleJob& job, Observer& observer);
+Report run_sample(const SampleJob& job, const SettingSources& sources, Observer& observer);
 bool is_new_or_empty(const fs::path& folder);
 
 // The text of --size, --crop, --sphere, and an option that takes X,Y,Z.

@@ -12,20 +12,6 @@ constexpr double kFullTurn = 2 * std::numbers::pi;
 constexpr double kEyeHeight = 1.6;
 constexpr Vec3d kMiddleOfHouse{0, 0, 2.4};
 
-// At the origin.
-Camera level_camera(Vec3d forward, int width, int height, double field_of_view) {
-  const Vec3d right = normalized(cross(forward, {0, 0, 1}));
-  const double focal = 0.5 * width / std::tan(field_of_view / 2);
-  return {width,
-          height,
-          focal,
-          focal,
-          width / 2.0,
-          height / 2.0,
-          {right, cross(forward, right), forward},
-          {}};
-}
-
 Camera outdoor_camera(Vec3d eye, Vec3d target, int width) {
   Camera camera = level_camera(normalized(target - eye), width, 3 * width / 4, kOutdoorFieldOfView);
   camera.translation = -1.0 * (camera.rotation * eye);
@@ -39,6 +25,19 @@ Vec3d over_path(double turn, double scale, double height) {
 }
 
 }  // namespace
+
+Camera level_camera(Vec3d forward, int width, int height, double field_of_view) {
+  const Vec3d right = normalized(cross(forward, {0, 0, 1}));
+  const double focal = 0.5 * width / std::tan(field_of_view / 2);
+  return {width,
+          height,
+          focal,
+          focal,
+          width / 2.0,
+          height / 2.0,
+          {right, cross(forward, right), forward},
+          {}};
+}
 
 Camera camera_on(const Spiral& spiral, int index, int size) {
   constexpr double kDistance = 4;

@@ -9,6 +9,9 @@ namespace splat::sample {
 inline constexpr double kToysFieldOfView = 0.66;
 inline constexpr double kOutdoorFieldOfView = 1.15;
 
+// At the origin.
+Camera level_camera(Vec3d forward, int width, int height, double field_of_view);
+
 // Views spiral over a band of the dome by the golden angle, which spreads any number evenly.
 struct Spiral {
   int views;

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/ranges.h"
 #include "data/sample/cameras.h"
+#include "data/sample/cloud_writer.h"
 #include "data/sample/coverage.h"
 #include "data/sample/nuisances.h"
 #include "data/sample/outdoor_scene.h"
@@ -59,19 +60,7 @@ Photo picture_of(const Mask& mask) {
   return picture;
 }
 
-std::string cloud_ply(std::span<const SeedPoint> points) {
-  std::string bytes = fmt::format(
-      "ply\nformat binary_little_endian 1.0\nelement vertex {}\n"
-      "property float x\nproperty float y\nproperty float z\n"
-      "property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n",
-      points.size());
-  for (const auto& [position, light] : points) {
-    const Rgba8 colour = to_srgb(light);
-    bytes.append(reinterpret_cast<const char*>(&position), sizeof(position));
-    bytes.append(reinterpret_cast<const char*>(&colour), 3);
-  }
-  return bytes;
-}
+CloudPoint in_srgb(const SeedPoint& point) { return {point.position, to_srgb(point.light)}; }
 
 std::string truth_json(std::span<const Take> takes) {
   const auto triple = [](Vec3f v) { return fmt::format("[{}, {}, {}]", v.x, v.y, v.z); };
@@ -118,7 +107,7 @@ void write_outdoor_files(const fs::path& folder, const OutdoorOptions& options) 
   write_photos(takes.train);
   write_photos(takes.held_out);
   write_photos(takes.off_path);
-  write_file(folder / "points.ply", cloud_ply(coverage.points()));
+  write_file(folder / "points.ply", cloud_ply(mapped(coverage.points(), in_srgb)));
   write_file(folder / "truth.json", truth_json(takes.train));
   write_file(folder / "transforms_val.json",
              transforms_json(kOutdoorFieldOfView, mapped(takes.off_path, masked_frame)));

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "data/sample/cameras.h"
 #include "data/sample/outdoor.h"
+#include "data/sample/town/town.h"
 #include "data/sample/toys.h"
 #include "data/sample/transforms_writer.h"
 #include "formats/images/image_io.h"
@@ -48,6 +49,11 @@ void write_sample(const fs::path& folder, const SampleOptions& options) {
 void write_outdoor_sample(const fs::path& folder, const OutdoorOptions& options) {
   make_empty_folder(folder);
   sample::write_outdoor_files(folder, options);
+}
+
+void write_town_sample(const fs::path& folder, const TownOptions& options) {
+  make_empty_folder(folder);
+  sample::town::write_files(folder, options);
 }
 
 }  // namespace splat

@@ -1,8 +1,9 @@
-// Ray-traces the built-in scenes, and writes them as Blender datasets; see docs/commands.md. The
+// Ray-traces the built-in scenes, and writes them as datasets; see docs/commands.md. The
 // folder must be empty or absent.
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "base/fs.h"
 
@@ -33,5 +34,15 @@ struct OutdoorOptions {
 
 // A walk round a house. `test` is held out of the walk, and `val` is far off it.
 void write_outdoor_sample(const fs::path& folder, const OutdoorOptions& options = {});
+
+struct TownOptions {
+  int views = 40;
+  int width = 480;
+  std::optional<int> card{};  // The CUDA card that traces the photos, or else the CPU does.
+  std::function<void()> before_photo = [] {};
+};
+
+// A drone's survey of a town, whose area is in proportion to the number of views.
+void write_town_sample(const fs::path& folder, const TownOptions& options = {});
 
 }  // namespace splat

@@ -30,6 +30,7 @@ struct JpegOptions {
   int quality = 95;
   bool full_chroma = true;  // 4:4:4, or else 4:2:0.
   std::string_view comment;
+  std::string_view exif;  // A block that starts with kExifPrefix.
 };
 std::string encode_jpeg(const Photo& photo, JpegOptions options = {});
 

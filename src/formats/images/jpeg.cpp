@@ -238,9 +238,10 @@ std::string encode_jpeg(const Photo& photo, JpegOptions options) {
   jpeg_set_quality(&jpeg, options.quality, TRUE);
   jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = options.full_chroma ? 1 : 2;
   jpeg_start_compress(&jpeg, TRUE);
-  if (!options.comment.empty()) {
-    jpeg_write_marker(&jpeg, JPEG_COM, reinterpret_cast<const JOCTET*>(options.comment.data()),
-                      options.comment.size());
+  for (const auto& [marker, bytes] :
+       {std::pair{JPEG_APP0 + 1, options.exif}, std::pair{JPEG_COM, options.comment}}) {
+    if (bytes.empty()) continue;
+    jpeg_write_marker(&jpeg, marker, reinterpret_cast<const JOCTET*>(bytes.data()), bytes.size());
   }
   for (int y = 0; y < photo.height; ++y) {
     auto* row = const_cast<JSAMPROW>(&photo.at(0, y).r);
