@@ -74,7 +74,7 @@ std::span<const Option> options() {
       {"half", "Moments in bfloat16 and bands in half precision, rounded stochastically.", {cuda, vulkan}, numbers},
       {"fp32", "In single precision.", {cuda, vulkan}}}},
     {"target_cache", "Whether the photos stay on the GPU.", {
-      {"true", "They do. `auto` picks this if they take at most half of the memory limit and, with Vulkan, fit in one buffer.", {cuda, vulkan}},
+      {"true", "They do. `auto` picks this if they take at most half of the memory limit, leave room for the splat budget and, with Vulkan, fit in one buffer.", {cuda, vulkan}},
       {"false", "They stream from the host, a few steps ahead.", {cuda, vulkan}}}},
     {"fast_math", "Whether blending and Adam use approximate exponentials, roots and reciprocals.", {
       {"true", "They do.", {cuda, cpu}, numbers},

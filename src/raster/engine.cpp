@@ -33,12 +33,12 @@ void Engine::restore(const TrainingState& state) {
   device().restore(state);
 }
 
-void Engine::set_views(std::span<const View> views) {
+void Engine::set_views(std::span<const View> views, Aim aim) {
   check(views);
   Selection& options = device().options;
-  if (picks_photo_cache_) {
-    options.choose("target_cache", photo_bytes(views) <= device().photo_room() ? "true" : "false");
-  }
+  device().aim = aim;
+  if (picks_photo_cache_)
+    options.choose("target_cache", device().has_room_for(views) ? "true" : "false");
   photos_are_resident_ = options.is("target_cache", "true");
   masked_ = any_masked(views);
   views_ = with_marks(views);

@@ -52,8 +52,9 @@ class Engine {
   // For densification.
   Population& population() { return device(); }
 
-  // Steps name views by their place here.
-  void set_views(std::span<const View> views);
+  // Steps name views by their place here. The photos stream if the aim needs their room, which also
+  // depends on the objective.
+  void set_views(std::span<const View> views, Aim aim = {});
   void set_objective(const Objective& objective);
   // Says that a step on this view is to come, so that its photo can be decoded meanwhile.
   void expect(int view) const;

@@ -48,6 +48,12 @@ uint32_t layers_of(const LayerArrays<Float>& arrays) {
 // A GPU's first guess at the pairs of a splat and a tile that a view will have.
 inline constexpr size_t kPairsPerSplat = 4;
 
+// The model that training is to grow. No splats stand for as many as will fit.
+struct Aim {
+  size_t splats = 0;
+  int sh_degree = 0;
+};
+
 // What the steps of one run share.
 struct Job {
   Recipe recipe;
@@ -75,6 +81,7 @@ class Executor : public Population {
   explicit Executor(Backend backend) : options(std::move(backend)) {}
 
   Selection options;
+  Aim aim;
 
   // Called by any thread before it uses the device.
   virtual void activate() {}
@@ -86,8 +93,8 @@ class Executor : public Population {
   virtual void restore(const TrainingState& state) = 0;
   virtual TrainingState save() = 0;
 
-  // The most bytes of photos that should stay on the device.
-  [[nodiscard]] virtual size_t photo_room() const { return 0; }
+  // Whether these photos should stay on the device, beside the splats of the aim.
+  [[nodiscard]] virtual bool has_room_for(std::span<const View> /*views*/) const { return false; }
   // They outlive their use. Each step asks its view for the pixels, unless `resident`.
   virtual void set_views(std::span<const View> views, bool resident) = 0;
   // Says that steps of this recipe are to come.

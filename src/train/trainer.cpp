@@ -141,7 +141,9 @@ class Trainer {
     const Splats* start = resume != nullptr ? &resume->state.splats : model;
     auto scouting = in_background([&] { return scout(dataset_, layout_, settings_, start); });
     if (!are_in_memory(views)) scouting.wait();  // There is room to decode for only one of them.
-    engine_.set_views(views);
+    const auto budget = static_cast<size_t>(settings_.max_splats);
+    const size_t most = budget > 0 && start != nullptr ? greater(budget, start->size()) : budget;
+    engine_.set_views(views, {most, settings_.sh_degree});
     return scouting.get();
   }
 

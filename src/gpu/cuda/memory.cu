@@ -40,6 +40,9 @@ void Memory::Release::operator()(void* data) const {
 Memory::Memory(size_t max_bytes, std::string_view advice) : advice_(advice) {
   size_t total = 0;
   check(cudaMemGetInfo(&limit_, &total), "starting");
+  // The driver rounds allocations up, and keeps kernels and recorded steps on the card too.
+  constexpr size_t kDriverBytes = size_t{256} << 20U;
+  limit_ -= std::min(limit_ / 8, kDriverBytes);
   if (max_bytes > 0) limit_ = std::min(limit_, max_bytes);
 }
 

@@ -53,8 +53,8 @@ class Memory {
   template <class T>
   using Buffer = std::unique_ptr<T, Release>;
 
-  // The limit is what the card has free, or `max_bytes` if that is less and not zero. An error
-  // for lack of memory gives the advice.
+  // The limit is what the card has free, less a little for the driver, or `max_bytes` if that is
+  // less and not zero. An error for lack of memory gives the advice.
   Memory(size_t max_bytes, std::string_view advice);
 
   template <class T>

@@ -1,6 +1,5 @@
 #include "gpu/cuda/cards.h"
 #include "raster/cuda/executor.cuh"
-#include "raster/cuda/step/segments.cuh"
 #include "raster/cuda/step/update.cuh"
 #include "raster/devices.h"
 #include "splat/error.h"
@@ -49,6 +48,12 @@ Outcome outcome_of(const Totals& totals, const Job& job, const Task& task) {
   return {loss_of(sums, job.objective.loss, task.camera), totals.pairs, totals.visible};
 }
 
+Limits limits_for(std::span<const View> views) {
+  Limits limits;
+  for (const View& view : views) limits.hold(view.camera.width, view.camera.height);
+  return limits;
+}
+
 }  // namespace
 
 CudaExecutor::CudaExecutor(const Backend& resolved, size_t max_bytes)
@@ -57,11 +62,28 @@ CudaExecutor::CudaExecutor(const Backend& resolved, size_t max_bytes)
   pipeline_.store.set({});
 }
 
+void CudaExecutor::set_splats(const Splats& splats) {
+  free_idle_arrays();
+  pipeline_.store.set(splats);
+}
+
+void CudaExecutor::restore(const TrainingState& state) {
+  free_idle_arrays();
+  pipeline_.store.restore(state);
+}
+
+bool CudaExecutor::has_room_for(std::span<const View> views) const {
+  const size_t bytes = photo_bytes(views);
+  const size_t tiles = limits_for(views).tiles;
+  const size_t streamed = splats_beside(Photos::streamed_bytes(views), tiles, aim.sh_degree);
+  return bytes <= pipeline_.memory.limit() / 2 &&
+         splats_beside(bytes, tiles, aim.sh_degree) >= std::min(aim.splats, streamed);
+}
+
 void CudaExecutor::set_views(std::span<const View> views, bool resident) {
   photos_ = {};
   photos_ = Photos(pipeline_, views, resident);
-  largest_view_ = {};
-  for (const View& view : views) largest_view_.hold(view.camera.width, view.camera.height);
+  largest_view_ = limits_for(views);
 }
 
 Frame CudaExecutor::frame_of(const Job& job, const Task& task) const {
@@ -81,15 +103,42 @@ Frame CudaExecutor::frame_of(const Job& job, const Task& task) const {
           .free = task.step.free != nullptr ? *task.step.free : FreeSpace()};
 }
 
+void CudaExecutor::share_workspace(const Recipe& recipe) {
+  const bool unplanned = (recipe.layers & ~planned_.layers) != 0;
+  if (std::exchange(drew_unplanned_, unplanned) == unplanned) return;
+  const Memory& memory = pipeline_.memory;
+  if (pipeline_.store.kept() == Kept::parameters || memory.peak() < memory.limit() / 2) return;
+  pipeline_.workspace.clear();
+  free_idle_arrays();
+}
+
+size_t CudaExecutor::pairs_that_fit() const {
+  const Store& store = pipeline_.store;
+  const Recipe any_render{.layers = bit(kLayerCount) - 1};
+  const Recipe& recipe = store.kept() == Kept::parameters ? any_render : planned_;
+  const Costs costs = costs_of(store, store.sh_degree(), options.backend(), recipe, store.kept());
+  return costs.pairs_within(pipeline_.memory.limit() - photos_.device_bytes(), store.capacity(),
+                            std::max(largest_view_.tiles, pipeline_.limits.tiles));
+}
+
 void CudaExecutor::make_room(size_t pairs) {
-  uint32_t& room = pipeline_.limits.pairs;
-  room = std::max<uint32_t>(room, std::min<size_t>(pairs, kCountCeiling - 1));
+  const Store& store = pipeline_.store;
+  const size_t most = std::max({pairs_that_fit(), pairs, kCapacityStep});
+  size_t room = pipeline_.limits.pairs;
+  // A few large splats may have had more pairs than there is room for beside many.
+  const std::pair stored{store.capacity(), store.kept()};
+  if (std::exchange(room_made_for_, stored) != stored) room = std::min(room, most);
+  const size_t wanted = std::max(kPairsPerSplat * store.capacity(), pairs + pairs / 2);
+  room = std::max(room, std::min(wanted, most));
+  pipeline_.limits.pairs = static_cast<uint32_t>(std::min<size_t>(room, kCountCeiling - 1));
 }
 
 std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tasks) {
   tasks = tasks.first(std::min(tasks.size(), kPlanCapacity));
   pipeline_.recipe = job.recipe;
   pipeline_.options = job.recipe.standard ? &standard_ : &options;
+  pipeline_.store.keep(kept_for(job.recipe));
+  share_workspace(job.recipe);
   const bool defers = pipeline_.defers_bands();
   if (defers) tasks = with_one_degree(tasks);
   // Grids are sized for the largest photo, so that one recording serves all views.
@@ -97,7 +146,6 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   const uint32_t pairs = limits.pairs;
   limits = job.recipe.has_photo ? largest_view_ : Limits{};
   limits.pairs = pairs;
-  make_room(kPairsPerSplat * pipeline_.store.capacity());
 
   auto& [control, plan, totals] = *staging_;
   for (size_t i = 0; i < tasks.size(); ++i) {
@@ -105,6 +153,7 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
     plan[i] = frame_of(job, tasks[i]);
     if (job.recipe.has_photo) plan[i].photo = photos_.locate(tasks[i].step.view, i);
   }
+  make_room(0);
   last_ = plan[tasks.size() - 1];
   control = {.frame = plan[0]};
   Queue& queue = pipeline_.queue;
@@ -123,7 +172,7 @@ std::vector<Outcome> CudaExecutor::run(const Job& job, std::span<const Task> tas
   const size_t needed = totals[done.size()].pairs;
   if (needed >= kCountCeiling)
     throw Error("a view has over two billion pairs of a splat and a tile; use --downscale");
-  make_room(needed + needed / 2);
+  make_room(needed);
   return done;
 }
 
@@ -181,24 +230,15 @@ std::set<std::string> CudaExecutor::kernels_launched() const {
   return names;
 }
 
+size_t CudaExecutor::splats_beside(size_t photos, size_t tiles, int sh_degree) const {
+  const size_t limit = pipeline_.memory.limit();
+  const Kept kept = std::max(kept_for(planned_), pipeline_.store.kept());
+  return costs_of(pipeline_.store, sh_degree, options.backend(), planned_, kept)
+      .splats_within(limit - std::min(photos, limit), tiles);
+}
+
 size_t CudaExecutor::splat_limit(int sh_degree) const {
-  // The canvas, and pairs for splats that fill the view many times over.
-  constexpr size_t kBytesPerTile = kTilePixels * 8 * sizeof(float) + 16384;
-  // Projection, sums, tile lists and a policy's arrays.
-  constexpr size_t kWorkingBytesPerSplat = 240;
-  size_t fixed = photos_.device_bytes() + (size_t{2} << 20) +
-                 largest_view_.tiles * (kBytesPerTile + kTilePixels * surface_bytes_.per_pixel);
-  size_t per_splat =
-      pipeline_.store.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat + surface_bytes_.per_splat;
-  if (holds(options.backend(), {"forward", "tensor"})) {
-    constexpr size_t kNotes = kPatchesPerTile * (sizeof(SegmentNotes) + sizeof(Segment));
-    fixed += largest_view_.tiles * kNotes;
-    per_splat += kPairsPerSplat * kNotes / kSegmentLength;
-  }
-  if (holds(options.backend(), {"deterministic", "true"})) per_splat += sizeof(SumList);
-  if (holds(options.backend(), {"optimizer", "separate"}))
-    per_splat += FullLayout::columns(sh_degree) * sizeof(uint4);
-  return (pipeline_.memory.limit() - std::min(fixed, pipeline_.memory.limit())) / per_splat;
+  return splats_beside(photos_.device_bytes(), largest_view_.tiles, sh_degree);
 }
 
 std::unique_ptr<Executor> make_executor(const EngineRequest& request) {

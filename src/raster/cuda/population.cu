@@ -31,6 +31,7 @@ Array DevicePopulation::zeros() {
 }
 
 Array DevicePopulation::measure(Quantity quantity) {
+  pipeline_.store.keep(Kept::core_moments);
   Array out = new_array();
   for_each_splat(measure_splats, quantity, pipeline_.store.tables().parameters,
                  pipeline_.store.statistics(), out.get());
@@ -107,7 +108,9 @@ void DevicePopulation::apply(const Edit& edit) {
   uint32_t total = 0;
   pipeline_.queue.download(&total, starts.get() + store.count(), 1);
 
-  store.reserve(total, splat_limit(store.sh_degree()));
+  // Rows to spare would take room from the pairs, so there are none beyond the aim.
+  const size_t limit = splat_limit(store.sh_degree());
+  store.reserve(total, total <= aim.splats ? std::min(limit, aim.splats) : limit);
   const auto parents = new_array<uint32_t>();
   for_each_splat(name_parents, fates, starts.get(), parents.get());
   store.gather(parents.get(), total);
@@ -117,6 +120,7 @@ void DevicePopulation::apply(const Edit& edit) {
 }
 
 void DevicePopulation::fade(float factor, float ceiling, const Array& spared) {
+  pipeline_.store.keep(Kept::core_moments);
   pipeline_.store.with_state([&]<class State>(State) {
     for_each_splat(fade_splats<typename State::Moments>, pipeline_.store.tables(), factor, ceiling,
                    values_of(spared, 0));
@@ -132,6 +136,7 @@ void DevicePopulation::sort_spatially(Vec3f centre, float radius) {
 }
 
 void DevicePopulation::clear_statistics() {
+  if (pipeline_.store.kept() == Kept::parameters) return;
   pipeline_.queue.zero(pipeline_.store.statistics(), count() * sizeof(StatisticsRow));
 }
 

@@ -27,6 +27,8 @@ class DevicePopulation : public Executor {
   DevicePopulation(const Backend& resolved, size_t max_bytes)
       : Executor(resolved), pipeline_(max_bytes, resolved.at("state") == "half") {}
 
+  void free_idle_arrays() { idle_arrays_.clear(); }
+
   Pipeline pipeline_;
 
  private:

@@ -42,8 +42,13 @@ class VulkanExecutor final : public DevicePopulation {
   void restore(const TrainingState& state) override { store_.restore(state); }
   TrainingState save() override { return store_.save(); }
 
-  [[nodiscard]] size_t photo_room() const override {
-    return std::min(workspace_.memory.limit() / 2, workspace_.memory.largest_buffer());
+  [[nodiscard]] bool has_room_for(std::span<const View> views) const override {
+    const Memory& memory = workspace_.memory;
+    const size_t bytes = photo_bytes(views);
+    const size_t pixels = most_pixels(views);
+    const size_t streamed = splats_beside(pixels * sizeof(Rgba8), pixels, aim.sh_degree);
+    return bytes <= std::min(memory.limit() / 2, memory.largest_buffer()) &&
+           splats_beside(bytes, pixels, aim.sh_degree) >= std::min(aim.splats, streamed);
   }
 
   void set_views(std::span<const View> views, bool resident) override {
@@ -154,6 +159,12 @@ class VulkanExecutor final : public DevicePopulation {
   [[nodiscard]] size_t peak_bytes() const override { return workspace_.memory.peak(); }
 
   [[nodiscard]] size_t splat_limit(int sh_degree) const override {
+    return splats_beside(bytes_of(workspace_[kPhotoSlot]), most_pixels_, sh_degree);
+  }
+
+ private:
+  // The most that can train beside so many bytes of photos, of which the largest has `pixels`.
+  [[nodiscard]] size_t splats_beside(size_t photos, size_t pixels, int sh_degree) const {
     // The canvas, and pairs for splats that fill the view many times over.
     constexpr size_t kBytesPerPixel = kCanvasPlanes * sizeof(float) + 64;
     // Projection, sums, tile lists and a policy's arrays.
@@ -161,12 +172,12 @@ class VulkanExecutor final : public DevicePopulation {
     constexpr size_t kWidestWorkingRow = 2 * kSumCount * sizeof(uint32_t);
     const Memory& memory = workspace_.memory;
     const auto scratch = [&](Work work) {
-      return scratch_bytes(options.backend(), {.work = work}, most_pixels_ / kTileSize / kTileSize);
+      return scratch_bytes(options.backend(), {.work = work}, pixels / kTileSize / kTileSize);
     };
     const size_t notes_per_splat =
         kPairsPerSplat * (scratch(Work::update).per_pair - scratch(Work::draw).per_pair);
-    const size_t fixed = bytes_of(workspace_[kPhotoSlot]) + scratch(Work::update).fixed +
-                         most_pixels_ * (kBytesPerPixel + surface_bytes_.per_pixel) + (2U << 20U);
+    const size_t fixed = photos + scratch(Work::update).fixed +
+                         pixels * (kBytesPerPixel + surface_bytes_.per_pixel) + (2U << 20U);
     const size_t in_memory = (memory.limit() - std::min(fixed, memory.limit())) /
                              (store_.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat +
                               notes_per_splat + surface_bytes_.per_splat);
@@ -176,7 +187,6 @@ class VulkanExecutor final : public DevicePopulation {
     return std::min(in_memory, in_one_buffer / kCapacityStep * kCapacityStep);
   }
 
- private:
   [[nodiscard]] size_t last_pixels() const {
     return static_cast<size_t>(last_.width) * last_.height;
   }

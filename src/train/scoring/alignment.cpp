@@ -50,6 +50,7 @@ std::vector<View> aligned_views(Engine& engine, int sh_degree, std::span<const V
     if (!has(look.stages, gain_stage())) gain = {1, 1, 1};
     engine.set_objective({.background = background,
                           .loss = {.l1 = 0, .l2 = 1, .ssim = 0},
+                          .bands = BandMoments::shared,  // Which takes the least memory.
                           .stages = look.stages | bit(gain_stage()),
                           .poses = true});
     engine.set_views({&view, 1});

@@ -27,7 +27,7 @@ __global__ void add_given(Context context, Canvas canvas, const Vec3f* given, bo
 
 template <class Value>
 void read_picture(Pipeline& pipeline, const Frame& frame, int layer, Value* out) {
-  auto* pixels = pipeline.workspace.get<Value>("picture", pipeline.canvas(layer).plane);
+  auto* pixels = reinterpret_cast<Value*>(pipeline.spare_planes());
   pipeline.queue.launch(interleave_colours<Value>, cover(frame.pixels()), frame,
                         pipeline.canvas(layer), pixels);
   pipeline.queue.download(out, pixels, frame.pixels());

@@ -75,7 +75,7 @@ Sums Pipeline::sums() {
 }
 
 Canvas Pipeline::canvas(int layer) {
-  const size_t plane = static_cast<size_t>(limits.tiles) * kTilePixels;
+  const size_t plane = this->plane();
   auto* planes = workspace.get<float>(name_for("canvas", layer), 8 * plane);
   return {planes,
           planes + 3 * plane,
@@ -86,7 +86,7 @@ Canvas Pipeline::canvas(int layer) {
 }
 
 Vec3f* Pipeline::given(int layer) {
-  return workspace.get<Vec3f>(name_for("given", layer), canvas(layer).plane);
+  return workspace.get<Vec3f>(name_for("given", layer), plane());
 }
 
 SurfaceGradient<float>* Pipeline::surface() {

@@ -150,6 +150,9 @@ struct Pipeline final : Card, Kernels {
   Canvas canvas(int layer);
   Canvas canvas() { return canvas(layer_in_hand); }
   Vec3f* given(int layer);
+  // Three planes for the render before the image stages, and between steps for a picture to read.
+  float* spare_planes() { return workspace.get<float>("spare_planes", 3 * plane()); }
+  [[nodiscard]] size_t plane() const { return static_cast<size_t>(limits.tiles) * kTilePixels; }
   Sums sums();
   // Null if only the colour is drawn.
   SurfaceGradient<float>* surface();

@@ -93,8 +93,8 @@ __global__ void run_stages_backward_on_pixels(Context context, Comparison in) {
 }
 
 void compare(Pipeline& pipeline, void (*kernel)(Context, Comparison)) {
-  const size_t plane = pipeline.canvas().plane;
-  Comparison comparison{pipeline.recipe, {}, pipeline.workspace.get<float>("render", 3 * plane)};
+  const size_t plane = pipeline.plane();
+  Comparison comparison{pipeline.recipe, {}, pipeline.spare_planes()};
   for (int layer = 0; layer < kLayerCount; ++layer) {
     if (has(pipeline.recipe.layers, layer)) comparison.layers[layer] = pipeline.canvas(layer);
   }

@@ -39,8 +39,10 @@ struct Row {
 
 struct Table {
   uint4* cells;
-  int columns;
+  int columns;  // A table of moments may end after its core.
 
+  // The same rows, from that column on.
+  [[nodiscard]] Table from(int column) const { return {cells + size_t{kWarp} * column, columns}; }
   [[nodiscard]] __device__ Row row(uint32_t splat) const {
     return {cells + static_cast<size_t>(splat - splat % kWarp) * columns + splat % kWarp};
   }

@@ -17,7 +17,7 @@ Photos::Photos(Card& card, std::span<const View> views, bool resident) : views_(
     return;
   }
   slot_pixels_ = most_pixels(views);
-  device_ = card.memory.allocate<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
+  device_ = card.memory.allocate<Rgba8>(streamed_bytes(views) / sizeof(Rgba8));
   host_ = make_pinned<Rgba8>(kRingBatches * kStepsPerBatch * slot_pixels_);
   at_once_ = photos_at_once(views);
   copies_ = make_stream();
@@ -25,8 +25,12 @@ Photos::Photos(Card& card, std::span<const View> views, bool resident) : views_(
   std::ranges::generate(started_, make_event);
 }
 
+size_t Photos::streamed_bytes(std::span<const View> views) {
+  return kDeviceBatches * kStepsPerBatch * most_pixels(views) * sizeof(Rgba8);
+}
+
 const Rgba8* Photos::locate(int view, size_t position) const {
-  return device_.get() + (host_ ? slot(position) : starts_[view]);
+  return device_.get() + (host_ ? slot(position, kDeviceBatches) : starts_[view]);
 }
 
 void Photos::deliver(Queue& queue, std::span<const Task> batch, size_t position) {
@@ -38,15 +42,17 @@ void Photos::deliver(Queue& queue, std::span<const Task> batch, size_t position)
   const size_t grain = divide_up(kStepsPerBatch, at_once_);
   parallel_each(batch.size(), grain, [&](size_t i) {
     std::ranges::copy(views_[batch[i].step.view].pixels().photo->pixels,
-                      host_.get() + slot(position + i));
+                      host_.get() + slot(position + i, kRingBatches));
   });
 
-  // These slots were last used kRingBatches ago, by a batch that is done once its successor starts.
+  // The device's slots were last used kDeviceBatches ago, by a batch that is done once its
+  // successor starts.
+  const size_t successor = (number + kRingBatches + 1 - kDeviceBatches) % kRingBatches;
   check(cudaEventRecord(started_[number % kRingBatches].get(), queue.stream()), kAction);
-  check(cudaStreamWaitEvent(copies_.get(), started_[(number + 1) % kRingBatches].get()), kAction);
+  check(cudaStreamWaitEvent(copies_.get(), started_[successor].get()), kAction);
   for (size_t i = 0; i < batch.size(); ++i) {
-    const size_t start = slot(position + i);
-    check(cudaMemcpyAsync(device_.get() + start, host_.get() + start,
+    check(cudaMemcpyAsync(device_.get() + slot(position + i, kDeviceBatches),
+                          host_.get() + slot(position + i, kRingBatches),
                           views_[batch[i].step.view].pixel_count() * sizeof(Rgba8),
                           cudaMemcpyHostToDevice, copies_.get()),
           kAction);

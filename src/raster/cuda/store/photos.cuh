@@ -17,6 +17,8 @@ class Photos {
   Photos() = default;
   Photos(Card& card, std::span<const View> views, bool resident);
 
+  // What the ring takes on the device.
+  static size_t streamed_bytes(std::span<const View> views);
   [[nodiscard]] size_t device_bytes() const { return bytes_of(device_); }
   // Where the step at `position` in a run will find its photo.
   [[nodiscard]] const Rgba8* locate(int view, size_t position) const;
@@ -24,16 +26,17 @@ class Photos {
   void deliver(Queue& queue, std::span<const Task> batch, size_t position);
 
  private:
-  static constexpr size_t kRingBatches = 3;
+  static constexpr size_t kRingBatches = 3;    // On the host, which may run further ahead.
+  static constexpr size_t kDeviceBatches = 2;  // One arrives while the other is in use.
 
-  [[nodiscard]] size_t slot(size_t position) const {
-    return position % (kRingBatches * kStepsPerBatch) * slot_pixels_;
+  [[nodiscard]] size_t slot(size_t position, size_t batches) const {
+    return position % (batches * kStepsPerBatch) * slot_pixels_;
   }
 
   std::span<const View> views_;
   std::vector<size_t> starts_{0};  // Of each resident photo among all pixels, then the total.
   Buffer<Rgba8> device_;
-  Pinned<Rgba8> host_;  // The same ring, on the way. Null if the photos are resident.
+  Pinned<Rgba8> host_;  // A ring of those on the way. Null if the photos are resident.
   size_t slot_pixels_ = 0;
   size_t at_once_ = 1;
   Stream copies_;

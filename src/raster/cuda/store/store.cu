@@ -1,3 +1,5 @@
+#include <span>
+
 #include "raster/cuda/store/store.cuh"
 #include "raster/cuda/store/transfer.cuh"
 #include "raster/population.h"
@@ -6,25 +8,31 @@
 namespace splat::cuda {
 namespace {
 
-__global__ void gather_rows(Table from, Table to, const uint32_t* parents, uint32_t count,
-                            uint32_t zero_if) {
+// Tables are reordered so many columns at a time, which fit where a step has its pairs.
+constexpr int kColumnsAtOnce = 4;
+
+// Copies up to kColumnsAtOnce columns. With no `parents`, each row keeps its place.
+__global__ void gather_rows(Table from, Table to, int columns, const uint32_t* parents,
+                            uint32_t count, uint32_t zero_if) {
   if (thread() >= count) return;
-  const uint32_t parent = parents[thread()];
+  const uint32_t parent = parents != nullptr ? parents[thread()] : thread();
   const Row source = from.row(parent & ~kFreshMoments);
   const Row target = to.row(thread());
-  // Loading a few cells before storing any keeps several reads in flight.
-  constexpr int kBatch = 4;
-  for (int first = 0; first < from.columns; first += kBatch) {
-    std::array<uint4, kBatch> cells{};
+  // Loading all cells before storing any keeps several reads in flight.
+  std::array<uint4, kColumnsAtOnce> cells{};
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (first + i < from.columns && (parent & zero_if) == 0) cells[i] = source[first + i];
-    }
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (first + i < from.columns) target[first + i] = cells[i];
-    }
+  for (int i = 0; i < kColumnsAtOnce; ++i) {
+    if (i < columns && (parent & zero_if) == 0) cells[i] = source[i];
   }
+#pragma unroll
+  for (int i = 0; i < kColumnsAtOnce; ++i) {
+    if (i < columns) target[i] = cells[i];
+  }
+}
+
+void copy_rows(Queue& queue, Table from, Table to, int columns, uint32_t count) {
+  const uint32_t* parents = nullptr;
+  queue.launch(gather_rows, cover(count), from, to, columns, parents, count, 0U);
 }
 
 __global__ void gather_statistics(const StatisticsRow* from, StatisticsRow* to,
@@ -32,23 +40,45 @@ __global__ void gather_statistics(const StatisticsRow* from, StatisticsRow* to,
   if (thread() < count) to[thread()] = from[parents[thread()] & ~kFreshMoments];
 }
 
+bool has_higher_bands(const Splats& values) {
+  const size_t coefficients = sh_count(values.sh_degree);
+  for (size_t first = 0; first < values.sh.size(); first += coefficients) {
+    for (const Vec3f& v : std::span(values.sh).subspan(first + 1, coefficients - 1)) {
+      if (v.x != 0 || v.y != 0 || v.z != 0) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-int Store::columns(int which, int sh_degree) const {
+int Store::columns(int which, int sh_degree, Kept kept) const {
   return with_state([&]<class State>(State) {
-    return which == 0 ? State::Parameters::columns(sh_degree) : State::Moments::columns(sh_degree);
+    if (which == 0) return State::Parameters::columns(sh_degree);
+    if (kept == Kept::parameters) return 0;
+    return State::Moments::columns(kept == Kept::band_moments ? sh_degree : 0);
   });
 }
 
-size_t Store::bytes_per_splat(int sh_degree) const {
-  return 2 * sizeof(uint4) * (columns(0, sh_degree) + columns(1, sh_degree)) +
-         sizeof(StatisticsRow);
+size_t Store::bytes_per_splat(int sh_degree, Kept kept) const {
+  return row_bytes(sh_degree) + 2 * sizeof(uint4) * columns(1, sh_degree, kept) +
+         (kept == Kept::parameters ? 0 : sizeof(StatisticsRow));
+}
+
+size_t Store::row_bytes(int sh_degree) const {
+  return sizeof(uint4) * columns(0, sh_degree, kept_);
+}
+
+template <class T>
+Buffer<T> Store::zeros(size_t items) {
+  Buffer<T> buffer = memory_.allocate<T>(items);
+  queue_.zero(buffer.get(), bytes_of(buffer));
+  return buffer;
 }
 
 template <class T>
 void Store::grow(Buffer<T>& buffer, size_t items) {
-  Buffer<T> larger = memory_.allocate<T>(items);
-  queue_.zero(larger.get(), bytes_of(larger));
+  Buffer<T> larger = zeros<T>(items);
   queue_.copy(larger.get(), buffer.get(), std::min(bytes_of(buffer), bytes_of(larger)));
   buffer = std::move(larger);
 }
@@ -59,24 +89,51 @@ void Store::reserve(size_t count, size_t ceiling) {
     throw Error("the CUDA engine holds at most " + std::to_string(kMostListed) + " splats");
   const size_t capacity = capacity_for(count, ceiling);
   workspace_.clear();
-  for (int which = 0; which < 3; ++which)
-    grow(tables_[which], capacity * columns(which, sh_degree_));
-  grow(statistics_, capacity);
+  grow(tables_[0], capacity * table(0).columns);
+  if (kept_ != Kept::parameters) {
+    for (const int which : {1, 2}) grow(tables_[which], capacity * table(which).columns);
+    grow(statistics_, capacity);
+  }
   capacity_ = static_cast<uint32_t>(capacity);
 }
 
-void Store::gather(const uint32_t* parents, uint32_t count) {
-  auto* spare = workspace_.get<uint4>(kScratch, static_cast<size_t>(capacity_) * table(0).columns);
-  const size_t rows = static_cast<size_t>(divide_up(count, kWarp)) * kWarp;
-  for (int which = 0; which < 3; ++which) {
-    const Table from = table(which);
-    queue_.launch(gather_rows, cover(count), from, Table{spare, from.columns}, parents, count,
-                  which == 0 ? 0 : kFreshMoments);
-    queue_.copy(from.cells, spare, rows * from.columns * sizeof(uint4));
+void Store::keep(Kept kept) {
+  if (kept <= kept_) return;
+  workspace_.clear();
+  // All is allocated first, so that a lack of memory loses nothing.
+  const int width = columns(1, sh_degree_, kept);
+  std::array wider{zeros<uint4>(size_t{capacity_} * width),
+                   zeros<uint4>(size_t{capacity_} * width)};
+  if (kept_ == Kept::parameters) {
+    statistics_ = zeros<StatisticsRow>(capacity_);
+  } else {
+    static_assert(FullLayout::columns(0) <= kColumnsAtOnce);
+    for (const int which : {1, 2})
+      copy_rows(queue_, table(which), {wider[which - 1].get(), width}, table(which).columns,
+                count_);
+    queue_.wait();
   }
-  queue_.launch(gather_statistics, cover(count), statistics(),
-                reinterpret_cast<StatisticsRow*>(spare), parents, count);
-  queue_.copy(statistics(), spare, count * sizeof(StatisticsRow));
+  std::ranges::move(wider, &tables_[1]);
+  kept_ = kept;
+}
+
+void Store::gather(const uint32_t* parents, uint32_t count) {
+  static_assert(sizeof(StatisticsRow) <= kColumnsAtOnce * sizeof(uint4));
+  auto* cells = workspace_.get<uint4>(kScratch, size_t{capacity_} * kColumnsAtOnce);
+  for (int which = 0; which < 3; ++which) {
+    for (int first = 0; first < table(which).columns; first += kColumnsAtOnce) {
+      const Table part = table(which).from(first);
+      const Table spare{cells, std::min(kColumnsAtOnce, part.columns - first)};
+      queue_.launch(gather_rows, cover(count), part, spare, spare.columns, parents, count,
+                    which == 0 ? 0 : kFreshMoments);
+      copy_rows(queue_, spare, part, spare.columns, count);
+    }
+  }
+  if (kept_ != Kept::parameters) {
+    queue_.launch(gather_statistics, cover(count), statistics(),
+                  reinterpret_cast<StatisticsRow*>(cells), parents, count);
+    queue_.copy(statistics(), cells, count * sizeof(StatisticsRow));
+  }
   count_ = count;
 }
 
@@ -84,6 +141,7 @@ void Store::set(const Splats& splats) {
   count_ = capacity_ = 0;
   tables_ = {};
   statistics_.reset();
+  kept_ = Kept::parameters;
   sh_degree_ = splats.sh_degree;
   antialiased_ = splats.antialiased;
   reserve(splats.size(), splats.size());
@@ -102,6 +160,9 @@ void Store::resize(size_t count, int sh_degree, bool antialiased) {
 
 void Store::restore(const TrainingState& state) {
   set(state.splats);
+  const bool bands =
+      has_higher_bands(state.second_moments) || has_higher_bands(state.first_moments);
+  keep(bands ? Kept::band_moments : Kept::core_moments);
   queue_.upload<SplatStatistics>(statistics(), state.statistics.data(), count_);
   with_state([&]<class State>(State) {
     write_table<typename State::Moments>(queue_, workspace_, table(1), state.first_moments);
@@ -119,6 +180,7 @@ Splats Store::splats() {
 }
 
 TrainingState Store::save() {
+  keep(Kept::core_moments);
   TrainingState state{.splats = splats(), .statistics = std::vector<SplatStatistics>(count_)};
   with_state([&]<class State>(State) {
     using Moments = typename State::Moments;

@@ -15,6 +15,13 @@ inline constexpr uint32_t kFreshMoments = 0x80000000U;
 
 struct alignas(16) StatisticsRow : SplatStatistics {};
 
+// What is kept for a splat. Each includes those before, and what is not kept is zero.
+enum class Kept : uint8_t {
+  parameters,
+  core_moments,  // And statistics. This is enough for BandMoments::shared.
+  band_moments,
+};
+
 class Store {
  public:
   Store(Memory& memory, Queue& queue, Workspace& workspace, bool half)
@@ -26,8 +33,10 @@ class Store {
   [[nodiscard]] bool antialiased() const { return antialiased_; }
   [[nodiscard]] Tables tables() const { return {table(0), table(1), table(2)}; }
   [[nodiscard]] StatisticsRow* statistics() const { return statistics_.get(); }
-  // What it keeps for a splat, plus its share of the scratch buffer during an edit.
-  [[nodiscard]] size_t bytes_per_splat(int sh_degree) const;
+  [[nodiscard]] Kept kept() const { return kept_; }
+  [[nodiscard]] size_t bytes_per_splat(int sh_degree, Kept kept) const;
+  // Of its widest table, which is there twice while it grows.
+  [[nodiscard]] size_t row_bytes(int sh_degree) const;
 
   // Calls `action` with the State that the tables are in.
   template <class Action>
@@ -35,8 +44,10 @@ class Store {
     return half_ ? action(HalfState{}) : action(Fp32State{});
   }
 
-  // Zeroes the moments and statistics.
+  // Keeps only their parameters.
   void set(const Splats& splats);
+  // Keeps at least that from now on. Keeping more empties the workspace.
+  void keep(Kept kept);
   // Leaves the tables as they happen to be.
   void resize(size_t count, int sh_degree, bool antialiased);
   void restore(const TrainingState& state);
@@ -51,10 +62,12 @@ class Store {
   void gather(const uint32_t* parents, uint32_t count);
 
  private:
-  [[nodiscard]] int columns(int which, int sh_degree) const;
+  [[nodiscard]] int columns(int which, int sh_degree, Kept kept) const;
   [[nodiscard]] Table table(int which) const {
-    return {tables_[which].get(), columns(which, sh_degree_)};
+    return {tables_[which].get(), columns(which, sh_degree_, kept_)};
   }
+  template <class T>
+  Buffer<T> zeros(size_t items);
   template <class T>
   void grow(Buffer<T>& buffer, size_t items);
 
@@ -66,6 +79,7 @@ class Store {
   uint32_t capacity_ = 0;
   int sh_degree_ = 0;
   bool antialiased_ = false;
+  Kept kept_ = Kept::parameters;
   std::array<Buffer<uint4>, 3> tables_;
   Buffer<StatisticsRow> statistics_;
 };

@@ -33,7 +33,7 @@ __global__ void unpack_parcel(Parcel parcel, Table table) {
       *parcel.coefficients(i));
   TableLayout::set_core(row, 0, core[0]);
   TableLayout::set_core(row, 1, core[1]);
-  for (int group = 0; group < band_groups(parcel.sh_degree); ++group) {
+  for (int group = 0; TableLayout::band_cell(group) < table.columns; ++group) {
     Group values{};
     for (int k = 0; k < kGroupSize; ++k) {
       const int index = group * kGroupSize + k;
@@ -56,7 +56,9 @@ __global__ void pack_parcel(Table table, Parcel parcel) {
   parcel.opacity_logits[i] = geometry.opacity_logit;
   *parcel.coefficients(i) = constant_band_of(core);
   for (int group = 0; group < band_groups(parcel.sh_degree); ++group) {
-    const Group values = TableLayout::band(row, group).values();
+    Group values{};
+    if (TableLayout::band_cell(group) < table.columns)
+      values = TableLayout::band(row, group).values();
     for (int k = 0; k < kGroupSize; ++k) {
       const int index = group * kGroupSize + k;
       if (index < band_values(parcel.sh_degree)) parcel.bands(i)[index] = values[k];
@@ -68,7 +70,8 @@ __global__ void pack_parcel(Table table, Parcel parcel) {
 template <class Action>
 void for_each_parcel(Workspace& workspace, const Splats& splats, const Action& action) {
   const auto total = static_cast<uint32_t>(splats.size());
-  const size_t size = std::min(total, 1U << 17);
+  // A quarter of the splats take less of the buffer than a reordering does.
+  const size_t size = clamped(divide_up(total, 4U), 1U << 10, 1U << 17);
   auto* means = workspace.get<Vec3f>(kScratch, size * (4 + sh_count(splats.sh_degree)));
   auto* rotations = reinterpret_cast<Quat<float>*>(means + 2 * size);
   Parcel parcel{means,
