@@ -37,7 +37,7 @@ struct Arguments {
   uvec2 random;
   uint count;
   uint first, code;
-  uint model_degree;
+  uint model_degree, moment_degree;
   uint present;  // A bit for each operand that is an array.
 };
 

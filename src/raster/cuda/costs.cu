@@ -68,11 +68,6 @@ size_t Costs::pairs_within(size_t bytes, size_t splats, size_t tiles) const {
   return (bytes - std::min(fixed + splats * per_splat + tiles * per_tile, bytes)) / per_pair;
 }
 
-Kept kept_for(const Recipe& recipe) {
-  if (recipe.work != Work::update) return Kept::parameters;
-  return recipe.shares_moments ? Kept::core_moments : Kept::band_moments;
-}
-
 Costs costs_of(const Store& store, int sh_degree, const Backend& backend, const Recipe& recipe,
                Kept kept) {
   Costs costs = drawing_costs(backend, std::popcount(recipe.layers));

@@ -3,7 +3,6 @@
 
 #include "config/options.h"
 #include "raster/cuda/store/store.cuh"
-#include "raster/step_order.h"
 
 namespace splat::cuda {
 
@@ -15,8 +14,6 @@ struct Costs {
   [[nodiscard]] size_t splats_within(size_t bytes, size_t tiles) const;
   [[nodiscard]] size_t pairs_within(size_t bytes, size_t splats, size_t tiles) const;
 };
-
-Kept kept_for(const Recipe& recipe);
 
 // For Work::draw, of standard renders alone. Otherwise, of those and of training with that recipe.
 Costs costs_of(const Store& store, int sh_degree, const Backend& backend, const Recipe& recipe,

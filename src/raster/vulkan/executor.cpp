@@ -69,6 +69,7 @@ class VulkanExecutor final : public DevicePopulation {
 
   void prepare(const Recipe& recipe) override {
     DevicePopulation::prepare(recipe);
+    planned_ = kept_for(recipe);
     // The last kernels of a step are the slowest to compile.
     Selection untouched = options;
     std::vector<Kernel> kernels;
@@ -81,6 +82,7 @@ class VulkanExecutor final : public DevicePopulation {
 
   std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override {
     tasks = tasks.first(std::min(tasks.size(), submitter_.most_steps(job)));
+    store_.keep(kept_for(job.recipe));
     Extent extent;
     std::vector<Frame> plan;
     for (const Task& task : tasks) {
@@ -179,8 +181,8 @@ class VulkanExecutor final : public DevicePopulation {
     const size_t fixed = photos + scratch(Work::update).fixed +
                          pixels * (kBytesPerPixel + surface_bytes_.per_pixel) + (2U << 20U);
     const size_t in_memory = (memory.limit() - std::min(fixed, memory.limit())) /
-                             (store_.bytes_per_splat(sh_degree) + kWorkingBytesPerSplat +
-                              notes_per_splat + surface_bytes_.per_splat);
+                             (store_.bytes_per_splat(sh_degree, std::max(planned_, store_.kept())) +
+                              kWorkingBytesPerSplat + notes_per_splat + surface_bytes_.per_splat);
     const size_t in_one_buffer =
         memory.largest_buffer() /
         std::max(store_.row_bytes(kParameters, sh_degree), kWidestWorkingRow);
@@ -224,6 +226,7 @@ class VulkanExecutor final : public DevicePopulation {
   Submitter submitter_{workspace_, store_, options};
   std::span<const View> views_;
   std::vector<uint32_t> photo_starts_;  // In pixels. Empty if photos arrive one at a time.
+  Kept planned_ = Kept::band_moments;
   size_t most_pixels_ = 0;
   size_t pair_capacity_ = 0;
   Frame last_{};

@@ -54,6 +54,7 @@ void DevicePopulation::for_each_splat(const Kernel& kernel, const Arguments& arg
 }
 
 Array DevicePopulation::measure(Quantity quantity) {
+  store_.keep(Kept::core_moments);
   Array out = new_array();
   for_each_splat(store_.kernel("measure"), {.code = static_cast<uint32_t>(quantity)},
                  {buffer_of(out)});
@@ -163,6 +164,7 @@ void DevicePopulation::apply(const Edit& edit) {
 }
 
 void DevicePopulation::fade(float factor, float ceiling, const Array& spared) {
+  store_.keep(Kept::core_moments);
   for_each_splat(store_.kernel("fade"), {.numbers = {factor, ceiling}}, {buffer_of(spared)});
   workspace_.queue.finish();
 }
@@ -177,7 +179,7 @@ void DevicePopulation::sort_spatially(Vec3f centre, float radius) {
 }
 
 void DevicePopulation::clear_statistics() {
-  workspace_.queue.now().zero(workspace_[kStatisticsSlot]);
+  if (store_.kept() != Kept::parameters) workspace_.queue.now().zero(workspace_[kStatisticsSlot]);
 }
 
 }  // namespace splat::vulkan

@@ -13,6 +13,7 @@ constexpr uint32_t kParcelRows = 1U << 15U;  // Moved to or from the host at a t
 constexpr size_t kCoreGroups = 2;
 
 size_t band_groups(int sh_degree) { return divide_up(3 * (sh_count(sh_degree) - 1), 8); }
+int moment_degree(int sh_degree, Kept kept) { return kept == Kept::band_moments ? sh_degree : 0; }
 size_t whole_rows(size_t count) { return divide_up<size_t>(count, kInterleaved) * kInterleaved; }
 
 // Calls `visit(in_table, in_splats)` for each value of `count` splats from `first` on. `plain` is a
@@ -54,8 +55,13 @@ size_t Store::row_bytes(uint32_t table, int sh_degree) const {
   return (kCoreGroups * core_cells + band_groups(sh_degree) * band_cells) * sizeof(uvec4);
 }
 
-size_t Store::bytes_per_splat(int sh_degree) const {
-  return 2 * (row_bytes(kParameters, sh_degree) + row_bytes(kFirstMoments, sh_degree)) +
+size_t Store::kept_bytes(uint32_t table) const {
+  return row_bytes(table, table == kParameters ? sh_degree_ : moment_degree(sh_degree_, kept_));
+}
+
+size_t Store::bytes_per_splat(int sh_degree, Kept kept) const {
+  return 2 * (row_bytes(kParameters, sh_degree) +
+              row_bytes(kFirstMoments, moment_degree(sh_degree, kept))) +
          sizeof(SplatStatistics);
 }
 
@@ -68,6 +74,7 @@ Kernel Store::kernel(std::string shader, uint32_t pass) const {
 Arguments Store::arguments(Arguments others) const {
   others.count = count_;
   others.model_degree = sh_degree_;
+  others.moment_degree = moment_degree(sh_degree_, kept_);
   return others;
 }
 
@@ -76,14 +83,36 @@ void Store::reserve(size_t count, size_t ceiling) {
   if (count > kMostListed) {
     throw work_error("the Vulkan engine holds at most {} splats", kMostListed);
   }
-  const size_t capacity = capacity_for(count, ceiling);
+  allocate(capacity_for(count, ceiling), kept_);
+}
+
+void Store::keep(Kept kept) {
+  if (kept <= kept_) return;
+  if (kept_ == Kept::parameters) {
+    allocate(capacity_, kept);
+    return;
+  }
+  // Rows get longer, which is rare enough to go by way of the host.
+  const Splats first = read(kFirstMoments);
+  const Splats second = read(kSecondMoments);
+  allocate(capacity_, kept);
+  write(kFirstMoments, first);
+  write(kSecondMoments, second);
+}
+
+void Store::allocate(size_t capacity, Kept kept) {
   workspace_.release(kScratchSlot, kScratchSlot + 1);
   workspace_.release(kBoxSlot, kSlotCount);
-  for (const uint32_t table : {kParameters, kFirstMoments, kSecondMoments}) {
-    workspace_.grow(kTableSlot + table, capacity * row_bytes(table, sh_degree_));
+  workspace_.grow(kTableSlot + kParameters, capacity * kept_bytes(kParameters));
+  if (kept != Kept::parameters) {
+    for (const uint32_t table : {kFirstMoments, kSecondMoments}) {
+      workspace_.grow(kTableSlot + table,
+                      capacity * row_bytes(table, moment_degree(sh_degree_, kept)));
+    }
+    workspace_.grow(kStatisticsSlot, capacity * sizeof(SplatStatistics));
   }
-  workspace_.grow(kStatisticsSlot, capacity * sizeof(SplatStatistics));
   capacity_ = capacity;
+  kept_ = kept;
 }
 
 void Store::gather(const Buffer& parents, uint32_t count) {
@@ -91,11 +120,12 @@ void Store::gather(const Buffer& parents, uint32_t count) {
       workspace_.hold(kScratchSlot, capacity_ * row_bytes(kParameters, sh_degree_));
   count_ = count;
   for (const uint32_t table : {kParameters, kFirstMoments, kSecondMoments, kPlain}) {
+    if (table != kParameters && kept_ == Kept::parameters) return;
     workspace_.launch(kernel("gather"), arguments({.code = table}), count, {parents});
     const bool statistics = table == kPlain;
     workspace_.queue.now().copy(
         workspace_[statistics ? kStatisticsSlot : kTableSlot + table], 0, spare, 0,
-        whole_rows(count) * (statistics ? sizeof(SplatStatistics) : row_bytes(table, sh_degree_)));
+        whole_rows(count) * (statistics ? sizeof(SplatStatistics) : kept_bytes(table)));
   }
 }
 
@@ -134,6 +164,7 @@ Splats Store::read(uint32_t table) {
 
 void Store::set(const Splats& splats) {
   count_ = capacity_ = 0;
+  kept_ = Kept::parameters;
   workspace_.release(kTableSlot, kStatisticsSlot + 1);
   sh_degree_ = splats.sh_degree;
   antialiased_ = splats.antialiased;
@@ -144,6 +175,7 @@ void Store::set(const Splats& splats) {
 
 void Store::restore(const TrainingState& state) {
   set(state.splats);
+  keep(kept_for(state));
   workspace_.queue.upload<SplatStatistics>(workspace_[kStatisticsSlot], state.statistics);
   write(kFirstMoments, state.first_moments);
   write(kSecondMoments, state.second_moments);
@@ -156,6 +188,7 @@ Splats Store::splats() {
 }
 
 TrainingState Store::save() {
+  keep(Kept::core_moments);
   TrainingState state{splats(), read(kFirstMoments), read(kSecondMoments),
                       std::vector<SplatStatistics>(count_)};
   workspace_.queue.download<SplatStatistics>(state.statistics, workspace_[kStatisticsSlot]);

@@ -3,6 +3,7 @@
 
 #include "gpu/vulkan/workspace.h"
 #include "model/splats.h"
+#include "raster/kept.h"
 #include "raster/vulkan/shaders/layout.h"
 
 namespace splat::vulkan {
@@ -15,15 +16,19 @@ class Store {
   [[nodiscard]] uint32_t capacity() const { return capacity_; }
   [[nodiscard]] int sh_degree() const { return sh_degree_; }
   [[nodiscard]] bool antialiased() const { return antialiased_; }
+  [[nodiscard]] Kept kept() const { return kept_; }
   [[nodiscard]] size_t row_bytes(uint32_t table, int sh_degree) const;
   // With the spare table that an edit needs.
-  [[nodiscard]] size_t bytes_per_splat(int sh_degree) const;
+  [[nodiscard]] size_t bytes_per_splat(int sh_degree, Kept kept) const;
 
   // A kernel that knows how the tables are stored, and its arguments for all splats.
   [[nodiscard]] Kernel kernel(std::string shader, uint32_t pass = 0) const;
   [[nodiscard]] Arguments arguments(Arguments others = {}) const;
 
+  // Keeps only their parameters.
   void set(const Splats& splats);
+  // Keeps at least that from now on.
+  void keep(Kept kept);
   void restore(const TrainingState& state);
   Splats splats();
   TrainingState save();
@@ -36,6 +41,9 @@ class Store {
   void gather(const Buffer& parents, uint32_t count);
 
  private:
+  // Of a row as it is now.
+  [[nodiscard]] size_t kept_bytes(uint32_t table) const;
+  void allocate(size_t capacity, Kept kept);
   void write(uint32_t table, const Splats& splats);
   void convert(uint32_t pass, uint32_t table, uint32_t first, uint32_t count);
 
@@ -45,6 +53,7 @@ class Store {
   uint32_t capacity_ = 0;
   int sh_degree_ = 0;
   bool antialiased_ = false;
+  Kept kept_ = Kept::parameters;
 };
 
 }  // namespace splat::vulkan

@@ -1,5 +1,3 @@
-#include <span>
-
 #include "raster/cuda/store/store.cuh"
 #include "raster/cuda/store/transfer.cuh"
 #include "raster/population.h"
@@ -38,16 +36,6 @@ void copy_rows(Queue& queue, Table from, Table to, int columns, uint32_t count) 
 __global__ void gather_statistics(const StatisticsRow* from, StatisticsRow* to,
                                   const uint32_t* parents, uint32_t count) {
   if (thread() < count) to[thread()] = from[parents[thread()] & ~kFreshMoments];
-}
-
-bool has_higher_bands(const Splats& values) {
-  const size_t coefficients = sh_count(values.sh_degree);
-  for (size_t first = 0; first < values.sh.size(); first += coefficients) {
-    for (const Vec3f& v : std::span(values.sh).subspan(first + 1, coefficients - 1)) {
-      if (v.x != 0 || v.y != 0 || v.z != 0) return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace
@@ -160,9 +148,7 @@ void Store::resize(size_t count, int sh_degree, bool antialiased) {
 
 void Store::restore(const TrainingState& state) {
   set(state.splats);
-  const bool bands =
-      has_higher_bands(state.second_moments) || has_higher_bands(state.first_moments);
-  keep(bands ? Kept::band_moments : Kept::core_moments);
+  keep(kept_for(state));
   queue_.upload<SplatStatistics>(statistics(), state.statistics.data(), count_);
   with_state([&]<class State>(State) {
     write_table<typename State::Moments>(queue_, workspace_, table(1), state.first_moments);

@@ -4,6 +4,7 @@
 #include "gpu/cuda/queue.cuh"
 #include "model/splats.h"
 #include "raster/cuda/store/layout.cuh"
+#include "raster/kept.h"
 
 namespace splat::cuda {
 
@@ -14,13 +15,6 @@ inline constexpr std::string_view kScratch = "scratch";
 inline constexpr uint32_t kFreshMoments = 0x80000000U;
 
 struct alignas(16) StatisticsRow : SplatStatistics {};
-
-// What is kept for a splat. Each includes those before, and what is not kept is zero.
-enum class Kept : uint8_t {
-  parameters,
-  core_moments,  // And statistics. This is enough for BandMoments::shared.
-  band_moments,
-};
 
 class Store {
  public:

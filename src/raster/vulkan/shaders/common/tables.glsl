@@ -48,8 +48,12 @@ uint column_of(uint table, uint group) {
   return cores * (is_narrow(table, 0) ? 1 : 2) +
          (group - cores) * (is_narrow(table, kCoreGroups) ? 1 : 2);
 }
-uint group_count() { return kCoreGroups + band_groups(arguments.model_degree); }
-uint column_count(uint table) { return column_of(table, group_count()); }
+// A table of moments may end after its core.
+uint group_count(uint table) {
+  bool moments = table == kFirstMoments || table == kSecondMoments;
+  return kCoreGroups + band_groups(moments ? arguments.moment_degree : arguments.model_degree);
+}
+uint column_count(uint table) { return column_of(table, group_count(table)); }
 
 uint cell_of(uint table, uint splat, uint column) {
   uint within = splat % kInterleaved;

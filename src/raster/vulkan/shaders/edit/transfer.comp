@@ -10,11 +10,13 @@
 void main() {
   if (item() >= arguments.count) return;
   uint splat = arguments.first + item();
-  for (uint group = 0; group < group_count(); ++group) {
-    if (kPass == 0) {
+  for (uint group = 0; group < group_count(kPlain); ++group) {
+    bool kept = group < group_count(arguments.code);
+    if (kPass == 1) {
+      Group values = kept ? load_group(arguments.code, splat, group) : kZeros;
+      store_group(kPlain, item(), group, values, kToNearest);
+    } else if (kept) {
       store_group(arguments.code, splat, group, load_group(kPlain, item(), group), kToNearest);
-    } else {
-      store_group(kPlain, item(), group, load_group(arguments.code, splat, group), kToNearest);
     }
   }
 }
