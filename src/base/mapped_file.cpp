@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <functional>
+
 #include "base/files.h"
 
 namespace splat {
@@ -21,6 +23,17 @@ MappedFile::MappedFile(const fs::path& path, size_t limit) {
     }
   }
   if (map_ == nullptr) copy_ = read_file(path, limit);
+}
+
+void MappedFile::release(std::string_view part) const {
+  const std::less<> before;
+  if (map_ == nullptr || before(part.data(), bytes().data()) ||
+      !before(part.data(), bytes().data() + size_))
+    return;
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t first = part.data() - bytes().data();
+  madvise(static_cast<char*>(map_) + first / page * page, part.size() + first % page,
+          MADV_DONTNEED);
 }
 
 MappedFile::~MappedFile() {

@@ -21,6 +21,10 @@ class MappedFile {
     return map_ != nullptr ? std::string_view(static_cast<const char*>(map_), size_) : copy_;
   }
 
+  // Gives back the memory of a part of bytes() that has been read. It can still be read again.
+  // Other bytes are left alone.
+  void release(std::string_view part) const;
+
  private:
   void* map_ = nullptr;
   size_t size_ = 0;

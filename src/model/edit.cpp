@@ -117,6 +117,16 @@ void keep_if(Splats& splats, const std::function<bool(size_t)>& keep) {
   });
 }
 
+Splats gathered(const Splats& splats, std::span<const uint32_t> indices) {
+  Splats some(indices.size(), splats.sh_degree);
+  some.antialiased = splats.antialiased;
+  for_each_array(some, splats, [&](auto& values, const auto& twin, size_t each) {
+    for (size_t k = 0; k < indices.size(); ++k)
+      std::copy_n(&twin[indices[k] * each], each, &values[k * each]);
+  });
+  return some;
+}
+
 void drop_sky(Splats& splats, SkyMark sky) {
   keep_if(splats, [&](size_t i) { return !sky.holds(splats.means[i]); });
 }
@@ -144,6 +154,12 @@ void encode_as_srgb(Splats& splats) {
       for (size_t k = 1; k < count; ++k)
         splats.sh[i * count + k].*channel *= static_cast<float>(slope);
     }
+  });
+}
+
+void reserve(Splats& splats, size_t count) {
+  for_each_array(splats, splats, [&](auto& values, const auto& /*twin*/, size_t each) {
+    values.reserve(count * each);
   });
 }
 
@@ -200,12 +216,17 @@ Mat3<double> upright_from(Vec3d up) {
 }
 
 std::vector<uint32_t> spatial_order(const Splats& splats) {
-  constexpr int kBits = 21;
   Bounds bounds;
   for (const Vec3f& mean : splats.means) bounds.include(mean);
-  std::vector<std::pair<uint64_t, uint32_t>> keys(splats.size());
-  parallel_each(keys.size(), [&](size_t i) {
-    const auto [x, y, z] = bounds.fraction(splats.means[i]);
+  return spatial_order(splats.means, bounds);
+}
+
+std::vector<uint32_t> spatial_order(std::span<const Vec3f> points, const Bounds& bounds) {
+  constexpr int kBits = 21;
+  constexpr size_t kGrain = 32768;
+  std::vector<std::pair<uint64_t, uint32_t>> keys(points.size());
+  parallel_each(keys.size(), kGrain, [&](size_t i) {
+    const auto [x, y, z] = bounds.fraction(points[i]);
     keys[i] = {spread_bits(to_unorm(x, kBits)) | spread_bits(to_unorm(y, kBits)) << 1 |
                    spread_bits(to_unorm(z, kBits)) << 2,
                i};

@@ -3,12 +3,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "model/sky.h"
 #include "model/splats.h"
 
 namespace splat {
+
+struct Bounds;
 
 // The unit quaternion of a matrix that is `scale` times a rotation.
 Quat<double> quaternion_of(const Mat3<double>& m, double scale);
@@ -18,6 +21,9 @@ bool is_finite(const Splats& splats, size_t i);
 // Keeps the order. `keep` is called from several threads, before anything moves.
 void keep_if(Splats& splats, const std::function<bool(size_t)>& keep);
 
+// A copy of these splats, in this order.
+Splats gathered(const Splats& splats, std::span<const uint32_t> indices);
+
 void drop_sky(Splats& splats, SkyMark sky);
 
 // Drops higher bands, or adds them as zeros.
@@ -26,6 +32,9 @@ void set_sh_degree(Splats& splats, int degree);
 // For colours in linear light. The mean colour is exact, and the view's effect is so to first
 // order.
 void encode_as_srgb(Splats& splats);
+
+// Sets aside room for that many in all.
+void reserve(Splats& splats, size_t count);
 
 // Both must be of one SH degree.
 void append(Splats& splats, const Splats& more);
@@ -48,5 +57,7 @@ Mat3<double> upright_from(Vec3d up);
 
 // The splats' indices along a Morton curve, so that neighbours in the list are near in space.
 std::vector<uint32_t> spatial_order(const Splats& splats);
+// Likewise, on a curve that fills `bounds`.
+std::vector<uint32_t> spatial_order(std::span<const Vec3f> points, const Bounds& bounds);
 
 }  // namespace splat

@@ -55,6 +55,11 @@ inline float logit_of(double opacity) {
 inline float log_scale_of(float scale) { return std::log(scale == 0 ? 1e-20F : scale); }
 inline float scale_of(float log_scale) { return std::exp(lesser(log_scale, 80.0F)); }
 
+inline float finite_float(double value) {
+  constexpr double kFarthest = std::numeric_limits<float>::max();
+  return static_cast<float>(clamped(value, -kFarthest, kFarthest));
+}
+
 inline float colour_of(float dc) { return static_cast<float>(kColourOffset + kShConstant * dc); }
 inline float dc_of(double colour) {
   return static_cast<float>((colour - kColourOffset) / kShConstant);
@@ -99,6 +104,10 @@ struct Bounds {
   void include(Vec3f p) {
     low = {lesser(low.x, p.x), lesser(low.y, p.y), lesser(low.z, p.z)};
     high = {greater(high.x, p.x), greater(high.y, p.y), greater(high.z, p.z)};
+  }
+  void include(const Bounds& other) {
+    include(other.low);
+    include(other.high);
   }
   // From 0 at `low` to 1 at `high`; 0 where they are equal.
   [[nodiscard]] Vec3d fraction(Vec3f p) const {

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
+#include "formats/models/chunk_folder.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
 #include "run/allowed.h"
@@ -72,6 +73,7 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
     inputs.files.emplace("--merge", fs::is_directory(more) ? model_in(more) : more);
   }
   protect_inputs(inputs, {&job.output, 1});
+  if (has_levels(format)) require_own_index(job.output);
   return format;
 }
 
@@ -110,10 +112,12 @@ Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, si
   if (format == ModelFormat::splat || job.points) set_sh_degree(splats, 0);
   if (format == ModelFormat::splat || format == ModelFormat::glb || job.points)
     splats.antialiased = false;
+  const uintmax_t bytes =
+      has_levels(format) ? bytes_with_chunks(job.output) : fs::file_size(job.output);
   return observer.report(
       fmt::format("Wrote {} of {} splats, {}, to {} ({:.2f} MB).", splats.size(), count,
                   job.points ? "as points" : fmt::format("with SH degree {}", splats.sh_degree),
-                  job.output.string(), static_cast<double>(fs::file_size(job.output)) / 1e6),
+                  job.output.string(), static_cast<double>(bytes) / 1e6),
       model_json(splats, result.notes.origin));
 }
 

@@ -20,6 +20,7 @@ inline constexpr size_t kMaxMetaBytes = 1 << 20;
 inline constexpr uint64_t kMaxSplatsPerByte = 4;
 
 class JsonReader;
+class MappedFile;
 class Measures;
 class PlyFile;
 
@@ -27,6 +28,7 @@ struct ModelSource {
   fs::path path;
   std::string_view bytes;
   SpzAxes spz_axes = SpzAxes::rdf;
+  const MappedFile* file = nullptr;  // That holds the bytes, if one does.
 
   [[noreturn]] void fail(const std::string& cause) const;
   void warn(ModelFile& model, const std::string& cause) const;
@@ -73,6 +75,7 @@ void write_dot_splat(ModelTarget& target, const Splats& splats);
 void write_spz(ModelTarget& target, const Splats& splats);
 void write_glb(ModelTarget& target, const Splats& splats);
 void write_sog(ModelTarget& target, const Splats& splats);
+void write_streamed_sog(ModelTarget& target, const Splats& splats);
 void write_html(ModelTarget& target, const Splats& splats);
 
 }  // namespace splat

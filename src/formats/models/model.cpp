@@ -11,6 +11,7 @@
 #include "base/json_reader.h"
 #include "base/mapped_file.h"
 #include "base/parallel.h"
+#include "base/ranges.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text_reader.h"
@@ -73,8 +74,12 @@ constexpr std::array kWriters{
     Writer{ModelFormat::glb, "glb", write_glb, false},
     Writer{ModelFormat::html, "html", write_html, true}};
 
+// Other programs know these by their whole names, which stand in place of endings.
+constexpr std::array kIndexWriters{
+    Writer{ModelFormat::streamed_sog, "lod-meta.json", write_streamed_sog, true, 2, 2, 3}};
+
 const Writer& writer_for(const fs::path& path, std::optional<int> version) {
-  const Writer* writer = nullptr;
+  const Writer* writer = find_by(kIndexWriters, path.filename().string(), &Writer::ending);
   // The last match wins, as .compressed.ply must.
   for (const Writer& other : kWriters) {
     if (lower_name(path).ends_with(fmt::format(".{}", other.ending))) writer = &other;
@@ -82,12 +87,12 @@ const Writer& writer_for(const fs::path& path, std::optional<int> version) {
   if (writer == nullptr) {
     throw UsageError(path.string() + ": the name must end in " + model_endings_text());
   }
-  if (version && writer->newest == 0) {
-    throw usage_error("a .{} file has no versions to choose from", writer->ending);
-  }
+  const std::string kind = has_levels(writer->format) ? std::string(writer->ending)
+                                                      : fmt::format("a .{} file", writer->ending);
+  if (version && writer->newest == 0) throw usage_error("{} has no versions to choose from", kind);
   if (version && (*version < writer->oldest || *version > writer->newest)) {
-    throw usage_error("a .{} file has versions {} to {}, not {}", writer->ending, writer->oldest,
-                      writer->newest, *version);
+    throw usage_error("{} has versions {} to {}, not {}", kind, writer->oldest, writer->newest,
+                      *version);
   }
   return *writer;
 }
@@ -181,7 +186,7 @@ ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
     throw file_error(path, "is over the limit of {} GiB", kMaxModelBytes >> 30);
   }
   const MappedFile file(path, kMaxModelBytes);
-  const ModelSource source{path, file.bytes(), spz_axes};
+  const ModelSource source{path, file.bytes(), spz_axes, &file};
   ModelFile model = reader_for(source)(source);
 
   const size_t count = model.splats.size();
@@ -213,7 +218,9 @@ std::span<const std::string_view> model_endings() {
 
 std::string model_endings_text() {
   const auto all = model_endings();
-  return fmt::format(".{} or .{}", fmt::join(all.first(all.size() - 1), ", ."), all.back());
+  return fmt::format(
+      ".{} or .{}, or in /{}", fmt::join(all.first(all.size() - 1), ", ."), all.back(),
+      fmt::join(mapped(kIndexWriters, [](const Writer& w) { return w.ending; }), " or /"));
 }
 
 ModelFormat format_to_write(const fs::path& path, std::optional<int> version) {

@@ -1,5 +1,5 @@
-// Splat files: PLY, compressed PLY, .splat, SPZ, SOG, glTF and, only to write, a web page. In
-// memory, a model is always in the frame that its PLY would have.
+// Splat files: PLY, compressed PLY, .splat, SPZ, SOG, glTF and, only to write, a web page and
+// 3D Tiles. In memory, a model is always in the frame that its PLY would have.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,17 @@ namespace splat {
 
 inline constexpr uint64_t kMaxModelSplats = 100'000'000;  // In a file, read or written.
 
-enum class ModelFormat : uint8_t { ply, compressed_ply, splat, spz, sog, glb, html };
+enum class ModelFormat : uint8_t {
+  ply,
+  compressed_ply,
+  splat,
+  spz,
+  sog,
+  glb,
+  html,
+  streamed_sog,
+  tiles
+};
 
 // SPZ is specified as right-up-back, but most tools store a PLY's right-down-forward numbers.
 enum class SpzAxes : uint8_t { rdf, rub };
@@ -50,15 +60,21 @@ struct WriteOptions {
   std::optional<Fix> gps_origin{};
   bool as_points = false;  // A PLY then holds only the centres and their colours.
   Page page{};
+  std::optional<size_t> piece_splats{};  // The most in one file of a model with levels of detail.
 };
 
 // Of the formats that can be written, without their dots. "ply" is first.
 std::span<const std::string_view> model_endings();
-// The same, as they stand in a sentence.
+// The same and the names of indexes, as they stand in a sentence.
 std::string model_endings_text();
 
 // The format that the name ends in. Throws UsageError if there is none, or it lacks `version`.
 ModelFormat format_to_write(const fs::path& path, std::optional<int> version = {});
+
+// Whether that format is an index, beside a folder of chunks that hold levels of detail.
+inline bool has_levels(ModelFormat format) {
+  return format == ModelFormat::streamed_sog || format == ModelFormat::tiles;
+}
 
 // Throws UsageError, as write_model would, if that format cannot hold the origin.
 void require_origin_fits(const fs::path& path, Vec3d origin, std::optional<int> version = {});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "base/mapped_file.h"
 #include "base/parallel.h"
 #include "formats/models/notes.h"
 #include "model/edit.h"
@@ -76,8 +77,21 @@ void take_as_colours(Splats& splats, std::optional<double> top) {
   });
 }
 
+// In parallel. Rows that have been read leave memory, which so never holds both file and model.
+template <class Visit>
+void for_each_row(const ModelSource& source, const PlyTable& table, const Visit& visit) {
+  constexpr size_t kRowsAtOnce = 32768;
+  parallel_each(divide_up(table.rows(), kRowsAtOnce), [&](size_t block) {
+    const size_t first = block * kRowsAtOnce;
+    const size_t count = std::min(kRowsAtOnce, table.rows() - first);
+    for (size_t i = first; i < first + count; ++i) visit(i);
+    if (source.file != nullptr) source.file->release(table.bytes_of_rows(first, count));
+  });
+}
+
 // Reads the positions again, less an origin, if floats would round them badly.
-void recentre(const PlyTable& table, std::span<const size_t> columns, ModelFile& model) {
+void recentre(const ModelSource& source, const PlyTable& table, std::span<const size_t> columns,
+              ModelFile& model) {
   const auto position = [&](size_t i) {
     std::array<double, PlyTable::kMaxColumns> row;
     table.read_row(i, row.data());
@@ -85,9 +99,8 @@ void recentre(const PlyTable& table, std::span<const size_t> columns, ModelFile&
   };
   model.origin = origin_near(spread_of(table.rows(), position));
   if (model.origin == Vec3d{}) return;
-  parallel_each(table.rows(), [&](size_t i) {
-    model.splats.means[i] = (position(i) - model.origin).as<float>();
-  });
+  for_each_row(source, table,
+               [&](size_t i) { model.splats.means[i] = (position(i) - model.origin).as<float>(); });
 }
 
 ModelFile read_standard_ply(const ModelSource& source, const PlyFile& file) {
@@ -103,7 +116,7 @@ ModelFile read_standard_ply(const ModelSource& source, const PlyFile& file) {
   source.check_count(table.rows());
   ModelFile model = source.blank(ModelFormat::ply, table.rows(), stored);
   Splats& splats = model.splats;
-  parallel_each(table.rows(), [&](size_t i) {
+  for_each_row(source, table, [&](size_t i) {
     std::array<float, PlyTable::kMaxColumns> row;
     table.read_row(i, row.data());
     const size_t* column = columns.data();
@@ -123,7 +136,8 @@ ModelFile read_standard_ply(const ModelSource& source, const PlyFile& file) {
   }
   if (dialect.plain_colours) take_as_colours(splats, table.top_of(*table.find_column("red")));
   if (dialect.flat) flatten(splats);
-  if (table.is_wide(columns[0]) || table.is_wide(columns[1])) recentre(table, columns, model);
+  if (table.is_wide(columns[0]) || table.is_wide(columns[1]))
+    recentre(source, table, columns, model);
   return model;
 }
 

@@ -29,6 +29,9 @@ class PlyTable {
     return properties_[column].size == sizeof(double);
   }
 
+  [[nodiscard]] std::string_view bytes_of_rows(size_t first, size_t count) const {
+    return data_.substr(first * row_size_, count * row_size_);
+  }
   // Fills `values` with one number for each column. Only a double holds every 32-bit integer.
   void read_row(size_t row, float* values) const;
   void read_row(size_t row, double* values) const;

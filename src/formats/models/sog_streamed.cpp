@@ -4,6 +4,7 @@
 
 #include "base/json_reader.h"
 #include "formats/models/formats.h"
+#include "formats/models/notes.h"
 #include "formats/models/sog.h"
 #include "model/edit.h"
 
@@ -77,6 +78,7 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
   for (const auto& [name, wanted] : runs) add(name, &wanted);
   // The sky lies outside the tree.
   if (const std::optional<JsonReader> sky = index.find("environment")) add(sky->text(), nullptr);
+  read_notes_members(index.find("extras"), model);
   return model;
 }
 

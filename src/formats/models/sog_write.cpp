@@ -1,16 +1,17 @@
+#include "formats/models/sog_write.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <oneapi/tbb/parallel_invoke.h>
 #include <webp/encode.h>
 
 #include <memory>
+#include <numeric>
 
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "formats/models/codebook.h"
-#include "formats/models/compression.h"
-#include "formats/models/formats.h"
 #include "formats/models/notes.h"
 #include "formats/models/palette.h"
 #include "formats/models/sog.h"
@@ -22,9 +23,6 @@ namespace {
 
 constexpr Rgba8 kBlank{0, 0, 0, 255};
 
-// The palette's size trades the file's size against its error. These keep a large model of degree 3
-// under a tenth of its PLY.
-constexpr size_t kSplatsPerEntry = 4;
 constexpr size_t kFewestEntries = 4096;
 constexpr size_t kMostEntries = 65536;
 // An entry is much further from its splats than from the nearest of these, and few compress better.
@@ -98,33 +96,6 @@ std::vector<float> prominence(const Splats& splats) {
   return weights;
 }
 
-// The scale of positions suits a scene that spans a few units. A much smaller one gives most of its
-// steps to its far splats, and a much larger one to the few that are within a unit of the origin.
-void check_positions(const ModelTarget& target, const Splats& splats) {
-  constexpr double kVisibleError = 0.1;
-  constexpr double kMostTimesUsual = 4;
-  Bounds bounds;
-  for (const Vec3f& mean : splats.means) bounds.include(mean);
-  const Measures measures(splats);
-  const auto error_in = [&](double unit) {
-    const auto squashed = [&](Vec3f corner) {
-      return each_of(corner,
-                     [&](double v) { return std::copysign(std::log1p(std::abs(v / unit)), v); });
-    };
-    const Vec3d step = (1.0 / UINT16_MAX) * (squashed(bounds.high) - squashed(bounds.low));
-    return measures.position_error(
-        [&](Vec3d p) { return step * each_of(p, [&](double v) { return unit + std::abs(v); }); });
-  };
-  const double error = error_in(1);
-  const double radius = std::max(measures.spread().radius, measures.typical_size());
-  if (error > kVisibleError && error > kMostTimesUsual * error_in(radius)) {
-    target.fail(
-        fmt::format("in its units this scene is too {} for SOG, which would misplace its "
-                    "splats; use .compressed.ply, or crop the farthest",
-                    radius < 1 ? "small" : "large"));
-  }
-}
-
 // Positions on the scale in which they are stored.
 struct Squashed {
   std::vector<Vec3f> means;
@@ -143,10 +114,11 @@ Squashed squash_means(const Splats& splats) {
 // splats is fitted side by side, and at the end the images are made side by side.
 class Builder {
  public:
-  Builder(const Splats& splats, int version) : splats_(splats), version_(version) {
+  Builder(const Splats& splats, const sog::Encoding& encoding)
+      : splats_(splats), encoding_(encoding) {
     const std::vector<float> weights = prominence(splats);
     tbb::parallel_invoke(
-        [&] { fit_palette(weights); }, [&] { order_ = spatial_order(splats); },
+        [&] { fit_palette(weights); }, [&] { put_in_order(); },
         [&] { squashed_ = squash_means(splats); },
         [&] {
           scales_ =
@@ -174,7 +146,7 @@ class Builder {
 
   std::string rotations() {
     const auto pixel = [this](size_t i) {
-      return sog::pack_rotation(splats_.rotations[i], version_);
+      return sog::pack_rotation(splats_.rotations[i], encoding_.version);
     };
     return fmt::format(R"("files":["{}"])", add_sheet("quats", pixel));
   }
@@ -187,7 +159,7 @@ class Builder {
   std::string colours() {
     const auto pixel = [this](size_t i) {
       return indices_of(colours_, sh_of(splats_, i)[0],
-                        sog::pack_opacity(splats_.opacity_logits[i], version_));
+                        sog::pack_opacity(splats_.opacity_logits[i], encoding_.version));
     };
     return fmt::format(R"({},"files":["{}"])", codebook_json(colours_), add_sheet("sh0", pixel));
   }
@@ -210,26 +182,32 @@ class Builder {
                        splats_.sh_degree, codebook_json(palette_levels_), first, second);
   }
 
-  std::string archive(const ModelTarget& target, std::string meta) {
+  std::vector<ZipEntry> files(std::string meta) {
     // All are drawn first, or a thread that waits within one drawing might take up an encoding.
     std::vector<Photo> images(drawings_.size());
     parallel_each(images.size(), [&](size_t k) { images[k] = drawings_[k](); });
     parallel_each(images.size(), [&](size_t k) { files_[k].bytes = encode_webp(images[k]); });
-    size_t stored_bytes = 0;
-    for (const ZipEntry& file : files_) stored_bytes += file.bytes.size();
-    target.check_packing(splats_, stored_bytes);
     files_.insert(files_.begin(), {sog::kMetaName, std::move(meta)});
-    return make_zip(files_);
+    return std::move(files_);
   }
 
  private:
   [[nodiscard]] int entry_size() const { return sh_count(splats_.sh_degree) - 1; }
 
+  void put_in_order() {
+    if (encoding_.keeps_order) {
+      order_.resize(splats_.size());
+      std::iota(order_.begin(), order_.end(), 0);
+    } else {
+      order_ = spatial_order(splats_);
+    }
+  }
+
   void fit_palette(std::span<const float> weights) {
     if (splats_.sh_degree == 0) return;
-    palette_ =
-        make_palette(sh_rows(splats_, 1, entry_size()), weights,
-                     clamped(splats_.size() / kSplatsPerEntry, kFewestEntries, kMostEntries));
+    palette_ = make_palette(
+        sh_rows(splats_, 1, entry_size()), weights,
+        clamped(splats_.size() / encoding_.splats_per_entry, kFewestEntries, kMostEntries));
     const bool exact = splats_.size() <= kFewestEntries;
     palette_levels_ = Codebook({palette_.entries.data(), palette_.entries.size()}, {},
                                exact ? sog::kCodebookSize : kPaletteLevels);
@@ -253,7 +231,7 @@ class Builder {
   }
 
   const Splats& splats_;
-  int version_;
+  const sog::Encoding& encoding_;
   std::vector<uint32_t> order_;
   Squashed squashed_;
   Codebook scales_, colours_, palette_levels_;
@@ -264,23 +242,62 @@ class Builder {
 
 }  // namespace
 
-void write_sog(ModelTarget& target, const Splats& splats) {
-  const int version = *target.options.version;
-  check_positions(target, splats);
-  Builder builder(splats, version);
+// The scale of positions suits a scene that spans a few units. A much smaller one gives most of its
+// steps to its far splats, and a much larger one to the few that are within a unit of the origin.
+void sog::check_positions(const ModelTarget& target, const Splats& splats) {
+  constexpr double kVisibleError = 0.1;
+  constexpr double kMostTimesUsual = 4;
+  Bounds bounds;
+  for (const Vec3f& mean : splats.means) bounds.include(mean);
+  const Measures measures(splats);
+  const auto error_in = [&](double unit) {
+    const auto squashed = [&](Vec3f corner) {
+      return each_of(corner,
+                     [&](double v) { return std::copysign(std::log1p(std::abs(v / unit)), v); });
+    };
+    const Vec3d step = (1.0 / UINT16_MAX) * (squashed(bounds.high) - squashed(bounds.low));
+    return measures.position_error(
+        [&](Vec3d p) { return step * each_of(p, [&](double v) { return unit + std::abs(v); }); });
+  };
+  const double error = error_in(1);
+  const double radius = std::max(measures.spread().radius, measures.typical_size());
+  if (error > kVisibleError && error > kMostTimesUsual * error_in(radius)) {
+    target.fail(
+        fmt::format("in its units this scene is too {} for SOG, which would misplace its "
+                    "splats; use .compressed.ply, or crop the farthest",
+                    radius < 1 ? "small" : "large"));
+  }
+}
+
+std::vector<ZipEntry> sog::encode(const Splats& splats, const Encoding& encoding) {
+  Builder builder(splats, encoding);
   std::string meta = fmt::format(R"({{"version":{},"asset":{{"generator":"splat"}},"count":{})",
-                                 version, splats.size());
+                                 encoding.version, splats.size());
   if (splats.antialiased) meta += R"(,"model":"antialiased")";
   const auto add = [&](std::string_view key, const std::string& members) {
     meta += fmt::format(R"(,"{}":{{{}}})", key, members);
   };
-  if (const std::string notes = notes_members(target.options); !notes.empty()) add("extras", notes);
+  if (!encoding.notes.empty()) add("extras", encoding.notes);
   add("means", builder.means());
   add("quats", builder.rotations());
   add("scales", builder.scales());
   add("sh0", builder.colours());
   if (splats.sh_degree > 0) add("shN", builder.higher_sh());
-  write_file(target.path, builder.archive(target, meta + "}"));
+  return builder.files(meta + "}");
+}
+
+size_t sog::image_bytes(std::span<const ZipEntry> files) {
+  size_t bytes = 0;
+  for (const ZipEntry& file : files.subspan(1)) bytes += file.bytes.size();
+  return bytes;
+}
+
+void write_sog(ModelTarget& target, const Splats& splats) {
+  sog::check_positions(target, splats);
+  const std::vector<ZipEntry> files =
+      sog::encode(splats, {*target.options.version, notes_members(target.options)});
+  target.check_packing(splats, sog::image_bytes(files));
+  write_file(target.path, make_zip(files));
 }
 
 }  // namespace splat
