@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from block_runs import merged, planned, town  # noqa: F401
 from slurm import slurm  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -70,16 +70,17 @@ SPLAT=$(command -v "${{SPLAT:-splat}}") || {{
 case $SPLAT in /*) ;; *) SPLAT=$PWD/$SPLAT ;; esac
 export SPLAT
 cd "$(dirname "$0")/.."
+logs=$(pwd | sed 's/%/%%/g')/blocks
 set -- --parsable --requeue --open-mode=append --cpus-per-task=8{} "$@"
 
-blocks=$(sbatch --job-name=splat-block --array=0-{} --output=blocks/slurm-%a.log "$@" <<'JOB'
+blocks=$(sbatch --job-name=splat-block --array=0-{} --output="$logs/slurm-%a.log" "$@" <<'JOB'
 #!/bin/sh
 exec "$SPLAT" blocks train .
 JOB
 )
 blocks=${{blocks%%;*}}
 merge=$(sbatch --job-name=splat-merge --dependency="afterok:$blocks" --kill-on-invalid-dep=yes \
-  --output=blocks/slurm-merge.log "$@" <<'JOB'
+  --output="$logs/slurm-merge.log" "$@" <<'JOB'
 #!/bin/sh
 exec "$SPLAT" blocks merge .
 JOB

@@ -118,7 +118,7 @@ void write_plan(Run& run, const Plan& plan, const Splats& coarse, std::span<cons
 
 // The run's photos are decoded on demand. `asked` is for each block.
 Report make_plan(Run& run, const Settings& asked, size_t count, Observer& observer) {
-  static const double kMarginInDepths = getenv("MARGIN") ? atof(getenv("MARGIN")) : 0.08;
+  static const double kMarginInDepths = getenv("MARGIN") ? atof(getenv("MARGIN")) : 0.15;
   const double began = observer.seconds();
   const auto poll = [&] { observer.check(); };
   Engine& engine = run.engine();
@@ -147,7 +147,8 @@ Report make_plan(Run& run, const Settings& asked, size_t count, Observer& observ
                                                     row.step, row.loss, row.splats));
           },
       .stop = [&] { return observer.stop(); }};
-  const TrainReport report = fit(engine, small, coarse_settings(settings, count, factor), hooks);
+  const TrainReport report =
+      fit(engine, small, coarse_settings(settings, count, factor), hooks, {.will_be_cut = true});
   if (!report.finished) throw Error("interrupted");
   plan.fits = {.sky = report.sky, .refined = report.refined, .stages = report.stages};
   plan.coarse_steps = report.steps;

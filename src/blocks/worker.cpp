@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/threads.h"
+#include "blocks/fading.h"
 #include "blocks/frustum.h"
 #include "model/edit.h"
 #include "run/inputs.h"
@@ -91,7 +92,7 @@ class Worker {
     const Device device = describe(engine->kind(), settings_.device_index);
     Desk desk(folder_);
     const TrainReport report = fit_part(*engine, device, desk);
-    const Splats splats = own_splats(engine->splats());
+    const Splats splats = share_of(engine->splats(), part_, settings_.max_splats);
 
     OrderedJson json{{"version", kReportVersion}, {"plan", plan_.key},
                      {"block", index_},           {"photos", block_.views.size()},
@@ -139,19 +140,18 @@ class Worker {
     return std::ranges::any_of(frusta_,
                                [&](const Frustum& frustum) { return frustum.meets(ball); });
   }
-  [[nodiscard]] bool lies_in(const Cell& cell, Vec3f mean) const {
-    return cell.holds(mean) && !part_.sky.holds(mean);
-  }
 
   // Without what lies beyond its cell, a block would grow floaters to explain the rest of a photo.
   Splats first_splats() {
     Splats splats = planned_.coarse();
     keep_if(splats, [&](size_t i) {
-      return lies_in(part_.cell, splats.means[i]) || is_shown(reach_of(splats, i));
+      return part_.spends_on(splats.means[i]) || is_shown(reach_of(splats, i));
     });
     const Cell wide = part_.cell.widened(part_.margin);
     for (const Vec3f mean : splats.means)
-      ++(lies_in(part_.cell, mean) ? part_.own : lies_in(wide, mean) ? part_.around : part_.beyond);
+      ++(part_.spends_on(mean)                        ? part_.own
+         : wide.holds(mean) && !part_.sky.holds(mean) ? part_.around
+                                                      : part_.beyond);
     set_sh_degree(splats, settings_.sh_degree);
     return splats;
   }
@@ -184,25 +184,11 @@ class Worker {
               if (!failure.empty()) observer_.warn(failure);
             }};
     TrainReport report = fit(engine, dataset_, settings_, hooks,
-                             {checkpoint ? &*checkpoint : nullptr, &first, &part_});
+                             {checkpoint ? &*checkpoint : nullptr, &first, &part_, true});
     if (report.finished) return report;
     throw work_error(
         "interrupted after step {} of block {}; {}", report.steps, index_,
         failure.empty() ? "the same command carries on" : "its checkpoint could not be written");
-  }
-
-  // A few may have drifted in since the last were added, and then the faintest go.
-  [[nodiscard]] Splats own_splats(Splats splats) const {
-    keep_if(splats, [&](size_t i) { return lies_in(part_.cell, splats.means[i]); });
-    const auto budget = static_cast<size_t>(settings_.max_splats);
-    if (splats.size() <= budget) return splats;
-    const auto rank = [&](size_t i) { return std::pair(splats.opacity_logits[i], i); };
-    std::vector<std::pair<float, size_t>> ranks;
-    for (size_t i = 0; i < splats.size(); ++i) ranks.push_back(rank(i));
-    const auto least = ranks.end() - static_cast<ptrdiff_t>(budget);
-    std::ranges::nth_element(ranks, least);
-    keep_if(splats, [&](size_t i) { return rank(i) >= *least; });
-    return splats;
   }
 
   const Planned& planned_;

@@ -20,9 +20,19 @@ struct Part {
   // The camera's response, which is not fitted again. The gains are for each view, or none.
   std::vector<Vec3f> gains;
   std::map<std::string, Vec3f> stages;
-  // Of the coarse model's splats: those in the cell, in its margin, and elsewhere.
+  // Of the coarse model's splats: those in the cell or its band, in the rest of its margin, and
+  // elsewhere.
   size_t own = 0, around = 0, beyond = 0;
   uint64_t key = 0;  // Tells its checkpoints from those of other blocks and plans.
+
+  // Neighbouring blocks fade into each other from this far on one side of their border to this far
+  // on the other.
+  [[nodiscard]] double band() const { return margin / 2; }
+
+  // Whether a splat counts towards the budget.
+  [[nodiscard]] bool spends_on(Vec3f mean) const {
+    return cell.widened(band()).holds(mean) && !sky.holds(mean);
+  }
 
   // What the margin gets while the cell has `count`.
   [[nodiscard]] size_t around_at(size_t count) const {

@@ -9,6 +9,7 @@
 #include "base/threads.h"
 #include "data/photo_source.h"
 #include "formats/models/model.h"
+#include "model/edit.h"
 #include "splat/error.h"
 #include "train/average.h"
 #include "train/corrections.h"
@@ -40,18 +41,21 @@ Settings suited_to(const TrainHooks& hooks, Settings settings) {
 class Trainer {
  public:
   Trainer(Engine& engine, const Dataset& dataset, const Settings& settings, const TrainHooks& hooks,
-          const Checkpoint* resume, const Splats* model, const Part* part)
+          const Outset& outset)
       : engine_(engine),
         dataset_(dataset),
         hooks_(hooks),
-        part_of_scene_(part),
+        part_of_scene_(outset.part),
         settings_(plan(suited_to(hooks, settings), dataset.train, engine.kind())),
         layout_(layout_of(dataset.train, Scenery(dataset.points))),
-        timeline_(settings_, resume != nullptr ? resume->pace : std::vector<uint32_t>()),
+        timeline_(settings_,
+                  outset.checkpoint != nullptr ? outset.checkpoint->pace : std::vector<uint32_t>()),
         order_(dataset.train.size(), random_for(settings_, Draw::views)),
         nearest_(nearest_depths(dataset)),
-        scouting_(scout_and_load(resume, model)),
-        corrections_(settings_, dataset, layout_, scouting_.exposures, resume, start_of(resume)) {
+        scouting_(scout_and_load(outset.checkpoint, outset.model)),
+        corrections_(settings_, dataset, layout_, scouting_.exposures, outset.checkpoint,
+                     start_of(outset.checkpoint)) {
+    const auto& [resume, model, part, will_be_cut] = outset;
     if (part != nullptr) {
       scouting_.sky = part->sky;
       corrections_.hold(part->gains, part->stages);
@@ -60,7 +64,8 @@ class Trainer {
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
     // Under a sky no background shows, and one that changes makes the ground opaque.
     objective_.random_background =
-        (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) || scouting_.sky.exists();
+        (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) ||
+        scouting_.sky.exists() || (will_be_cut && getenv("RANDBG"));
     corrections_.steer(objective_);
     engine_.set_objective(objective_);
     const size_t given = model != nullptr && part == nullptr ? model->size() : 0;
@@ -84,8 +89,10 @@ class Trainer {
     const double planning = now();
     if (hooks_.planned) hooks_.planned(settings_);
     origin_ += now() - planning;
-    policy_ = make_policy({&engine_.population(), &settings_, &position_.density, layout_,
-                           dataset.train.size(), budget, scouting_.sky, part});
+    policy_ = make_policy(
+        {&engine_.population(), &settings_, &position_.density, layout_, dataset.train.size(),
+         budget, scouting_.sky, part,
+         will_be_cut ? typical_depth(dataset.train, layout_, Scenery(dataset.points)) : 0});
     if (resume != nullptr) {
       engine_.restore(resume->state);
       position_ = resume->position;
@@ -93,13 +100,19 @@ class Trainer {
       average_ = resume->average;
       origin_ = now() - position_.train_seconds;
     } else {
-      if (model != nullptr) {
+      std::optional<size_t> own;
+      if (part != nullptr) {
+        const Splats seeds = seed_part(*model, budget);
+        own = std::ranges::count_if(seeds.means,
+                                    [&](Vec3f mean) { return outset.part->spends_on(mean); });
+        engine_.set_splats(seeds);
+      } else if (model != nullptr) {
         engine_.set_splats(*model);
       } else {
         engine_.set_splats(seed_splats(dataset, layout_, scouting_, settings_, budget));
       }
       policy_->sort();
-      position_.density.first_count = part != nullptr ? part->own : engine_.count();
+      position_.density.first_count = own.value_or(engine_.count());
       position_.setup_seconds = elapsed();
     }
     // The steps need none of its pictures.
@@ -143,13 +156,27 @@ class Trainer {
     engine_.set_objective(objective_);
     const std::vector<View> views =
         with_coarse_levels(dataset_.train, coarse_level_at(settings_, 0));
-    const Splats* start = resume != nullptr ? &resume->state.splats : model;
+    const Splats* start = resume != nullptr           ? &resume->state.splats
+                          : part_of_scene_ != nullptr ? nullptr
+                                                      : model;
     auto scouting = in_background([&] { return scout(dataset_, layout_, settings_, start); });
     if (!are_in_memory(views)) scouting.wait();  // There is room to decode for only one of them.
-    const auto budget = static_cast<size_t>(settings_.max_splats);
+    auto budget = static_cast<size_t>(settings_.max_splats);
+    if (part_of_scene_ != nullptr) budget = part_of_scene_->total_at(budget);
     const size_t most = budget > 0 && start != nullptr ? greater(budget, start->size()) : budget;
     engine_.set_views(views, {most, settings_.sh_degree});
     return scouting.get();
+  }
+
+  // The coarse model alone would lack the points, of which it had room for few.
+  [[nodiscard]] Splats seed_part(const Splats& coarse, size_t budget) const {
+    const Part& part = *part_of_scene_;
+    const Scouting without_sky{.thumbnails = scouting_.thumbnails, .depths = scouting_.depths};
+    Splats seeds =
+        seed_splats(dataset_, layout_, without_sky, settings_,
+                    budget - lesser(part.own, budget / 2), part.cell.widened(part.margin));
+    append(seeds, coarse);
+    return seeds;
   }
 
   [[nodiscard]] Moment start_of(const Checkpoint* resume) const {
@@ -426,8 +453,7 @@ void require_same_settings(const Settings& run, const Settings& resumed) {
 TrainReport fit(Engine& engine, const Dataset& dataset, const Settings& settings,
                 const TrainHooks& hooks, Outset outset) {
   if (dataset.train.empty()) throw Error("the dataset leaves no photo to train on");
-  return Trainer(engine, dataset, settings, hooks, outset.checkpoint, outset.model, outset.part)
-      .run();
+  return Trainer(engine, dataset, settings, hooks, outset).run();
 }
 
 Trained train(const Dataset& dataset, const Settings& settings, const Splats* model,

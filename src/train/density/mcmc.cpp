@@ -25,7 +25,7 @@ class McmcPolicy final : public DensityPolicy {
     const size_t budget = part != nullptr ? part->total_at(context().budget) : context().budget;
     const size_t target = lesser(static_cast<size_t>(grown), budget);
     Values weights = opacity * !drop;
-    if (part != nullptr) weights = weights * within(part->cell.widened(part->margin));
+    if (part != nullptr) weights = weights * (beyond_cell() < part->margin);
     const Random random = random_for(*context().settings, Draw::density).at(0).at(moment.step);
     const Array share = population.sample(weights.array, target - lesser(left, target), random);
     apply({.drop = drop.array, .share = share}, moment);

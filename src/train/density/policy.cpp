@@ -49,6 +49,13 @@ Values DensityPolicy::measure(Quantity quantity) const {
 
 size_t DensityPolicy::survivors(Values& drop) const {
   const size_t count = context_.population->count();
+  if (context_.depth > 0) {
+    constexpr double kLargestInDistances = 0.1;
+    const Values size = measure(Quantity::largest_scale);
+    const Values distance{context_.population,
+                          context_.population->distances(context_.layout.centre.as<float>())};
+    drop = drop | ((size > context_.depth) * (size / distance > kLargestInDistances));
+  }
   if (context_.sky.exists()) drop = drop * !sky();
   const size_t dropped = drop.count();
   if (dropped < count) return count - dropped;
@@ -68,29 +75,34 @@ Values DensityPolicy::best(const Values& scores, const Values& drop, size_t left
     room -= added;
     return (scores * zone).top(added);
   };
-  const Values own = within(part->cell);
+  const Values beyond = beyond_cell();
+  const Values own = beyond < part->band();
   const Values chosen = best_of(own, wanted);
-  return chosen | best_of(within(part->cell.widened(part->margin)) - own, part->around_at(wanted));
+  return chosen | best_of((beyond < part->margin) - own, part->around_at(wanted));
 }
 
-Values DensityPolicy::within(const Cell& cell) const {
+Values DensityPolicy::beyond_cell() const {
+  constexpr double kFar = 1e30;
   Population* population = context_.population;
   const Layout& layout = context_.layout;
-  Values inside = context_.sky.exists() ? !sky() : measure(Quantity::opacity) > -1;
-  // One side of a plane is what lies nearer to a point than to its mirror image.
-  const auto keep_below = [&](Vec3d normal, double limit) {
+  const Cell& cell = context_.part->cell;
+  Values beyond = (sky() * (2 * kFar)).with(Operation::subtract, kFar);
+  // The height above a plane follows from the distances to a point and to its mirror image.
+  const auto add_side = [&](Vec3d outward, double limit) {
     if (!std::isfinite(limit)) return;
-    const auto distances = [&](double beyond) {
-      const Vec3d from = layout.centre + (limit + beyond - dot(normal, layout.centre)) * normal;
-      return Values{population, population->distances(from.as<float>())};
+    const auto squares = [&](double height) {
+      const Vec3d from = layout.centre + (limit + height - dot(outward, layout.centre)) * outward;
+      const Values distances{population, population->distances(from.as<float>())};
+      return distances * distances;
     };
-    inside = inside * (distances(layout.distance) - distances(-layout.distance) > 0);
+    beyond =
+        beyond | (squares(-layout.distance) - squares(layout.distance)) * (0.25 / layout.distance);
   };
   for (size_t i = 0; i < cell.axes.size(); ++i) {
-    keep_below(cell.axes[i], cell.high[i]);
-    keep_below(-1.0 * cell.axes[i], -cell.low[i]);
+    add_side(cell.axes[i], cell.high[i]);
+    add_side(-1.0 * cell.axes[i], -cell.low[i]);
   }
-  return inside;
+  return beyond;
 }
 
 void DensityPolicy::apply(Edit edit, const Moment& moment) const {

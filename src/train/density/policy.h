@@ -22,6 +22,9 @@ struct DensityContext {
   size_t budget;
   SkyMark sky{};
   const Part* part = nullptr;  // If there is one, `budget` and the first count are its cell's.
+  // If it is not 0: how far the photos are from the scene, and splats that would fill much of one
+  // are removed. Such a splat becomes a backdrop that the surfaces of many blocks rely on.
+  double depth = 0;
 };
 
 class DensityPolicy {
@@ -55,8 +58,8 @@ class DensityPolicy {
   // A mask of the best-scoring splats: as many as bring the `left` that survive `drop` to `wanted`.
   [[nodiscard]] Values best(const Values& scores, const Values& drop, size_t left,
                             size_t wanted) const;
-  // A mask of the splats in a cell, without the sky.
-  [[nodiscard]] Values within(const Cell& cell) const;
+  // For a part: how far each splat is beyond its cell, and negative inside. The sky is far beyond.
+  [[nodiscard]] Values beyond_cell() const;
   // Applies the edit with this step's random numbers, and sorts if the count has grown enough.
   void apply(Edit edit, const Moment& moment) const;
   // Ends a tick: statistics start again.

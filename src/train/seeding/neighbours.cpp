@@ -1,4 +1,4 @@
-// nanoflann builds a tree on one thread, so the points are first cut into cells with a tree each.
+// nanoflann builds a tree on one thread, so the points are first cut into buckets with a tree each.
 #include "train/seeding/neighbours.h"
 
 #include <algorithm>
@@ -16,12 +16,12 @@ constexpr size_t kMaxCells = 64;
 constexpr std::array kAxes{&Vec3f::x, &Vec3f::y, &Vec3f::z};
 
 // A run of the points and its bounds, with the members that nanoflann asks for.
-struct Cell {
+struct Bucket {
   std::span<Point> points;
   Vec3f low{}, high{};
 
-  Cell() = default;
-  explicit Cell(std::span<Point> run) : points(run), low(run[0].position), high(low) {
+  Bucket() = default;
+  explicit Bucket(std::span<Point> run) : points(run), low(run[0].position), high(low) {
     for (const Point& point : points) {
       for (const auto axis : kAxes) {
         low.*axis = lesser(low.*axis, point.position.*axis);
@@ -47,9 +47,9 @@ struct Cell {
 };
 
 using Tree =
-    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<float, Cell>, Cell, 3>;
+    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<float, Bucket>, Bucket, 3>;
 
-// nanoflann's result set, carried from one cell's tree to the next.
+// nanoflann's result set, carried from one bucket's tree to the next.
 struct Search {
   using DistanceType = float;
   using IndexType = uint32_t;
@@ -79,48 +79,49 @@ struct Search {
   // NOLINTEND(readability-identifier-naming)
 };
 
-std::vector<Cell> cut_into_cells(std::span<Point> points) {
-  std::vector<Cell> cells{Cell(points)};
-  while (cells.size() < kMaxCells && cells[0].points.size() > kCellPoints) {
-    std::vector<Cell> halves(2 * cells.size());
-    parallel_each(cells.size(), 1, [&](size_t i) {
-      const Vec3f size = cells[i].high - cells[i].low;
+std::vector<Bucket> cut_into_buckets(std::span<Point> points) {
+  std::vector<Bucket> buckets{Bucket(points)};
+  while (buckets.size() < kMaxCells && buckets[0].points.size() > kCellPoints) {
+    std::vector<Bucket> halves(2 * buckets.size());
+    parallel_each(buckets.size(), 1, [&](size_t i) {
+      const Vec3f size = buckets[i].high - buckets[i].low;
       const auto axis = *std::ranges::max_element(kAxes, {}, [&](auto a) { return size.*a; });
-      const std::span<Point> run = cells[i].points;
+      const std::span<Point> run = buckets[i].points;
       const std::span<Point> upper = run.subspan(run.size() / 2);
       std::ranges::nth_element(run, upper.begin(), {},
                                [axis](const Point& point) { return point.position.*axis; });
-      halves[2 * i] = Cell(run.first(run.size() / 2));
-      halves[2 * i + 1] = Cell(upper);
+      halves[2 * i] = Bucket(run.first(run.size() / 2));
+      halves[2 * i + 1] = Bucket(upper);
     });
-    cells = std::move(halves);
+    buckets = std::move(halves);
   }
-  return cells;
+  return buckets;
 }
 
 }  // namespace
 
 std::vector<Neighbours> find_neighbours(std::span<Point> points) {
   if (points.empty()) return {};
-  const std::vector<Cell> cells = cut_into_cells(points);
-  std::vector<std::unique_ptr<Tree>> trees(cells.size());
-  parallel_each(cells.size(), 1, [&](size_t i) { trees[i] = std::make_unique<Tree>(3, cells[i]); });
+  const std::vector<Bucket> buckets = cut_into_buckets(points);
+  std::vector<std::unique_ptr<Tree>> trees(buckets.size());
+  parallel_each(buckets.size(), 1,
+                [&](size_t i) { trees[i] = std::make_unique<Tree>(3, buckets[i]); });
 
-  const auto start_of = [&](size_t cell) {
-    return static_cast<uint32_t>(cells[cell].points.data() - points.data());
+  const auto start_of = [&](size_t bucket) {
+    return static_cast<uint32_t>(buckets[bucket].points.data() - points.data());
   };
   std::vector<Neighbours> all(points.size());
-  parallel_each(cells.size(), 1, [&](size_t home) {
-    parallel_each(cells[home].points.size(), kSplatGrain, [&](size_t i) {
-      const Vec3f position = cells[home].points[i].position;
+  parallel_each(buckets.size(), 1, [&](size_t home) {
+    parallel_each(buckets[home].points.size(), kSplatGrain, [&](size_t i) {
+      const Vec3f position = buckets[home].points[i].position;
       const std::array query{position.x, position.y, position.z};
       Search search{.self = start_of(home) + static_cast<uint32_t>(i)};
-      // The count is a power of two, so this visits each cell once: home, then its sibling.
-      for (size_t turn = 0; turn < cells.size(); ++turn) {
-        const size_t cell = home ^ turn;
-        if (cells[cell].squared_distance(position) >= search.worstDist()) continue;
-        search.cell_start = start_of(cell);
-        trees[cell]->findNeighbors(search, query.data(), {});
+      // The count is a power of two, so this visits each bucket once: home, then its sibling.
+      for (size_t turn = 0; turn < buckets.size(); ++turn) {
+        const size_t bucket = home ^ turn;
+        if (buckets[bucket].squared_distance(position) >= search.worstDist()) continue;
+        search.cell_start = start_of(bucket);
+        trees[bucket]->findNeighbors(search, query.data(), {});
       }
       all[search.self] = search.found;
     });

@@ -19,13 +19,19 @@ std::vector<Point> at_most(std::vector<Point> points, size_t count, Random rando
   return points;
 }
 
+std::vector<Point> inside(const Cell& cell, std::vector<Point> points) {
+  std::erase_if(points, [&](const Point& point) { return !cell.holds(point.position); });
+  return points;
+}
+
 std::vector<Point> first_points(const Dataset& dataset, const Layout& layout,
-                                const Settings::Seeding& seeding, size_t limit, Random random) {
-  if (!dataset.points.empty()) return at_most(dataset.points, limit, random);
+                                const Settings::Seeding& seeding, size_t limit, Random random,
+                                const Cell& cell) {
+  if (!dataset.points.empty()) return at_most(inside(cell, dataset.points), limit, random);
   const auto count = lesser<size_t>(seeding.count, limit);
   std::vector<Point> points;
   if (seeding.carve) points = points_from_photos(dataset.train, layout, count, random);
-  return points.empty() ? points_in_cube(layout, count, random) : points;
+  return inside(cell, points.empty() ? points_in_cube(layout, count, random) : points);
 }
 
 float spacing(const Neighbours& neighbours, const Layout& layout) {
@@ -61,21 +67,21 @@ void place(Splats& splats, size_t i, const Point& point, float size, double opac
 }  // namespace
 
 Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting& scouting,
-                   const Settings& settings, size_t budget) {
+                   const Settings& settings, size_t budget, const Cell& cell) {
   const Settings::Seeding& seeding = settings.seeding;
   const Random random = random_for(settings, Draw::seeding);
   constexpr size_t kDomeSplats = 4000;
-  const size_t in_dome = scouting.sky.exists() ? lesser(kDomeSplats, budget / 20) : 0;
+  const size_t in_dome = !scouting.skies.empty() ? lesser(kDomeSplats, budget / 20) : 0;
   const double limit = clamped(seeding.share * static_cast<double>(budget), 1.0,
                                static_cast<double>(budget - in_dome));
   std::vector<Point> points =
-      first_points(dataset, layout, seeding, static_cast<size_t>(limit), random.at(0));
+      first_points(dataset, layout, seeding, static_cast<size_t>(limit), random.at(0), cell);
   if (!scouting.depths.empty()) {
     constexpr size_t kStereoPoints = 100'000;
     const size_t room = lesser(static_cast<size_t>(limit) - points.size(), kStereoPoints);
-    const std::vector<Point> more =
-        at_most(surface_points(scouting.thumbnails, scouting.depths, room, random.at(2)), room,
-                random.at(3));
+    const std::vector<Point> more = at_most(
+        inside(cell, surface_points(scouting.thumbnails, scouting.depths, room, random.at(2))),
+        room, random.at(3));
     points.insert(points.end(), more.begin(), more.end());
   }
   const std::vector<Neighbours> neighbours = find_neighbours(points);

@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "math/random.h"
+#include "model/cell.h"
 #include "model/splats.h"
 #include "train/scouting.h"
 
@@ -23,6 +24,6 @@ std::vector<Point> points_from_photos(std::span<const View> views, const Layout&
 // The splats that a run starts from: at least one and, but for the sky, within `seeding.share` of
 // the budget.
 Splats seed_splats(const Dataset& dataset, const Layout& layout, const Scouting& scouting,
-                   const Settings& settings, size_t budget);
+                   const Settings& settings, size_t budget, const Cell& cell = {});
 
 }  // namespace splat
