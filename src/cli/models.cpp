@@ -252,7 +252,7 @@ Command sample_command() {
         .choices = kNuisanceNames},
        {"--width", "Of the photos. The default is 200 for toys, 512 outdoors and 480 for the town.",
         "PIXELS"},
-       {"--views", "How many photos the town has, which sets its area. The default is 40.", "N"},
+       {"--views", "How many photos the town has, which sets its area. The default is 48.", "N"},
        named_flag("--device"),
        named_flag("--threads")},
       [](const Arguments& given) {

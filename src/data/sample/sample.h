@@ -36,7 +36,7 @@ struct OutdoorOptions {
 void write_outdoor_sample(const fs::path& folder, const OutdoorOptions& options = {});
 
 struct TownOptions {
-  int views = 40;
+  int views = 48;
   int width = 480;
   std::optional<int> card{};  // The CUDA card that traces the photos, or else the CPU does.
   std::function<void()> before_photo = [] {};
