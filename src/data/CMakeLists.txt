@@ -9,7 +9,7 @@ elseif(SPLAT_TESTS)
 endif()
 
 splat_module(data RECURSE DEPENDS splat_config splat_formats pugixml::pugixml
-  TEST_DEPENDS ${property_tester})
+  TEST_DEPENDS splat_gpu splat_raster ${property_tester})
 target_compile_definitions(splat_data PRIVATE ZLIB_CONST)
 # Alone in its object, which the linker takes only for a program that has no CUDA objects.
 set_source_files_properties(sample/town/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

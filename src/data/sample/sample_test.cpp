@@ -1,6 +1,8 @@
 #include "data/sample/sample.h"
 
 #include "data/dataset_io.h"
+#include "data/sample/town/flight.h"
+#include "data/sample/town/tracer.h"
 #include "testing/files.h"
 
 namespace splat {
@@ -36,6 +38,28 @@ TEST(Sample, LeavesAFolderInUseAlone) {
   write_file(folder / "mine", "");
   EXPECT_THAT(error_of([&] { write_sample(folder.path()); }), testing::HasSubstr("is not empty"));
   EXPECT_FALSE(std::filesystem::exists(folder / "val"));
+}
+
+TEST(Town, cudaTracesWhatTheCpuDoes) {
+  const Camera camera = sample::town::plan_flight(5000, 100).back();
+  Photo found(camera.width, camera.height);
+  Photo expected = found;
+  std::unique_ptr<sample::town::Tracer> card;
+  try {
+    card = sample::town::make_card_tracer(0, found.pixels.size());
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  card->trace(camera, found);
+  sample::town::make_cpu_tracer()->trace(camera, expected);
+  // Rounding may move a ray across an edge.
+  size_t different = 0;
+  for (size_t i = 0; i < found.pixels.size(); ++i) {
+    const Vec3f error =
+        composite(found.pixels[i], Vec3f{}) - composite(expected.pixels[i], Vec3f{});
+    if (length(error) > 0.01F) ++different;
+  }
+  EXPECT_LT(different, found.pixels.size() / 100);
 }
 
 }  // namespace

@@ -57,6 +57,9 @@ struct Lot {
     if ((column + shift) % 6 == 0) use = Use::side_street;
   }
 
+  [[nodiscard]] SPLAT_HOST_DEVICE bool is_built() const {
+    return use == Use::house || use == Use::flats;
+  }
   [[nodiscard]] SPLAT_HOST_DEVICE Vec3f from_world(Vec3f point) const {
     return {point.x - corner.x, facing * (point.y - corner.y), point.z};
   }
@@ -214,32 +217,20 @@ SPLAT_HOST_DEVICE Block annex_of(const Block& main, int which) {
           main.turn};
 }
 
-// The ray is in the lot's frame, and crosses it from `enter` to `leave`.
-SPLAT_HOST_DEVICE void meet_lot(const Ray& ray, const Lot& lot, float enter, float leave,
-                                Hit& hit) {
-  const Vec3f first = ray.at(enter);
-  const Vec3f last = ray.at(leave);
-  const auto crosses = [&](float front, float back, float height) {
-    return greater(first.y, last.y) > front && lesser(first.y, last.y) < back &&
-           lesser(first.z, last.z) < height;
-  };
-  const bool is_built = lot.use == Use::house || lot.use == Use::flats;
-  if (is_built && crosses(5.5F, 23, kSkyline)) {
-    const Block main = main_building(lot);
-    for (int i = 0; i < 3; ++i) meet_block(ray, i == 0 ? main : annex_of(main, i - 1), hit);
+SPLAT_HOST_DEVICE void meet_cars(const Ray& ray, const Lot& lot, Hit& hit) {
+  for (int i = 0; i < 3; ++i) {
+    const Key key = lot.key.at(10 + i);
+    if (key.draw(0) > 0.45F) continue;
+    const Vec2<float> place{6 * static_cast<float>(i) + key.draw(1, 2.5F, 3.5F), 2.5F};
+    const Vec2<float> half{key.draw(2, 1.9F, 2.4F), 0.88F};
+    meet_block(ray, {Stuff::car, key, place, half, 0.85F, key.draw(3, 1.35F, 1.6F), {0.55F, 2.6F}},
+               hit);
   }
-  if (lot.use != Use::side_street && crosses(1.3F, kKerb, 1.7F)) {
-    for (int i = 0; i < 3; ++i) {
-      const Key key = lot.key.at(10 + i);
-      if (key.draw(0) > 0.45F) continue;
-      const Vec2<float> place{6 * static_cast<float>(i) + key.draw(1, 2.5F, 3.5F), 2.5F};
-      const Vec2<float> half{key.draw(2, 1.9F, 2.4F), 0.88F};
-      meet_block(
-          ray, {Stuff::car, key, place, half, 0.85F, key.draw(3, 1.35F, 1.6F), {0.55F, 2.6F}}, hit);
-    }
-  }
-  if (!crosses(2.5F, kLotDepth, 11)) return;
-  // Trees stand in two lines down the lot's sides, where no building is.
+}
+
+// They stand in two lines down the lot's sides, but not beside a building.
+SPLAT_HOST_DEVICE void meet_trees(const Ray& ray, const Lot& lot, Hit& hit) {
+  const bool is_built = lot.is_built();
   for (int i = 0; i < 6; ++i) {
     const Key key = lot.key.at(20 + i);
     const int rank = i / 2;
@@ -251,6 +242,23 @@ SPLAT_HOST_DEVICE void meet_lot(const Ray& ray, const Lot& lot, float enter, flo
     const float y = rank == 2 ? kLotDepth - reach : 6 + 8 * static_cast<float>(rank);
     meet_tree(ray, key, {i % 2 == 0 ? inset : kLotWidth - inset, y}, reach, hit);
   }
+}
+
+// The ray is in the lot's frame, and crosses it from `enter` to `leave`.
+SPLAT_HOST_DEVICE void meet_lot(const Ray& ray, const Lot& lot, float enter, float leave,
+                                Hit& hit) {
+  const Vec3f first = ray.at(enter);
+  const Vec3f last = ray.at(leave);
+  const auto crosses = [&](float front, float back, float height) {
+    return greater(first.y, last.y) > front && lesser(first.y, last.y) < back &&
+           lesser(first.z, last.z) < height;
+  };
+  if (lot.is_built() && crosses(5.5F, 23, kSkyline)) {
+    const Block main = main_building(lot);
+    for (int i = 0; i < 3; ++i) meet_block(ray, i == 0 ? main : annex_of(main, i - 1), hit);
+  }
+  if (lot.use != Use::side_street && crosses(1.3F, kKerb, 1.7F)) meet_cars(ray, lot, hit);
+  if (crosses(2.5F, kLotDepth, 11)) meet_trees(ray, lot, hit);
 }
 
 // The first thing on a ray that rises or falls. If there is none, the stuff is `ground`.

@@ -39,10 +39,12 @@ SPLAT_HOST_DEVICE float value_noise(Key key, float u, float v) {
 // Noise that is as strong at every scale from `size` down to the pixel.
 SPLAT_HOST_DEVICE float grain(Key key, Vec2<float> at, float size, float blur) {
   float sum = 0;
-  for (at = {at.x / size, at.y / size}; size > blur; size /= 2) {
+  at = {at.x / size, at.y / size};
+  while (size > blur) {
     sum += resolved(size, blur) * value_noise(key, at.x, at.y);
     at = {1.6F * at.x - 1.2F * at.y, 1.2F * at.x + 1.6F * at.y};
     key.bits += 0x3c6ef372U;
+    size /= 2;
   }
   return sum;
 }
@@ -116,7 +118,7 @@ SPLAT_HOST_DEVICE Vec3f wall_colour(const Hit& hit, Key side, Vec2<float> at, fl
                               : Vec3f{key.draw(0, 0.8F, 0.95F), key.draw(1, 0.76F, 0.88F),
                                       key.draw(2, 0.6F, 0.86F)};
   const float half = hit.face == kWallX ? hit.block.half.y : hit.block.half.x;
-  const float bays = static_cast<float>(floor_of(half * key.draw(2, 0.65F, 0.9F)));
+  const auto bays = static_cast<float>(floor_of(half * key.draw(2, 0.65F, 0.9F)));
   const Repeat bay(at.x + half, 2 * half / greater(bays, 1.0F));
   const Repeat storey(at.y - 0.2F, kStorey);
   if (kStorey * static_cast<float>(storey.index + 1) > hit.block.eaves) return wall;
