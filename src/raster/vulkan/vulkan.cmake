@@ -13,9 +13,17 @@ if(SPLAT_TESTS)
   # The suite in one process, which compiles a shader once. More arguments are its environment.
   function(splat_vulkan_suite lanes)
     set(filter ${vulkan_tests})
-    if(lanes EQUAL 16)
-      # Its shaders take longest to compile, so the variants are left to the narrower ones.
-      string(APPEND filter -Table/*)
+    if(NOT lanes EQUAL 8)
+      # The other widths take the tests that hold each shader to the reference, and leave out those
+      # of the host's code and of long trainings.
+      set(tests OneView.* Golden.* Corrections.MatchTheReferenceAllAtOnce Density.*
+        Training.UpdatesPaintedSplats Training.DeterministicRunsGiveTheSameBytes Training.Profiling*)
+      if(lanes EQUAL 4) # The shaders for 16 take longest to compile.
+        list(APPEND tests Layers.Each* EveryVariant.* ListVariant.*)
+      endif()
+      list(TRANSFORM tests REPLACE "(.+)" "*/\\1/vulkan*")
+      list(JOIN tests : filter)
+      string(APPEND filter :Vulkan*-*TrainsOnWhileGrowing*)
     endif()
     add_test(NAME VulkanEngine.Subgroups.${lanes} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
       COMMAND raster_test --gtest_filter=${filter})
