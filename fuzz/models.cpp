@@ -1,6 +1,7 @@
 // libFuzzer entry points; the linker picks one for each program. Any input must give a model or a
 // FileError.
 #include "formats/models/formats.h"
+#include "formats/models/sog_levels.h"
 #include "splat/error.h"
 
 namespace splat {
@@ -14,6 +15,19 @@ int survive(const char* data, size_t size, ModelFile (*read)(const ModelSource&)
     return kKeepInput;
   }
   return kKeepInput;
+}
+
+// As the viewer does. One wish takes one thread, as `fetch` needs.
+void read_a_level(const ModelSource& index, const Fetch& fetch) {
+  try {
+    const SogLevels levels(index, fetch);
+    const std::vector<size_t> steps =
+        choose_steps(levels.leaves(), std::vector<size_t>(levels.leaves().size()),
+                     {.width = 1, .height = 1, .fx = 1, .fy = 1}, kMaxModelSplats);
+    std::ignore = levels.read(std::array{LevelSource::Wish{0, steps[0]}});
+  } catch (const FileError&) {
+    return;
+  }
 }
 
 // Few changes to a zip archive would get past its checksums, so the input is the JSON and the
@@ -31,6 +45,7 @@ ModelFile read_joined_sog(const ModelSource& source) {
     rest.remove_prefix(part.size());
     return std::string(part);
   };
+  if (streamed) read_a_level({source.path, source.bytes.substr(0, index_size)}, fetch);
   return streamed ? read_streamed_sog(source, fetch) : read_sog(source, fetch);
 }
 

@@ -43,7 +43,7 @@ ConvertJob convert_job(const Keywords& take) {
   take("scale", job.scale)("turn", job.turn)("move", job.move)("world", job.world);
   take("distance", job.distance)("gps_origin", job.gps_origin)("subject", job.subject);
   take("drop_floaters", job.drop_floaters)("edits", job.edits)("merge", job.merge);
-  take("points", job.points)("title", job.title)("spin", job.spin);
+  take("points", job.points)("title", job.title)("spin", job.spin)("stream", job.stream);
   return job;
 }
 

@@ -10,7 +10,7 @@ from test_edits import listing
 from test_viewer import until
 from test_viewer_export import HEIGHT, WIDTH, opened, picture, psnr, render
 
-POSE = "import('splat/export.js').then(({ controls }) => controls.pose)"
+POSE = "import('splat/stage.js').then(({ controls }) => controls.pose)"
 
 
 def angles(page):
@@ -94,7 +94,7 @@ def test_it_opens_on_the_chosen_view_and_its_poster_shows_that(splat, run, tmp_p
     assert not page.is_visible(".poster")
 
     text = (tmp_path / "a.html").read_text()
-    loading = text[: text.index('<script id="spz"')] + "<style>.notice { display: none }</style>"
+    loading = text[: text.index('<script id="splats"')] + "<style>.notice { display: none }</style>"
     (tmp_path / "loading.html").write_text(loading)
     shot = opened(open_page, tmp_path / "loading.html").screenshot()
     assert psnr(np.asarray(Image.open(io.BytesIO(shot)))[..., :3] / 255, expected) > 28

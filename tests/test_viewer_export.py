@@ -23,10 +23,14 @@ def write_cloud(path, degree, antialiased=False, unit=1, shift=0):
         "scale_0 scale_1 scale_2": np.log(unit) + random.uniform(-6, -1.2, (count, 3)),
         "rot_0 rot_1 rot_2 rot_3": random.normal(size=(count, 4)),
     }
-    header = ["ply", "format binary_little_endian 1.0", *["comment antialiased 1"] * antialiased]
-    header += [f"element vertex {count}"]
-    header += [f"property float {name}" for name in " ".join(columns).split()] + ["end_header\n"]
+    return write_ply(path, columns, ["antialiased 1"] * antialiased)
+
+
+def write_ply(path, columns, comments=()):
     rows = np.hstack(list(columns.values())).astype("<f4")
+    header = ["ply", "format binary_little_endian 1.0", *(f"comment {text}" for text in comments)]
+    header += [f"element vertex {len(rows)}"]
+    header += [f"property float {name}" for name in " ".join(columns).split()] + ["end_header\n"]
     path.write_bytes("\n".join(header).encode() + rows.tobytes())
     return path
 

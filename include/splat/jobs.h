@@ -107,6 +107,7 @@ struct ConvertJob {
   bool points = false;
   std::string title{};
   bool spin = false;
+  bool stream = false;
 };
 
 struct SampleJob {

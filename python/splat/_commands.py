@@ -85,6 +85,7 @@ def convert(
     points: bool = False,
     title: str | None = None,
     spin: bool = False,
+    stream: bool = False,
     **settings: Setting,
 ) -> Json:
     """Writes the format that `output` ends in.

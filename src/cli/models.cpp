@@ -99,7 +99,8 @@ int convert_as_given(const Arguments& given) {
                  .edits = given.text("--edits"),
                  .points = given.has("--points"),
                  .title = given.text("--title"),
-                 .spin = given.has("--spin")};
+                 .spin = given.has("--spin"),
+                 .stream = given.has("--stream")};
   for (const std::string& path : given.list("--merge")) job.merge.emplace_back(path);
   if (given.has("--sphere")) job.sphere = parse_sphere(given.text("--sphere"));
   if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
@@ -219,6 +220,7 @@ Command convert_command() {
        {"--title", "A heading for a .html file.", "TEXT"},
        backdrop_parameter("a .html file"),
        flag("--spin", "Have a .html file turn the scene until it is touched."),
+       flag("--stream", "Have a .html file stream the scene from a folder beside it."),
        {"--format-version", "Of SPZ, 2 to 4 (default 3), or of SOG, 2 (default) or 3.", "N"},
        flag("--drop-sky", "Leave out the far splats that training made of the sky."),
        flag("--drop-origin", "Leave out a survey's origin, which not every format can hold."),

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/text_reader.h"
 #include "config/effect.h"
+#include "formats/html/html.h"
 #include "formats/models/chunk_folder.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
@@ -51,7 +52,8 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
   const ModelFormat format = format_to_write(job.output, job.format_version);
   for (const auto& [option, is_given] : {std::pair{"--background", backdrop.is_typed()},
                                          {"--title", !job.title.empty()},
-                                         {"--spin", job.spin}}) {
+                                         {"--spin", job.spin},
+                                         {"--stream", job.stream}}) {
     if (is_given && format != ModelFormat::html)
       throw usage_error("{} needs OUT to end in .html", option);
   }
@@ -74,6 +76,11 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
   }
   protect_inputs(inputs, {&job.output, 1});
   if (has_levels(format)) require_own_index(job.output);
+  if (job.stream) {
+    const fs::path index = index_beside(job.output);
+    protect_inputs(inputs, {&index, 1});
+    require_own_index(index);
+  }
   return format;
 }
 
@@ -113,7 +120,8 @@ Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, si
   if (format == ModelFormat::splat || format == ModelFormat::glb || job.points)
     splats.antialiased = false;
   const uintmax_t bytes =
-      has_levels(format) ? bytes_with_chunks(job.output) : fs::file_size(job.output);
+      (has_levels(format) ? bytes_with_chunks(job.output) : fs::file_size(job.output)) +
+      (job.stream ? bytes_with_chunks(index_beside(job.output)) : 0);
   return observer.report(
       fmt::format("Wrote {} of {} splats, {}, to {} ({:.2f} MB).", splats.size(), count,
                   job.points ? "as points" : fmt::format("with SH degree {}", splats.sh_degree),
@@ -182,7 +190,8 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
     notes.page = {.title = job.title.empty() ? title_of(job.model) : job.title,
                   .shows_title = !job.title.empty(),
                   .background = backdrop.colour(settings),
-                  .spins = job.spin};
+                  .spins = job.spin,
+                  .streams = job.stream};
     result.stage_page();
   }
   observer.warn_all(write_model(job.output, result.splats, notes));

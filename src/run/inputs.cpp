@@ -35,33 +35,17 @@ Settings portable(Settings settings) {
 }
 
 OpenedModel open_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf) {
+  if (!is_checkpoint(path)) return opened_model(path, read_model_file(path, spz_axes));
   OpenedModel model{.history = history_of(path)};
   History& history = model.history;
-  if (is_checkpoint(path)) {
-    Checkpoint checkpoint = read_checkpoint(path);
-    model.state = std::move(checkpoint.state);
-    model.has_optimiser_state = true;
-    model.settings = portable(from_toml(checkpoint.config, path.string()));
-    history.trained_on_all = !history.record && !model.settings->data.eval;
-    history.refined.clear();
-    history.corrections = std::move(checkpoint.views);
-    history.stages = StageFits::shared_of(checkpoint.stages);
-    return model;
-  }
-  ModelFile file = read_model_file(path, spz_axes);
-  model.format = file.format;
-  model.gps_origin = file.gps_origin;
-  model.state.splats = std::move(file.splats);
-  model.warnings = std::move(file.warnings);
-  if (file.origin != Vec3d{}) history.origin = file.origin;
-  if (file.sky.exists()) history.sky = file.sky;
-  if (const fs::path config = history.run / kConfigFile;
-      !history.run.empty() && fs::exists(config)) {
-    model.settings = portable(from_toml(read_text(config), config.string()));
-  } else if (file.over_white) {
-    model.settings = default_settings();
-    model.settings->background = Background::white;
-  }
+  Checkpoint checkpoint = read_checkpoint(path);
+  model.state = std::move(checkpoint.state);
+  model.has_optimiser_state = true;
+  model.settings = portable(from_toml(checkpoint.config, path.string()));
+  history.trained_on_all = !history.record && !model.settings->data.eval;
+  history.refined.clear();
+  history.corrections = std::move(checkpoint.views);
+  history.stages = StageFits::shared_of(checkpoint.stages);
   return model;
 }
 
@@ -138,6 +122,25 @@ WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky) {
           .over_white = settings.background == Background::white,
           .sky = sky,
           .page = {.background = background_of(settings)}};
+}
+
+OpenedModel opened_model(const fs::path& path, ModelFile file) {
+  OpenedModel model{.history = history_of(path)};
+  History& history = model.history;
+  model.format = file.format;
+  model.gps_origin = file.gps_origin;
+  model.state.splats = std::move(file.splats);
+  model.warnings = std::move(file.warnings);
+  if (file.origin != Vec3d{}) history.origin = file.origin;
+  if (file.sky.exists()) history.sky = file.sky;
+  if (const fs::path config = history.run / kConfigFile;
+      !history.run.empty() && fs::exists(config)) {
+    model.settings = portable(from_toml(read_text(config), config.string()));
+  } else if (file.over_white) {
+    model.settings = default_settings();
+    model.settings->background = Background::white;
+  }
+  return model;
 }
 
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {

@@ -32,6 +32,9 @@ WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky);
 // A splat file, a checkpoint, or a run folder (its model if it finished, else its checkpoint).
 OpenedModel open_model(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);
 
+// The same, for a splat file that has been read.
+OpenedModel opened_model(const fs::path& path, ModelFile file);
+
 // Follows a model's name in a warning.
 inline constexpr const char* kUnknownPhotos =
     " does not say which photos it was trained on, so the held-out ones may be among them";

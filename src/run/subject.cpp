@@ -32,7 +32,11 @@ Subject open_subject(const fs::path& model, const SettingSources& sources, Purpo
                      Observer& observer) {
   require_given(!model.empty(), "MODEL");
   load_settings(sources, purpose);  // A mistake in them is reported before a large model is read.
-  OpenedModel opened = open_model(model);
+  return subject_of(model, open_model(model), sources, purpose, observer);
+}
+
+Subject subject_of(const fs::path& model, OpenedModel opened, const SettingSources& sources,
+                   Purpose purpose, Observer& observer) {
   observer.warn_all(opened.warnings);
   SettingSources with_runs = sources;
   with_runs.base = opened.settings;

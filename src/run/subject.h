@@ -24,6 +24,10 @@ struct Subject {
 Subject open_subject(const fs::path& model, const SettingSources& sources, Purpose purpose,
                      Observer& observer);
 
+// The same, for a model that is open.
+Subject subject_of(const fs::path& model, OpenedModel opened, const SettingSources& sources,
+                   Purpose purpose, Observer& observer);
+
 // An engine at full precision that holds the model.
 std::unique_ptr<Engine> viewing_engine(const Subject& subject);
 

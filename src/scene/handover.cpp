@@ -1,5 +1,6 @@
 #include "scene/handover.h"
 
+#include "formats/html/html.h"
 #include "model/edit.h"
 #include "raster/devices.h"
 #include "scene/orbit.h"
@@ -65,11 +66,12 @@ Orbit Handover::orbit() const {
 
 void Handover::stage_page() {
   Page& page = notes.page;
+  if (!page.streams) require_fits_in_page(splats);
   const Orbit usual = orbit();
   page.home = start.value_or(usual);
   if (!site.views.empty())
     page.limits = limits_of(site.views, Scenery(splats), usual, page.home, is_cut);
-  page.poster = poster_of(splats, page);
+  if (!page.streams) page.poster = poster_of(splats, page);
 }
 
 }  // namespace splat

@@ -5,10 +5,11 @@
 namespace splat {
 
 std::optional<Vec3d> pick(const Splats& splats, SkyMark sky, Vec3d origin, Vec3d direction,
-                          double spread) {
+                          double spread, const std::vector<bool>& dropped) {
   const Vec3d ray = normalized(direction);
   std::vector<std::pair<double, double>> hits;  // Distance and alpha.
   for (size_t i = 0; i < splats.size(); ++i) {
+    if (!dropped.empty() && dropped[i]) continue;
     const Vec3d offset = splats.means[i].as<double>() - origin;
     const double blur = 0.5 * spread * dot(offset, ray);
     const double reach = 4 * (std::exp(largest(splats.log_scales[i])) + blur);

@@ -9,6 +9,7 @@
 #include "formats/html/html.h"
 #include "model/edit.h"
 #include "model/packing.h"
+#include "scene/pick.h"
 #include "viewer/messages.h"
 
 namespace splat::viewer {
@@ -54,9 +55,38 @@ Splats Editor::splats_marking(const Edited& next) const {
   return splats;
 }
 
-Splats Editor::shown() {
+void Editor::show(const Edited& next, const std::function<void(const Splats&)>& upload) {
+  std::pair wanted{states_[count_].dropped, next.dropped};
+  if (shown_ == wanted) return;
+  shown_.reset();
+  if (next.kept() == original_.splats.size()) {
+    upload(original_.splats);
+  } else {
+    upload(splats_marking(next));
+  }
+  shown_ = std::move(wanted);
+}
+
+void Editor::show(const Edited& next, EngineQueue& queue) {
+  show(next, [&](const Splats& splats) {
+    queue.run([&](Engine& engine) { engine.set_splats(splats); });
+  });
+}
+
+void Editor::show_in(Engine& engine) {
   const std::scoped_lock lock(mutex_);
-  return splats_marking(states_[count_]);
+  show(states_[count_], [&](const Splats& splats) { engine.set_splats(splats); });
+}
+
+Handover Editor::into_trimmed() && {
+  original_.trim(states_[count_]);
+  return std::move(original_);
+}
+
+std::optional<Vec3d> Editor::pick(Vec3d origin, Vec3d direction, double spread) {
+  const std::scoped_lock lock(mutex_);
+  return splat::pick(original_.splats, original_.notes.sky, origin, direction, spread,
+                     states_[count_].dropped);
 }
 
 Handover Editor::result(bool is_page) {
@@ -102,8 +132,7 @@ void Editor::step_to(size_t count, EngineQueue& queue) {
   } catch (const std::runtime_error& error) {
     save_failure_ = error.what();
   }
-  const Splats splats = splats_marking(states_[count_]);
-  queue.run([&](Engine& engine) { engine.set_splats(splats); });
+  show(states_[count_], queue);
 }
 
 void Editor::add(const JsonReader& edit, EngineQueue& queue) {
@@ -131,9 +160,8 @@ void Editor::redo(EngineQueue& queue) {
 size_t Editor::preview(const JsonReader& edit, EngineQueue& queue) {
   const std::scoped_lock lock(mutex_);
   const Edited next = edit.is_null() ? states_[count_] : after(edits::read_edit(edit).edit);
-  const Splats splats = splats_marking(next);
-  queue.run([&](Engine& engine) { engine.set_splats(splats); });
-  return splats.size() - next.kept();
+  show(next, queue);
+  return states_[count_].kept() - next.kept();
 }
 
 }  // namespace splat::viewer

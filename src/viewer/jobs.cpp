@@ -11,6 +11,7 @@
 #include "splat/error.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
+#include "viewer/large_models.h"
 
 namespace splat::viewer {
 namespace {
@@ -104,22 +105,37 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
               const Serving& serving) {
   job.up = one_of("--up", job.up, kAxisNames);
   std::unique_ptr<Server> server = open_server(job.host, job.port);
-  Subject subject = open_subject(job.model, sources, Purpose::render, observer);
+  std::unique_ptr<SogLevels> stored = levels_to_stream(job.model, sources);
+  Subject subject = stored ? coarsest_subject(job.model, *stored, sources, observer)
+                           : open_subject(job.model, sources, Purpose::render, observer);
   const std::optional<Metrics> run = read_metrics(job.model);
   Scene scene = photos_of(job, subject);
   // A dataset that is gone has had its warning.
   const fs::path data = job.data.empty() && scene.decode ? subject.model.history.data : job.data;
   Handover original = original_of(job.model, subject.model, subject.settings, data, observer);
   choose_home(scene, original, job.up);
-  Status status{.latest = {.splats = original.splats.size()}};
-  auto editor = std::make_shared<Editor>(std::move(original), edits_file_of(job.model));
+  const size_t count = stored ? stored->finest_count() : original.splats.size();
+  const int degree = stored ? kMaxShDegree : original.splats.sh_degree;
+  Status status{.latest = {.splats = count}};
   const std::unique_ptr<Engine> engine = viewing_engine(Splats(), subject.settings);
   scene.device = describe(engine->kind(), subject.settings.device_index).name;
   if (const auto text = cpu_fallback_note(subject.settings, engine->kind())) observer.notice(*text);
   if (run && run->scores) status.held_out_psnr = run->scores->psnr;
 
-  Viewer page(std::move(server), std::move(scene), std::move(status));
-  page.allow_edits(std::move(editor), *engine);
+  auto editor = std::make_shared<Editor>(std::move(original), edits_file_of(job.model));
+  std::optional<Streaming> streaming;
+  if (stored || count > engine->splat_limit(degree)) {
+    const size_t budget = splat_budget(*engine, degree);
+    scene.levels_note = levels_note(count, budget, stored != nullptr);
+    observer.notice(scene.levels_note);
+    std::unique_ptr<LevelSource> levels = std::move(stored);
+    if (!levels) levels = levels_of_edited(std::move(*editor), budget, scene, observer);
+    status.latest.splats = levels->finest_count();
+    editor.reset();
+    streaming.emplace(Streaming{std::move(levels), budget, *engine});
+  }
+  Viewer page(std::move(server), std::move(scene), std::move(status), std::move(streaming));
+  if (editor) page.allow_edits(std::move(editor), *engine);
   observer.becomes_stoppable();
   serving(page.url());
   page.serve(*engine, [&] { return observer.stop(); });

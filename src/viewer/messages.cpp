@@ -67,13 +67,14 @@ std::string flight_json(std::span<const View> views, double distance) {
 }
 
 std::string scene_json(const Page& page, const World& world, const std::string& device,
-                       const std::vector<PhotoEntry>& photos) {
+                       const std::string& levels_note, const std::vector<PhotoEntry>& photos) {
   Json list = Json::array();
   for (const PhotoEntry& photo : photos) {
     list.push_back({{"name", photo.name}, {"split", photo.split}, {"pose", pose_json(photo.pose)}});
   }
   return page_text({{"title", page.title},
                     {"device", device},
+                    {"levelsNote", levels_note},
                     {"home", pose_json(page.home)},
                     {"world", frame_json(world)},
                     {"photos", list},
@@ -99,6 +100,7 @@ std::string status_json(const Status& status) {
 std::string facts_json(const Facts& facts) {
   Json json{{"milliseconds", facts.milliseconds}, {"warnings", facts.warnings}};
   if (facts.range) json["range"] = *facts.range;
+  if (facts.splats) json.update({{"splats", *facts.splats}, {"isRefining", facts.is_refining}});
   if (facts.psnr) json["psnr"] = *facts.psnr;
   return page_text(json);
 }

@@ -29,6 +29,8 @@ struct Facts {
   std::optional<std::array<float, 2>> range;
   std::optional<double> psnr;
   std::vector<std::string> warnings;
+  std::optional<size_t> splats;  // That are shown, of a model that is shown by levels of detail.
+  bool is_refining = false;
 };
 
 // How far the finding of poses has come.
@@ -45,7 +47,7 @@ nlohmann::json frame_json(const World& world);
 // Each pose looks at a point this far ahead.
 std::string flight_json(std::span<const View> views, double distance);
 std::string scene_json(const Page& page, const World& world, const std::string& device,
-                       const std::vector<PhotoEntry>& photos);
+                       const std::string& levels_note, const std::vector<PhotoEntry>& photos);
 std::string status_json(const Status& status);
 std::string facts_json(const Facts& facts);
 

@@ -7,7 +7,6 @@
 #include "formats/html/html.h"
 #include "formats/images/codecs.h"
 #include "scene/orbit.h"
-#include "scene/pick.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"
 
@@ -64,12 +63,22 @@ Reply jpeg(const Photo& picture, JpegOptions options, const Facts& facts) {
   return {encode_jpeg(picture, options), "image/jpeg", facts_json(facts)};
 }
 
-Reply depth(EngineQueue& queue, const Camera& camera) {
-  Facts facts;
+Reply depth(EngineQueue& queue, const Camera& camera, Facts facts = {}) {
   const FalseColour shown = depth_picture(
       timed(queue, facts, [&](Engine& engine) { return engine.render_depth(camera); }));
   facts.range = shown.range;
   return jpeg(shown.picture, kMoving, facts);
+}
+
+std::optional<Vec3d> drawn_at(EngineQueue& queue, const Camera& camera, double x, double y,
+                              Vec3d ray) {
+  constexpr float kLeastCover = 0.3F;
+  if (x < 0 || y < 0 || x >= camera.width || y >= camera.height) return std::nullopt;
+  const DepthMap map = queue.run([&](Engine& engine) { return engine.render_depth(camera); });
+  const int column = static_cast<int>(x);
+  const int row = static_cast<int>(y);
+  if (map.alpha.at(column, row) < kLeastCover) return std::nullopt;
+  return camera.position() + double{map.depth.at(column, row)} * ray;
 }
 
 }  // namespace
@@ -80,30 +89,45 @@ int whole_number(const Request& request, std::string_view name, int low, int hig
   throw Refusal(400, fmt::format("{} takes a whole number from {} to {}.", name, low, high));
 }
 
+std::unique_lock<std::mutex> Pictures::settle(const Camera& camera) const {
+  return streamer_ != nullptr ? streamer_->settle(camera) : std::unique_lock<std::mutex>();
+}
+
 Reply Pictures::frame(const Request& request) const {
   const Camera camera = camera_of(request);
   const std::string_view layer = field(request.query, "layer");
-  if (layer == "depth") return depth(queue_, camera);
-  if (layer != "colour") throw Refusal(400, "layer takes colour or depth.");
+  if (layer != "colour" && layer != "depth") throw Refusal(400, "layer takes colour or depth.");
+  const bool is_screenshot = field(request.query, "format") == "png";
+  const auto settled = is_screenshot ? settle(camera) : std::unique_lock<std::mutex>();
   Facts facts;
+  if (streamer_ != nullptr && !is_screenshot) {
+    const Streamer::Progress progress = streamer_->look(camera);
+    facts.splats = progress.splats;
+    facts.is_refining = progress.is_refining;
+    if (!progress.failure.empty()) facts.warnings = {progress.failure};
+  }
+  if (layer == "depth") return depth(queue_, camera, facts);
   const Photo picture = timed(
       queue_, facts, [&](Engine& engine) { return engine.render_photo(camera, background_); });
-  if (field(request.query, "format") == "png") return {encode_png(picture), "image/png"};
+  if (is_screenshot) return {encode_png(picture), "image/png"};
   return jpeg(picture, kMoving, facts);
 }
 
-Reply Pictures::point(const Request& request, SkyMark sky) const {
+Reply Pictures::point(const Request& request, SkyMark sky, Editor* editor) const {
   const Camera camera = camera_of(request);
   const auto [x, y] = numbers<2>(request, "pixel");
-  const Vec3d ray{(x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1};
-  const std::optional<Vec3d> point =
-      pick(queue_.run([](Engine& engine) { return engine.splats(); }), sky, camera.position(),
-           ray * camera.rotation, 1 / camera.fx);
+  const Vec3d ray =
+      Vec3d{(x - camera.cx) / camera.fx, (y - camera.cy) / camera.fy, 1} * camera.rotation;
+  std::optional<Vec3d> point = editor != nullptr
+                                   ? editor->pick(camera.position(), ray, 1 / camera.fx)
+                                   : drawn_at(queue_, camera, x, y, ray);
+  if (editor == nullptr && point && sky.holds(point->as<float>())) point.reset();
   return {page_text(point ? nlohmann::json(list_of(*point)) : nullptr), kJson};
 }
 
 Reply Pictures::render(const Request& request, const View& view) const {
   const std::string_view layer = field(request.query, "layer");
+  const auto settled = settle(view.camera);
   if (layer == "depth") return depth(queue_, view.camera);
   if (layer != "colour" && layer != "error")
     throw Refusal(400, "layer takes colour, depth or error.");

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "model/sky.h"
+#include "viewer/editor.h"
 #include "viewer/engine_queue.h"
+#include "viewer/streamer.h"
 
 namespace splat::viewer {
 
@@ -14,17 +16,24 @@ class Pictures {
  public:
   Pictures(EngineQueue& queue, Vec3f background) : queue_(queue), background_(background) {}
 
+  // Before any request. The pictures' cameras then choose the levels of detail.
+  void steer(Streamer& streamer) { streamer_ = &streamer; }
+
   // From the query's pose, at its width and height. Its layer is colour or depth.
   [[nodiscard]] Reply frame(const Request& request) const;
   // The place in the scene that such a frame shows at the query's pixel, or null.
-  [[nodiscard]] Reply point(const Request& request, SkyMark sky) const;
+  // With no editor, which would hold the model, it goes by the depth that the engine draws.
+  [[nodiscard]] Reply point(const Request& request, SkyMark sky, Editor* editor) const;
   // From the view's camera. The layer may also be error.
   [[nodiscard]] Reply render(const Request& request, const View& view) const;
   [[nodiscard]] Reply photo(const View& view) const;
 
  private:
+  [[nodiscard]] std::unique_lock<std::mutex> settle(const Camera& camera) const;
+
   EngineQueue& queue_;
   Vec3f background_;
+  Streamer* streamer_ = nullptr;
 };
 
 }  // namespace splat::viewer

@@ -54,17 +54,19 @@ Reply flight(const JsonReader& body) {
 
 }  // namespace
 
-Viewer::Viewer(std::unique_ptr<Server> server, Scene scene, Status status)
+Viewer::Viewer(std::unique_ptr<Server> server, Scene scene, Status status,
+               std::optional<Streaming> streaming)
     : scene_(std::move(scene)),
-      description_(scene_json(scene_.notes.page, scene_.world, scene_.device,
+      description_(scene_json(scene_.notes.page, scene_.world, scene_.device, scene_.levels_note,
                               entries_of(scene_.dataset, scene_.notes.page.home.up))),
       watch_(queue_, std::move(status)),
       server_(std::move(server)) {
+  if (streaming) pictures_.steer(streamer_.emplace(std::move(*streaming), queue_));
   server_->start([this](const Request& request) { return answer(request); });
 }
 
 void Viewer::allow_edits(std::shared_ptr<Editor> editor, Engine& engine) {
-  engine.set_splats(editor->shown());
+  editor->show_in(engine);
   const std::scoped_lock lock(allowing_);
   editor_ = std::move(editor);
 }
@@ -88,7 +90,7 @@ Reply Viewer::answer(const Request& request) {
   if (path == "/frame") return pictures_.frame(request);
   if (path == "/render") return pictures_.render(request, view_of(request));
   if (path == "/photo") return pictures_.photo(view_of(request));
-  if (path == "/point") return pictures_.point(request, scene_.notes.sky);
+  if (path == "/point") return pictures_.point(request, scene_.notes.sky, editor().get());
   if (path == "/edits") return {editor() ? editor()->state_json() : "null", kJson};
   if (path == "/download") return download(request);
   if (path == "/scene") return {description_, kJson};
@@ -112,6 +114,7 @@ Reply Viewer::steer(const Request& request) {
 
 Reply Viewer::edit(const Request& request) {
   const std::shared_ptr<Editor> edits = editor();
+  if (streamer_) throw Refusal(409, scene_.levels_note);
   if (!edits) throw Refusal(409, "A model can be edited once it is trained.");
   const std::string& path = request.path;
   return with_body(request, [&](const JsonReader& body) -> Reply {
@@ -139,6 +142,7 @@ Handover Viewer::model_now(bool is_page) {
 }
 
 Reply Viewer::download(const Request& request) {
+  if (streamer_) throw Refusal(409, scene_.levels_note);
   const std::string_view format = field(request.query, "format");
   if (std::ranges::count(download_formats(), format) == 0) {
     throw Refusal(400, fmt::format("format takes {}.", fmt::join(download_formats(), ", ")));

@@ -21,12 +21,14 @@ struct Scene {
   Dataset dataset;  // May have no views.
   // Gives it with its photos when one is first wanted. Empty if it has them.
   std::function<Dataset()> decode;
+  std::string levels_note{};  // Tells the user of a model that is shown by levels of detail.
 };
 
 class Viewer {
  public:
   // Starts to answer. Requests that need the engine wait for serve() or for the watched trainer.
-  Viewer(std::unique_ptr<Server> server, Scene scene, Status status);
+  Viewer(std::unique_ptr<Server> server, Scene scene, Status status,
+         std::optional<Streaming> streaming = {});
   Viewer(const Viewer&) = delete;
   Viewer& operator=(const Viewer&) = delete;
   ~Viewer() { queue_.close(); }
@@ -60,6 +62,7 @@ class Viewer {
   EngineQueue queue_;
   Pictures pictures_{queue_, scene_.background};
   Watch watch_;
+  std::optional<Streamer> streamer_;
   std::unique_ptr<Server> server_;  // Last, so that its threads end before the rest goes.
 };
 

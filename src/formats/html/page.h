@@ -34,7 +34,8 @@ struct Page {
   std::optional<PageLimits> limits{};
   std::optional<Vec3f> background{};  // With none, what is behind the page shows.
   bool spins = false;
-  Photo poster{};  // From `home`.
+  bool streams = false;  // From files beside it. Otherwise it holds its splats.
+  Photo poster{};        // From `home`. A page that streams has none.
 };
 
 }  // namespace splat

@@ -1,18 +1,18 @@
 // Blends a model's splats from far to near with WebGL2.
 import { axesOf } from "./pose.js";
 import { FRAGMENT_SHADER, vertexShader } from "./shaders.js";
-import { TEXTURE_WIDTH } from "./spz.js";
+import { strideOf, TEXTURE_WIDTH } from "./texels.js";
 
 /**
  * @param {WebGL2RenderingContext} gl
- * @param {import("./spz.js").Model} model
+ * @param {import("./texels.js").Layout} layout
  */
-function link(gl, model) {
+function link(gl, layout) {
   const program = gl.createProgram();
   const vertex = gl.createShader(gl.VERTEX_SHADER);
   const fragment = gl.createShader(gl.FRAGMENT_SHADER);
   if (!program || !vertex || !fragment) throw new Error("WebGL2 has stopped working.");
-  gl.shaderSource(vertex, vertexShader(model));
+  gl.shaderSource(vertex, vertexShader(layout));
   gl.shaderSource(fragment, FRAGMENT_SHADER);
   for (const shader of [vertex, fragment]) {
     gl.compileShader(shader);
@@ -28,36 +28,34 @@ function link(gl, model) {
 
 /**
  * @param {WebGL2RenderingContext} gl
- * @param {Uint32Array} texels
+ * @param {number} texels
  */
-function upload(gl, texels) {
-  const rows = texels.length / 4 / TEXTURE_WIDTH;
+function allocate(gl, texels) {
   gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
   gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
   gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
-  gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA32UI, TEXTURE_WIDTH, rows);
+  gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA32UI, TEXTURE_WIDTH, Math.ceil(texels / TEXTURE_WIDTH));
   if (gl.getError() !== gl.NO_ERROR) throw new Error("The scene is too large for this device.");
-  const layout = gl.RGBA_INTEGER;
-  gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, TEXTURE_WIDTH, rows, layout, gl.UNSIGNED_INT, texels);
 }
 
 export class Renderer {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {import("./spz.js").Model} model
+   * @param {import("./texels.js").Layout} layout
    * @param {{background: number[], near: number}} scene
    */
-  constructor(canvas, model, { background: [red, green, blue, alpha], near }) {
+  constructor(canvas, layout, { background: [red, green, blue, alpha], near }) {
     const gl = canvas.getContext("webgl2", { antialias: false, depth: false });
     if (!gl) throw new Error("This page needs a browser with WebGL2.");
     this.gl = gl;
     this.canvas = canvas;
     this.count = 0;
-    const program = link(gl, model);
+    const program = link(gl, layout);
     gl.useProgram(program);
     this.uniform = (/** @type {string} */ name) => gl.getUniformLocation(program, name);
     gl.uniform1f(this.uniform("near"), near);
-    upload(gl, model.texels);
+    this.stride = strideOf(layout.shCount);
+    allocate(gl, this.stride * layout.slots);
 
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.enableVertexAttribArray(0);
@@ -77,6 +75,22 @@ export class Renderer {
     gl.bindRenderbuffer(gl.RENDERBUFFER, pixels);
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.target);
     gl.framebufferRenderbuffer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.RENDERBUFFER, pixels);
+  }
+
+  /** @param {import("./texels.js").Piece} piece */
+  put({ slot, texels }) {
+    const { gl } = this;
+    const first = this.stride * slot;
+    const end = first + texels.length / 4;
+    // The rest of a row, then whole rows, then the start of one.
+    for (let place = first; place < end; ) {
+      const [x, y] = [place % TEXTURE_WIDTH, Math.floor(place / TEXTURE_WIDTH)];
+      const width = Math.min(TEXTURE_WIDTH - x, end - place);
+      const rows = width === TEXTURE_WIDTH ? Math.floor((end - place) / width) : 1;
+      const part = texels.subarray(4 * (place - first));
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, x, y, width, rows, gl.RGBA_INTEGER, gl.UNSIGNED_INT, part);
+      place += width * rows;
+    }
   }
 
   /** @param {Uint32Array} order Farthest first. */

@@ -1,9 +1,9 @@
 // The standard render of math/projection.h, math/sh.h and math/standard.h: a quad for each splat.
 // Row 0 of the target is the top of the picture.
-import { TEXTURE_WIDTH } from "./spz.js";
+import { strideOf, TEXTURE_WIDTH } from "./texels.js";
 
-/** @param {import("./spz.js").Model} model */
-export const vertexShader = (model) => `#version 300 es
+/** @param {import("./texels.js").Layout} layout */
+export const vertexShader = (layout) => `#version 300 es
 precision highp float;
 precision highp int;
 const float BLUR = 0.3;
@@ -22,19 +22,29 @@ flat out vec2 centre;
 flat out vec4 whitening;  // Two rows that take an offset in pixels to one in standard deviations.
 
 uvec4 texel(int k) {
-  int place = int(index) * ${model.stride} + k;
+  int place = int(index) * ${strideOf(layout.shCount)} + k;
   return texelFetch(splats, ivec2(place % ${TEXTURE_WIDTH}, place / ${TEXTURE_WIDTH}), 0);
 }
 
 vec4 bytesOf(uint word) { return vec4(uvec4(word) >> uvec4(0, 8, 16, 24) & 255u); }
 
-mat3 rotationOf(uint word) {
-  uvec3 fields = uvec3(word) >> uvec3(20, 10, 0);
-  vec3 s = vec3(fields & 511u) * (sqrt(0.5) / 511.0) * (1.0 - 2.0 * vec3(fields >> 9 & 1u));
+// A unit quaternion, from all but its largest component.
+vec4 completed(vec3 s, uint omitted) {
   float l = sqrt(max(1.0 - dot(s, s), 0.0));
-  uint omitted = word >> 30;
-  vec4 q = omitted == 0u ? vec4(l, s) : omitted == 1u ? vec4(s.x, l, s.yz)
-         : omitted == 2u ? vec4(s.xy, l, s.z) : vec4(s, l);
+  return omitted == 0u ? vec4(l, s) : omitted == 1u ? vec4(s.x, l, s.yz)
+       : omitted == 2u ? vec4(s.xy, l, s.z) : vec4(s, l);
+}
+
+struct Look {
+  vec4 rotation;  // With w last.
+  vec3 logScale;
+  float opacity;
+  vec3 constant;  // The first SH coefficients.
+  float gain;     // Of the others.
+};
+${layout.unpacking}
+
+mat3 rotationOf(vec4 q) {
   vec3 v = q.xyz;
   return mat3(1.0 - 2.0 * dot(v, v)) + 2.0 * outerProduct(v, v)
        + 2.0 * q.w * mat3(0, v.z, -v.y, -v.z, 0, v.x, v.y, -v.x, 0);
@@ -50,7 +60,7 @@ vec3 higherBands(vec3 direction) {
     -0.45704580 * y * (4.0 * zz - xx - yy), 0.37317633 * z * (2.0 * zz - 3.0 * xx - 3.0 * yy),
     -0.45704580 * x * (4.0 * zz - xx - yy), 1.44530572 * z * (xx - yy),
     -0.59004359 * x * (xx - 3.0 * yy));
-  ${higherTerms(model)}
+  ${higherTerms(layout.shCount)}
 }
 
 void main() {
@@ -59,11 +69,10 @@ void main() {
   vec3 offset = uintBitsToFloat(first.xyz) - eye;
   vec3 point = offset * axes;
 
-  uvec4 second = texel(1);
-  vec4 shape = bytesOf(second.x);
-  vec3 scale = exp(shape.xyz / 16.0 - 10.0);
+  Look look = lookOf(first.w, texel(1));
+  vec3 scale = exp(look.logScale);
   if (point.z <= min(near, NEAR_SHARE * max(scale.x, max(scale.y, scale.z)))) return;
-  mat3 rotation = rotationOf(first.w);
+  mat3 rotation = rotationOf(look.rotation);
   vec2 widest = (0.5 + FRUSTUM_MARGIN) * size / focal;
   vec2 slope = clamp(point.xy / point.z, -widest, widest);
   vec3 u = focal / point.z * ((axes[0] - slope.x * axes[2]) * rotation) * scale;
@@ -71,8 +80,8 @@ void main() {
   float xx = dot(u, u) + BLUR, xy = dot(u, v), yy = dot(v, v) + BLUR;
   vec3 area = cross(u, v);
   float blurred = dot(area, area) + BLUR * (xx + yy - BLUR);  // The determinant.
-  float opacity = shape.w / 255.0;
-  if (${model.antialiased}) opacity *= sqrt(dot(area, area) / blurred);
+  float opacity = look.opacity;
+  if (${layout.antialiased}) opacity *= sqrt(dot(area, area) / blurred);
   if (opacity <= 1.0 / 255.0) return;
 
   float sigmas = sqrt(2.0 * log(255.0 * opacity));
@@ -89,19 +98,19 @@ void main() {
   vec2 corner = (vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0) * sigmas * deviations;
   gl_Position = vec4((centre + corner.x * along + corner.y * across) / size * 2.0 - 1.0, 0, 1);
 
-  vec3 base = 0.5 + 0.28209479 / 0.15 * (bytesOf(second.y).rgb / 255.0 - 0.5);
-  colour = vec4(max(base + higherBands(normalize(offset)), 0.0), opacity);
+  vec3 base = 0.5 + 0.28209479 * look.constant;
+  colour = vec4(max(base + look.gain * higherBands(normalize(offset)), 0.0), opacity);
 }`;
 
 /**
  * The sum over the higher SH, written out so that no index is left to run time.
- * @param {import("./spz.js").Model} model
+ * @param {number} shCount
  */
-function higherTerms({ shCount, stride }) {
+function higherTerms(shCount) {
   /** @param {number} i */
   const byte = (i) => `bytesOf(sh${i >> 4}[${(i >> 2) & 3}])[${i & 3}]`;
   let text = "";
-  for (let k = 2; k < stride; ++k) text += `uvec4 sh${k - 2} = texel(${k});\n`;
+  for (let k = 2; k < strideOf(shCount); ++k) text += `uvec4 sh${k - 2} = texel(${k});\n`;
   text += "return vec3(0)";
   for (let k = 0; k < shCount - 1; ++k) {
     text += `\n+ basis[${k}] * (vec3(${[0, 1, 2].map((c) => byte(3 * k + c))}) / 128.0 - 1.0)`;

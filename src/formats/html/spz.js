@@ -1,19 +1,15 @@
-// Lays the splats of an SPZ file, version 3, out as texels of four words for shaders.js:
-//   0: x, y and z as floats, and the rotation's word
-//   1: the bytes of the three scales and the opacity, then those of the colour
-//   2 on: the bytes of the higher SH
+// Lays the splats of an SPZ file, version 3, out as texels.js has them. The second texel holds the
+// bytes of the three scales and the opacity, then those of the colour.
+import { strideOf } from "./texels.js";
 
-export const TEXTURE_WIDTH = 4096;
-
-/**
- * @typedef {object} Model
- * @property {number} count
- * @property {number} shCount Coefficients of a colour, with the constant one.
- * @property {boolean} antialiased
- * @property {number} stride Texels of a splat.
- * @property {Uint32Array} texels Whole rows.
- * @property {Float32Array} means
- */
+const UNPACKING = `
+Look lookOf(uint turn, uvec4 second) {
+  uvec3 fields = uvec3(turn) >> uvec3(20, 10, 0);
+  vec3 kept = vec3(fields & 511u) * (sqrt(0.5) / 511.0) * (1.0 - 2.0 * vec3(fields >> 9 & 1u));
+  vec4 shape = bytesOf(second.x);
+  vec3 constant = (bytesOf(second.y).rgb / 255.0 - 0.5) / 0.15;
+  return Look(completed(kept, turn >> 30), shape.xyz / 16.0 - 10.0, shape.w / 255.0, constant, 1.0);
+}`;
 
 /** @param {string} base64 */
 async function unpacked(base64) {
@@ -29,7 +25,7 @@ async function unpacked(base64) {
 
 /**
  * @param {string} base64
- * @returns {Promise<Model>}
+ * @returns {Promise<{layout: import("./texels.js").Layout, texels: Uint32Array}>}
  */
 export async function readSpz(base64) {
   const file = await unpacked(base64);
@@ -37,17 +33,16 @@ export async function readSpz(base64) {
   const [degree, fractionBits, flags] = file.subarray(12);
   const shCount = (degree + 1) ** 2;
   const shBytes = 3 * (shCount - 1);
-  const stride = 2 + Math.ceil(shBytes / 16);
-  const texels = new Uint32Array(4 * TEXTURE_WIDTH * Math.ceil((count * stride) / TEXTURE_WIDTH));
+  const stride = strideOf(shCount);
+  const texels = new Uint32Array(4 * stride * count);
 
   let next = 16;
-  const means = new Float32Array(3 * count);
   const floats = new Float32Array(texels.buffer);
   const unit = 2 ** -fractionBits;
   for (let i = 0; i < count; ++i) {
     for (let axis = 0; axis < 3; ++axis, next += 3) {
       const fixed = ((file[next] << 8) | (file[next + 1] << 16) | (file[next + 2] << 24)) >> 8;
-      floats[4 * stride * i + axis] = means[3 * i + axis] = fixed * unit;
+      floats[4 * stride * i + axis] = fixed * unit;
     }
   }
   // The size and new place of the opacity, colour, scales, rotation and SH, in the file's order.
@@ -57,5 +52,6 @@ export async function readSpz(base64) {
       for (let k = 0; k < size; ++k) bytes[16 * stride * i + place + k] = file[next++];
     }
   }
-  return { count, shCount, antialiased: (flags & 1) !== 0, stride, texels, means };
+  const antialiased = (flags & 1) !== 0;
+  return { layout: { slots: count, shCount, antialiased, unpacking: UNPACKING }, texels };
 }

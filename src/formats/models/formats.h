@@ -65,6 +65,12 @@ using Fetch = std::function<std::string(const std::string&)>;
 ModelFile read_sog(const ModelSource& source, const Fetch& fetch);
 ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch);
 
+// Of the files beside this one, or below.
+Fetch fetch_beside(const fs::path& path);
+// A streamed SOG's index, and the model whose meta.json it gives this name.
+JsonReader read_sog_index(const ModelSource& source, std::string_view text);
+ModelFile read_sog_chunk(const ModelSource& source, const std::string& name, const Fetch& fetch);
+
 // Whether a file that starts so is taken for one of the formats that have a header.
 bool has_signature(std::string_view bytes);
 

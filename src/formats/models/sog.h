@@ -12,6 +12,7 @@ namespace splat::sog {
 inline constexpr const char* kMetaName = "meta.json";
 inline constexpr const char* kIndexName = "lod-meta.json";  // Of a streamed SOG.
 inline constexpr size_t kMaxIndexBytes = 8 << 20;
+inline constexpr int kMaxTreeDepth = 64;
 inline constexpr size_t kCodebookSize = 256;
 inline constexpr int kEntriesPerRow = 64;  // Of the SH palette.
 inline constexpr uint8_t kOmittedBase = 252;

@@ -254,16 +254,23 @@ ModelFile read_zipped_sog(const ModelSource& source) {
   return read_sog(source, [&](const std::string& name) { return archive.read(name); });
 }
 
+Fetch fetch_beside(const fs::path& path) {
+  return [path](const std::string& name) {
+    const fs::path file = path.parent_path() / name;
+    if (!is_plain_path(name) || !is_file(file)) {
+      throw FileError(path, "names " + excerpt(name) + ", which is not a file beside it or below");
+    }
+    return read_file(file, kMaxModelBytes);
+  };
+}
+
 ModelFile read_loose_sog(const ModelSource& source) {
   const bool streamed =
       source.parse_json(source.bytes, sog::kMaxIndexBytes).find("tree").has_value();
+  const Fetch beside = fetch_beside(source.path);
   const Fetch fetch = [&](const std::string& name) {
     if (name == (streamed ? sog::kIndexName : sog::kMetaName)) return std::string(source.bytes);
-    const fs::path path = source.path.parent_path() / name;
-    if (!is_plain_path(name) || !is_file(path)) {
-      source.fail("names " + excerpt(name) + ", which is not a file beside it or below");
-    }
-    return read_file(path, kMaxModelBytes);
+    return beside(name);
   };
   return streamed ? read_streamed_sog(source, fetch) : read_sog(source, fetch);
 }

@@ -11,14 +11,12 @@
 namespace splat {
 namespace {
 
-constexpr int kMaxTreeDepth = 64;
-
 // The runs of the finest level, by the name of their file.
 using RunsByFile = std::map<std::string, std::vector<JsonReader>>;
 
 void gather_runs(const JsonReader& node, const std::vector<JsonReader>& names, int depth,
                  RunsByFile& runs) {
-  if (depth > kMaxTreeDepth) node.fail("is nested too deeply");
+  if (depth > sog::kMaxTreeDepth) node.fail("is nested too deeply");
   const std::optional<JsonReader> levels = node.find("lods");
   if (const std::optional<JsonReader> run = levels ? levels->find("0") : std::nullopt) {
     const int file = run->member("file").whole_number(0, static_cast<int>(names.size()) - 1);
@@ -45,11 +43,23 @@ void keep_runs(Splats& splats, const std::vector<JsonReader>& runs) {
 
 }  // namespace
 
-ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
-  const JsonReader index = source.parse_json(fetch(sog::kIndexName), sog::kMaxIndexBytes);
+JsonReader read_sog_index(const ModelSource& source, std::string_view text) {
+  JsonReader index = source.parse_json(text, sog::kMaxIndexBytes);
   if (const auto version = index.find("version"); version && version->number() != 1) {
     version->fail("must be 1");
   }
+  return index;
+}
+
+ModelFile read_sog_chunk(const ModelSource& source, const std::string& name, const Fetch& fetch) {
+  const std::string folder = name.substr(0, name.rfind('/') + 1);
+  return read_sog(source, [&](const std::string& file) {
+    return fetch(file == sog::kMetaName ? name : folder + file);
+  });
+}
+
+ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
+  const JsonReader index = read_sog_index(source, fetch(sog::kIndexName));
   RunsByFile runs;
   gather_runs(index.member("tree"), index.member("filenames").items(), 0, runs);
   if (runs.empty()) source.fail("is a streamed SOG with no splats at its finest level");
@@ -58,9 +68,8 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
   uint64_t decoded = 0;
   uint64_t stored_bytes = 0;
   const auto add = [&](const std::string& name, const std::vector<JsonReader>* wanted) {
-    const std::string folder = name.substr(0, name.rfind('/') + 1);
-    ModelFile part = read_sog(source, [&](const std::string& file) {
-      std::string bytes = fetch(file == sog::kMetaName ? name : folder + file);
+    ModelFile part = read_sog_chunk(source, name, [&](const std::string& file) {
+      std::string bytes = fetch(file);
       stored_bytes += bytes.size();
       return bytes;
     });

@@ -55,6 +55,9 @@ export class Panel {
     this.paused = false;
     this.charts = SERIES.map((series) => new Chart(element("#charts"), series));
     showFact("#device", scene.device);
+    this.hasLevels = scene.levelsNote !== "";
+    Object.assign(element("#levels"), { textContent: scene.levelsNote, hidden: !this.hasLevels });
+    element("#downloading").hidden = this.hasLevels;
     if (scene.photos.length > 0) showFact("#photo-count", grouped(scene.photos.length));
     element("#format").append(...scene.formats.map((format) => new Option(`.${format}`, format)));
 
@@ -66,6 +69,7 @@ export class Panel {
   /** @param {import("./server.js").Status} status */
   show({ state, latest, log, held_out_psnr: psnr }) {
     if (psnr !== undefined) showFact("#held-out", decibels(psnr));
+    if (this.hasLevels) showFact("#splats", grouped(latest.splats));
     if (state === "viewing") return;
     this.paused = state === "paused";
     this.log.push(...log);

@@ -13,8 +13,9 @@
  */
 /** @typedef {{name: string, split: string, pose: Pose}} PhotoEntry */
 /**
+ * `levelsNote` is empty unless the model is shown by levels of detail.
  * @typedef {{title: string, device: string, home: Pose, world: World, photos: PhotoEntry[],
- *   formats: string[]}} Scene
+ *   formats: string[], levelsNote: string}} Scene
  */
 /**
  * @typedef {{step: number, splats: number, progress: number, seconds: number, loss: number,
@@ -36,7 +37,8 @@
  */
 /**
  * About a picture or a download.
- * @typedef {{milliseconds: number, warnings: string[], range?: number[], psnr?: number}} Facts
+ * @typedef {{milliseconds: number, warnings: string[], range?: number[], psnr?: number,
+ *   splats?: number, isRefining?: boolean}} Facts
  */
 /** @typedef {{bitmap: ImageBitmap, facts: Facts, pose?: Pose}} Picture */
 /** @typedef {Record<string, string | number | number[]>} Query */

@@ -1,14 +1,14 @@
 // The served page. Every picture comes from the server's engine.
 import { followAddress } from "./address.js";
 import { Controls } from "./controls.js";
-import { choices, element, find, pixelsOf } from "./dom.js";
+import { choices, element, find, grouped, pixelsOf } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Feed } from "./feed.js";
 import { showState, showTitle } from "./header.js";
 import { followPoses } from "./lobby.js";
 import { notify } from "./notice.js";
 import { Overlay } from "./overlay.js";
-import { Panel } from "./panel.js";
+import { Panel, showFact } from "./panel.js";
 import { addPath } from "./path.js";
 import { Photos } from "./photos.js";
 import { askPicture, askText, paint } from "./server.js";
@@ -20,6 +20,7 @@ import { addViewButtons } from "./view_buttons.js";
 
 const MAX_PIXELS = 1920 * 1080;
 const MAX_SIDE = 4096;
+const REFINING_INTERVAL = 300; // In milliseconds.
 const STATES = { viewing: "", training: "Training", paused: "Paused", finished: "Finished" };
 
 /** @param {Picture} picture */
@@ -37,6 +38,7 @@ class Page {
     this.layer = "colour";
     /** @type {number[]} When the last second's frames arrived. */
     this.arrivals = [];
+    this.refining = 0;
     const canvas = find("#scene canvas", HTMLCanvasElement);
     const move = () => this.feed.move();
     this.controls = new Controls(canvas, scene.home, () => {
@@ -68,6 +70,7 @@ class Page {
           paint(canvas, picture);
           this.overlay.redraw(picture.pose);
           this.countFrame(canvas);
+          this.followLevels(picture.facts);
         },
       },
       photos: {
@@ -123,6 +126,15 @@ class Page {
     this.arrivals = [...this.arrivals.filter((time) => now - time < 1000), now];
     const rate = this.arrivals.length > 4 ? ` · ${this.arrivals.length} frames/s` : "";
     element("#rate").textContent = `${width} × ${height}${rate}`;
+  }
+
+  /** @param {import("./server.js").Facts} facts */
+  followLevels({ splats, isRefining, warnings }) {
+    if (splats === undefined) return;
+    showFact("#shown", `${grouped(splats)}${isRefining ? "…" : ""}`);
+    if (warnings.length > 0) notify(`${warnings[0]}. Trying again.`);
+    clearTimeout(this.refining);
+    if (isRefining) this.refining = setTimeout(() => this.feed.refresh(), REFINING_INTERVAL);
   }
 
   async follow() {
