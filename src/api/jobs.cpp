@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "api/internals.h"
+#include "blocks/jobs.h"
 #include "config/effect.h"
 #include "run/jobs.h"
 #include "viewer/jobs.h"
@@ -33,6 +34,18 @@ Report poses(const PosesJob& job, const Options& options) {
   return carried_out(run_poses, job, options);
 }
 
+Report plan_blocks(const PlanJob& job, const Options& options) {
+  return carried_out(blocks::run_plan, job, options);
+}
+
+Report train_blocks(const BlockJob& job, const Options& options) {
+  return carried_out(blocks::run_train, job, options);
+}
+
+Report merge_blocks(const fs::path& run, const Options& options) {
+  return carried_out(blocks::run_merge, run, options);
+}
+
 Report evaluate(const EvalJob& job, const Options& options) {
   return carried_out(run_eval, job, options);
 }
@@ -61,11 +74,10 @@ Report info(const fs::path& path, const Options& options) {
 }
 
 Report write_sample(const SampleJob& job, const Options& options) {
-  take_only(options, {"threads"});
+  take_only(options, {"device", "threads"});
   if (!is_new_or_empty(job.folder))
     throw FileError(job.folder, "is not empty; choose a new folder");
-  Caller caller(options);
-  return caller.run(threads_of(sources_of(options)), [&] { return run_sample(job, caller); });
+  return carried_out(run_sample, job, options);
 }
 
 Report write_sample(const fs::path& folder) { return write_sample(SampleJob{folder}); }
