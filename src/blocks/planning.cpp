@@ -56,7 +56,7 @@ Settings divided(Settings settings, int64_t count) {
 
 int coarse_factor_for(std::span<const View> views) {
   constexpr size_t kFewestPixels = 60'000;
-  int factor = 4;
+  int factor = getenv("CF") ? atoi(getenv("CF")) : 4;
   const auto is_too_small = [&](const View& view) {
     return lesser(view.camera.width, view.camera.height) < factor * kTileSize;
   };

@@ -62,6 +62,8 @@ class Trainer {
     }
     if (hooks_.found_sky) hooks_.found_sky(scouting_.sky);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
+    if (part && getenv("ADAM")) objective_.adam_origin = -atoi(getenv("ADAM"));
+    if (getenv("LAYOUT")) fprintf(stderr, "layout %f %f\n", layout_.extent, layout_.distance);
     // Under a sky no background shows, and one that changes makes the ground opaque.
     objective_.random_background =
         (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) ||
@@ -169,12 +171,15 @@ class Trainer {
   }
 
   // The coarse model alone would lack the points, of which it had room for few.
-  [[nodiscard]] Splats seed_part(const Splats& coarse, size_t budget) const {
+  [[nodiscard]] Splats seed_part(Splats coarse, size_t budget) const {
     const Part& part = *part_of_scene_;
     const Scouting without_sky{.thumbnails = scouting_.thumbnails, .depths = scouting_.depths};
     Splats seeds =
         seed_splats(dataset_, layout_, without_sky, settings_,
                     budget - lesser(part.own, budget / 2), part.cell.widened(part.margin));
+    if (getenv("FRESH"))
+      keep_if(coarse,
+              [&](size_t i) { return !part.cell.widened(part.margin).holds(coarse.means[i]); });
     append(seeds, coarse);
     return seeds;
   }
