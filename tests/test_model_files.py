@@ -237,3 +237,18 @@ def test_a_gltfs_linear_colours_become_srgb(splat, run, tmp_path):
         colours.append(np.fromfile(tmp_path / "c.splat", np.uint8).reshape(-1, 32)[:, 24:27] / 255)
     light, encoded = (values[colours[0] > 0.1] for values in colours)
     assert encoded == pytest.approx(1.055 * light ** (1 / 2.4) - 0.055, abs=0.01)
+
+
+def test_a_streamed_sog_takes_edits_and_reads_back(splat, run, read, tmp_path):
+    index = tmp_path / "new" / "site" / "lod-meta.json"
+    edits = ["--min-opacity", 0.1, "--scale", 2, "--sh-degree", 0]
+    said = splat("convert", run, index, *edits, "--format-version", 3).stdout
+    files = [path for path in index.parent.rglob("*") if path.is_file()]
+    assert f"({sum(path.stat().st_size for path in files) / 1e6:.2f} MB)" in said
+    chunk = index.parent / json.loads(index.read_text())["filenames"][0]
+    assert json.loads(chunk.read_text())["version"] == 3
+    splat("convert", run, tmp_path / "exact.ply", *edits)
+    got, wanted = read(index), columns_of(tmp_path / "exact.ply")
+    assert list(got) == list(wanted)
+    np.testing.assert_allclose(np.sort(got["x"]), np.sort(wanted["x"]), atol=1e-3)
+    assert "would be replaced" in splat.error("convert", index, index)

@@ -108,6 +108,35 @@ def test_a_file_says_where_it_is_only_on_request(splat, surveyed, tmp_path, endi
             assert splat.json("info", tmp_path / "again.ply").get("gps_origin") == expected
 
 
+def test_tiles_stand_on_the_earth_and_only_their_index_says_where(splat, surveyed, tmp_path):
+    index = tmp_path / "map" / "tileset.json"
+    assert "says where on Earth" in splat("convert", surveyed, index, "--sh-degree", 0).stderr
+    root = json.loads(index.read_text())["root"]
+    east, north, up, origin = np.reshape(root["transform"], (4, 4))[:, :3]
+    phi, lam = np.radians([LATITUDE, LONGITUDE])
+    vertical = np.array([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)])
+    radii = np.array([6378137, 6378137, 6356752.314])
+    surface = radii**2 * vertical / np.linalg.norm(radii * vertical)
+    assert np.linalg.norm(origin - surface - ALTITUDE * vertical) < 1
+    assert degrees_between(up, vertical) < 1e-3 and east[2] == 0 and north[2] > 0
+    np.testing.assert_allclose(np.cross(east, north), up, atol=1e-12)
+
+    tile = (index.parent / root["content"]["uri"]).read_bytes()
+    assert b"latitude" not in tile and b"-33.856" not in tile
+    gltf = json.loads(tile[20 : 20 + int.from_bytes(tile[12:16], "little")])
+    node = np.reshape(gltf["nodes"][0]["matrix"], (4, 4))
+    wanted = in_metres(surveyed) * [1, -1, -1]  # glTF's axes are east, up and south.
+    corners = np.array([[*gltf["accessors"][0][end], 1] for end in ("min", "max")]) @ node
+    np.testing.assert_allclose(np.sort(corners[:, :3], 0), [wanted.min(0), wanted.max(0)], atol=1)
+
+    assert "would be wrong" in splat.error("convert", surveyed, index, "--scale", 2)
+    splat("convert", surveyed, tmp_path / "a.ply")
+    assert "placed by GPS" in splat.error("convert", tmp_path / "a.ply", index)
+    splat("convert", surveyed, tmp_path / "a.ply", "--gps-origin")
+    splat("convert", tmp_path / "a.ply", index)
+    assert json.loads(index.read_text())["root"]["transform"] == root["transform"]
+
+
 def test_a_poor_fit_is_not_used_and_the_run_says_so(splat, tmp_path):
     poses = ring(16, radius=50, height=25)
     statue = np.array([centre_of(pose) for pose in poses]) * 3 / 50
@@ -120,6 +149,7 @@ def test_a_poor_fit_is_not_used_and_the_run_says_so(splat, tmp_path):
         f"the photos' GPS is not used: {world['gps_fault']}"
     ]
     assert world["gps_fault"] in splat.error("convert", run, tmp_path / "a.ply", "--gps-origin")
+    assert world["gps_fault"] in splat.error("convert", run, tmp_path / "tileset.json")
 
 
 def test_a_straight_path_takes_up_from_the_cameras(splat, tmp_path):

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/mapped_file.h"
 #include "testing/files.h"
 
 namespace splat {
@@ -90,6 +91,20 @@ TEST(Files, NeverReplacesAPipe) {
   ASSERT_EQ(mkfifo((folder / "a").c_str(), 0600), 0);
   EXPECT_THAT(error_of([&] { write_file(folder / "a", ""); }), HasSubstr("not an ordinary file"));
   EXPECT_TRUE(fs::is_fifo(folder / "a"));
+}
+
+TEST(MappedFile, ReleasedBytesReadAsBefore) {
+  const TemporaryFolder folder;
+  const std::string text(20'000, 'a');
+  for (const size_t size : {text.size(), size_t{128} << 20}) {
+    write_file(folder / "file", text);
+    fs::resize_file(folder / "file", size);
+    const MappedFile file(folder / "file");
+    file.release(file.bytes().substr(1, text.size() - 1));
+    file.release(text);
+    EXPECT_EQ(file.bytes().substr(0, text.size()), text);
+    EXPECT_EQ(text.find_first_not_of('a'), std::string::npos);
+  }
 }
 
 }  // namespace

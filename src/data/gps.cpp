@@ -2,41 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "camera/earth.h"
 
 namespace splat {
 namespace {
 
-constexpr double kRadians = std::numbers::pi / 180;
-// Of WGS 84.
-constexpr double kEquatorRadius = 6378137;
-constexpr double kFlattening = 1 / 298.257223563;
-constexpr double kSquaredEccentricity = kFlattening * (2 - kFlattening);
-
-// From the surface to the Earth's axis, along the vertical.
-double normal_radius(double latitude) {
-  return kEquatorRadius / std::sqrt(1 - kSquaredEccentricity * std::pow(std::sin(latitude), 2));
-}
-
-// East, north and up, as rows.
-Mat3<double> local_axes(const Fix& fix) {
-  const double phi = kRadians * fix.latitude;
-  const double lambda = kRadians * fix.longitude;
-  const Vec3d east{-std::sin(lambda), std::cos(lambda), 0};
-  const Vec3d up{std::cos(phi) * std::cos(lambda), std::cos(phi) * std::sin(lambda), std::sin(phi)};
-  return {east, cross(up, east), up};
-}
-
-Vec3d earth_centred(const Fix& fix) {
-  const Vec3d up = local_axes(fix).z;
-  const double radius = normal_radius(kRadians * fix.latitude);
-  return (radius + fix.altitude.value_or(0)) * up -
-         Vec3d{0, 0, kSquaredEccentricity * radius * up.z};
-}
+using earth::kRadians;
 
 // Metres east, north and up from `origin`. A missing altitude counts as 0.
 Vec3d place_from(const Fix& origin, const Fix& fix) {
-  return local_axes(origin) * (earth_centred(fix) - earth_centred(origin));
+  return earth::local_axes(origin) * (earth::centred(fix) - earth::centred(origin));
 }
 
 }  // namespace
@@ -69,16 +45,16 @@ std::optional<Fix> fix_of(ExifData& exif) {
 }
 
 Fix fix_at(const Fix& origin, Vec3d place) {
-  const auto [x, y, z] = earth_centred(origin) + place * local_axes(origin);
+  const auto [x, y, z] = earth::centred(origin) + place * earth::local_axes(origin);
   const double out = std::hypot(x, y);
   double phi = kRadians * origin.latitude;
   double rise = z;  // From where the vertical meets the axis.
   for (int pass = 0; pass < 6; ++pass) {
-    rise = z + kSquaredEccentricity * normal_radius(phi) * std::sin(phi);
+    rise = z + earth::kSquaredEccentricity * earth::normal_radius(phi) * std::sin(phi);
     phi = std::atan2(rise, out);
   }
   Fix fix{phi / kRadians, std::atan2(y, x) / kRadians};
-  if (origin.altitude) fix.altitude = std::hypot(out, rise) - normal_radius(phi);
+  if (origin.altitude) fix.altitude = std::hypot(out, rise) - earth::normal_radius(phi);
   return fix;
 }
 

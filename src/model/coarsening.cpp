@@ -10,10 +10,6 @@
 #include "model/edit.h"
 #include "model/spatial_split.h"
 
-#ifndef TUNED
-#define TUNED(name, value) constexpr double name = value
-#endif
-
 namespace splat {
 namespace {
 
@@ -21,15 +17,13 @@ using Covariance = Coarsening::Covariance;
 using Cluster = Coarsening::Cluster;
 
 // A partner is sought this far each way along a Morton curve.
-TUNED(kPartnerReach, 12);
+constexpr uint32_t kPartnerReach = 12;
 // The share of the clusters, those with the cheapest partners, that may merge in a round.
-TUNED(kMergingShare, 0.6);
+constexpr double kMergingShare = 0.6;
 // The blur under which shapes are compared, as a share of the median cluster's area.
-TUNED(kShapeBlur, 1);
+constexpr double kShapeBlur = 0.05;
 // What a squared difference of colour costs, beside a difference of shape.
-TUNED(kColourCost, 10);
-// How fast a splat's area grows with the logarithm of an opacity past 1.
-TUNED(kOverflowGrowth, 1);
+constexpr double kColourCost = 20;
 
 Vec3d off_products(Vec3d v) { return {v.y * v.z, v.z * v.x, v.x * v.y}; }
 
@@ -134,7 +128,7 @@ Geometry<float> geometry_of(const Cluster& cluster) {
   const Vec3d variances =
       each_of(Vec3d{found[0], found[1], found[2]}, [&](double v) { return greater(v, least); });
   const double opacity = cluster.mass / outline_area(variances);
-  const double growth = kOverflowGrowth * std::log(greater(opacity, 1.0));
+  const double growth = std::log(greater(opacity, 1.0));
   const auto log_scale = [&](double v) { return std::log(v + growth * (v - least)) / 2; };
   const Quat<double> inverse = quaternion_of({axes[0], axes[1], axes[2]}, 1);
   return {cluster.mean.as<float>(), each_of(variances, log_scale).as<float>(),

@@ -127,6 +127,14 @@ Splats gathered(const Splats& splats, std::span<const uint32_t> indices) {
   return some;
 }
 
+std::vector<uint32_t> part_of(const Splats& splats, SkyMark sky, bool is_sky) {
+  std::vector<uint32_t> indices;
+  for (uint32_t i = 0; i < splats.size(); ++i) {
+    if (sky.holds(splats.means[i]) == is_sky) indices.push_back(i);
+  }
+  return indices;
+}
+
 void drop_sky(Splats& splats, SkyMark sky) {
   keep_if(splats, [&](size_t i) { return !sky.holds(splats.means[i]); });
 }

@@ -24,6 +24,9 @@ void keep_if(Splats& splats, const std::function<bool(size_t)>& keep);
 // A copy of these splats, in this order.
 Splats gathered(const Splats& splats, std::span<const uint32_t> indices);
 
+// The indices of the splats that are sky, or of those that are not.
+std::vector<uint32_t> part_of(const Splats& splats, SkyMark sky, bool is_sky);
+
 void drop_sky(Splats& splats, SkyMark sky);
 
 // Drops higher bands, or adds them as zeros.

@@ -42,6 +42,12 @@ std::optional<Vec3d> up_of(const ConvertJob& job, const std::optional<Orbit>& ow
       "--upright takes x, y, z, -x, -y, -z, a direction such as 0,0.6,0.8, or cameras");
 }
 
+bool is_for_globe(const ConvertJob& job) { return job.output.filename() == kTilesetName; }
+
+std::string_view placed_by(const ConvertJob& job) {
+  return is_for_globe(job) ? "a tileset's place on Earth" : "--gps-origin";
+}
+
 // Checks all that can be before the model is read.
 ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
                            const Backdrop& backdrop) {
@@ -66,7 +72,8 @@ ModelFormat checked_format(const ConvertJob& job, const SettingSources& sources,
   if (job.gps_origin && !holds_notes(job.output, job.format_version))
     throw UsageError("--gps-origin cannot be written to a .splat file or to SPZ 4");
   if (job.gps_origin && moves_freely(job))
-    throw UsageError("--gps-origin would be wrong after --upright, --scale, --turn or --move");
+    throw usage_error("{} would be wrong after --upright, --scale, --turn or --move",
+                      placed_by(job));
   JobInputs inputs{job.model, {}, {{"--config", sources.config}, {"--edits", job.edits}}};
   for (const fs::path& more : job.merge) {
     require_given(!more.empty(), "--merge");
@@ -91,11 +98,11 @@ void check_frame(const ConvertJob& job, const Edited& edited, bool is_survey) {
   }
 }
 
-Fix gps_origin_of(const OpenedModel& model, const Edited& edited) {
+Fix gps_origin_of(const ConvertJob& job, const OpenedModel& model, const Edited& edited) {
   if (edited.world.gps) return edited.world.gps->origin;
   if (model.gps_origin && !edited.is_in_world) return *model.gps_origin;
   const std::string& fault = edited.world.gps_fault;
-  throw usage_error("--gps-origin needs a run that was placed by GPS{}",
+  throw usage_error("{} needs a run that was placed by GPS{}", placed_by(job),
                     fault.empty() ? "" : ", but " + fault);
 }
 
@@ -108,9 +115,10 @@ Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, si
                  const Observer& observer) {
   // The report is of what the file holds.
   Splats& splats = result.splats;
-  if (job.points) drop_sky(splats, result.notes.sky);
+  if (job.points || format == ModelFormat::tiles) drop_sky(splats, result.notes.sky);
   if (format == ModelFormat::splat || job.points) set_sh_degree(splats, 0);
-  if (format == ModelFormat::splat || format == ModelFormat::glb || job.points)
+  if (format == ModelFormat::splat || format == ModelFormat::glb || format == ModelFormat::tiles ||
+      job.points)
     splats.antialiased = false;
   const uintmax_t bytes =
       has_levels(format) ? bytes_with_chunks(job.output) : fs::file_size(job.output);
@@ -123,7 +131,9 @@ Report report_of(const ConvertJob& job, ModelFormat format, Handover& result, si
 
 }  // namespace
 
-Report run_convert(const ConvertJob& job, const SettingSources& given, Observer& observer) {
+Report run_convert(const ConvertJob& asked, const SettingSources& given, Observer& observer) {
+  ConvertJob job = asked;
+  job.gps_origin |= is_for_globe(job);
   SettingSources sources = given;
   const Backdrop backdrop(sources);
   const ModelFormat format = checked_format(job, sources, backdrop);
@@ -133,11 +143,12 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
   std::vector<edits::Edit> list = saved_edits(job.edits);
   OpenedModel model = open_model(job.model, axes);
   const History& history = model.history;
-  require_effect(!job.drop_origin || (!is_page && history.origin != Vec3d{}), "--drop-origin",
+  const bool has_origin = !is_page && !is_for_globe(job);
+  require_effect(!job.drop_origin || (has_origin && history.origin != Vec3d{}), "--drop-origin",
                  ": there is no survey origin to write");
   require_effect(!job.drop_sky || history.sky.exists(), "--drop-sky",
                  ": the model has no marked sky");
-  const bool keeps_origin = !is_page && !job.drop_origin;
+  const bool keeps_origin = has_origin && !job.drop_origin;
   try {
     require_origin_fits(job.output, keeps_origin ? history.origin : Vec3d{}, job.format_version);
   } catch (const UsageError& error) {
@@ -145,6 +156,10 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
   }
   if (!job.spz_axes.empty() && model.format != ModelFormat::spz && format != ModelFormat::spz) {
     throw UsageError("--spz-axes needs IN or OUT to be an SPZ file");
+  }
+  if (is_for_globe(job) && history.run.empty() && !model.gps_origin) {
+    throw UsageError(
+        "3D Tiles need a run that was placed by GPS, or a file written with --gps-origin");
   }
   observer.warn_all(model.warnings);
   mention_saved_edits(job, observer);
@@ -166,7 +181,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
                            history.sky),
                   std::move(site)};
   WriteOptions& notes = result.notes;
-  if (job.gps_origin) notes.gps_origin = gps_origin_of(model, edited);
+  if (job.gps_origin) notes.gps_origin = gps_origin_of(job, model, edited);
   notes.as_points = job.points;
   result.carry_out(edited);
   place(result, job, up);
@@ -186,6 +201,7 @@ Report run_convert(const ConvertJob& job, const SettingSources& given, Observer&
     result.stage_page();
   }
   observer.warn_all(write_model(job.output, result.splats, notes));
+  if (is_for_globe(job)) observer.note(job.output.string() + " says where on Earth the scene is.");
   return report_of(job, format, result, count, observer);
 }
 

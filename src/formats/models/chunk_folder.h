@@ -8,6 +8,7 @@
 
 namespace splat {
 
+inline constexpr std::string_view kTilesetName = "tileset.json";
 // Each index has this near its start.
 inline constexpr std::string_view kOwnGenerator = R"("generator":"splat")";
 

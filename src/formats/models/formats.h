@@ -73,9 +73,11 @@ void write_points(ModelTarget& target, const Splats& splats);
 void write_compressed_ply(ModelTarget& target, const Splats& splats);
 void write_dot_splat(ModelTarget& target, const Splats& splats);
 void write_spz(ModelTarget& target, const Splats& splats);
+std::string encode_spz(ModelTarget& target, const Splats& splats);  // In the splats' own axes.
 void write_glb(ModelTarget& target, const Splats& splats);
 void write_sog(ModelTarget& target, const Splats& splats);
 void write_streamed_sog(ModelTarget& target, const Splats& splats);
+void write_tiles(ModelTarget& target, const Splats& splats);
 void write_html(ModelTarget& target, const Splats& splats);
 
 }  // namespace splat

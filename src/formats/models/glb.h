@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "math/vec.h"
+#include "model/splats.h"
 
 namespace splat::glb {
 
@@ -35,5 +35,13 @@ inline std::string sh_attribute(int k) {
   return attribute("SH_DEGREE_" + std::to_string(degree) + "_COEF_" +
                    std::to_string(k - degree * degree));
 }
+
+// The JSON members that say what an accessor's values are.
+std::string accessor_of(std::string_view type, ComponentType component = kFloat);
+std::string position_accessor(const Splats& splats);
+std::string colour_accessor();
+
+// All of a file that comes before its buffer, whose size must be a multiple of 4.
+std::string head_of(std::string json, size_t buffer_size);
 
 }  // namespace splat::glb

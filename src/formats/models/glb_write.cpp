@@ -32,10 +32,6 @@ Attribute attribute_of(const Splats& splats, std::string name, std::string acces
           }};
 }
 
-std::string accessor_of(std::string_view type, glb::ComponentType component = glb::kFloat) {
-  return fmt::format(R"("type":"{}","componentType":{})", type, static_cast<int>(component));
-}
-
 // For viewers that draw only points. glTF's vertex colours are linear.
 Rgba8 point_colour(const Splats& splats, size_t i) {
   const auto [r, g, b] = each_of(sh_of(splats, i)[0], [](float dc) {
@@ -46,34 +42,55 @@ Rgba8 point_colour(const Splats& splats, size_t i) {
 }
 
 std::vector<Attribute> attributes_of(const Splats& splats) {
-  Bounds bounds;
-  for (const Vec3f& mean : splats.means) bounds.include(mean);
-  const Vec3d low = bounds.low.as<double>();
-  const Vec3d high = bounds.high.as<double>();
   std::vector<Attribute> attributes{
-      attribute_of(splats, "POSITION",
-                   fmt::format(R"({},"min":[{},{},{}],"max":[{},{},{}])", accessor_of("VEC3"),
-                               low.x, low.y, low.z, high.x, high.y, high.z),
+      attribute_of(splats, "POSITION", glb::position_accessor(splats),
                    [&](size_t i) { return splats.means[i]; }),
-      attribute_of(splats, "COLOR_0", accessor_of("VEC4", glb::kUint8) + R"(,"normalized":true)",
+      attribute_of(splats, "COLOR_0", glb::colour_accessor(),
                    [&](size_t i) { return point_colour(splats, i); }),
-      attribute_of(splats, glb::attribute("ROTATION"), accessor_of("VEC4"),
+      attribute_of(splats, glb::attribute("ROTATION"), glb::accessor_of("VEC4"),
                    [&](size_t i) {
                      const auto [w, x, y, z] = unit_rotation(splats.rotations[i]).as<float>();
                      return std::array{x, y, z, w};
                    }),
-      attribute_of(splats, glb::attribute("SCALE"), accessor_of("VEC3"),
+      attribute_of(splats, glb::attribute("SCALE"), glb::accessor_of("VEC3"),
                    [&](size_t i) { return each_of(splats.log_scales[i], scale_of); }),
-      attribute_of(splats, glb::attribute("OPACITY"), accessor_of("SCALAR"),
+      attribute_of(splats, glb::attribute("OPACITY"), glb::accessor_of("SCALAR"),
                    [&](size_t i) { return sigmoid(splats.opacity_logits[i]); })};
   for (int k = 0; k < sh_count(splats.sh_degree); ++k) {
-    attributes.push_back(attribute_of(splats, glb::sh_attribute(k), accessor_of("VEC3"),
+    attributes.push_back(attribute_of(splats, glb::sh_attribute(k), glb::accessor_of("VEC3"),
                                       [&splats, k](size_t i) { return sh_of(splats, i)[k]; }));
   }
   return attributes;
 }
 
 }  // namespace
+
+std::string glb::accessor_of(std::string_view type, ComponentType component) {
+  return fmt::format(R"("type":"{}","componentType":{})", type, static_cast<int>(component));
+}
+
+std::string glb::position_accessor(const Splats& splats) {
+  Bounds bounds;
+  for (const Vec3f& mean : splats.means) bounds.include(mean);
+  const Vec3d low = bounds.low.as<double>();
+  const Vec3d high = bounds.high.as<double>();
+  return fmt::format(R"({},"min":[{},{},{}],"max":[{},{},{}])", accessor_of("VEC3"), low.x, low.y,
+                     low.z, high.x, high.y, high.z);
+}
+
+std::string glb::colour_accessor() { return accessor_of("VEC4", kUint8) + R"(,"normalized":true)"; }
+
+std::string glb::head_of(std::string json, size_t buffer_size) {
+  json.resize(4 * divide_up<size_t>(json.size(), 4), ' ');
+  constexpr size_t kHeaderWords = 7;  // The file's three and each chunk's two.
+  const size_t total = kHeaderWords * sizeof(uint32_t) + json.size() + buffer_size;
+  const auto words = [](auto... values) {
+    const std::array all{static_cast<uint32_t>(values)...};
+    return std::string(bytes_of(std::span<const uint32_t>(all)));
+  };
+  return words(kMagic, kVersion, total, json.size(), kJsonChunk) + json +
+         words(buffer_size, kBinaryChunk);
+}
 
 void write_glb(ModelTarget& target, const Splats& splats) {
   Splats turned = splats;
@@ -99,26 +116,18 @@ void write_glb(ModelTarget& target, const Splats& splats) {
   if (target.options.origin != Vec3d{})
     extras += R"(,"survey_position":"survey_origin + [-x, -y, z]")";
   if (!extras.empty()) extras = R"(,"extras":{)" + extras + "}";
-  std::string json = fmt::format(
+  const std::string json = fmt::format(
       R"({{"asset":{{"version":"2.0","generator":"splat"{6}}},"extensionsUsed":["{0}"],)"
       R"("scene":0,"scenes":[{{"nodes":[0]}}],"nodes":[{{"mesh":0}}],)"
       R"("meshes":[{{"primitives":[{{"mode":0,"attributes":{{{1}}},)"
       R"("extensions":{{"{0}":{{"kernel":"ellipse","colorSpace":"{2}"}}}}}}]}}],)"
       R"("buffers":[{{"byteLength":{3}}}],"bufferViews":[{4}],"accessors":[{5}]}})",
       glb::kExtension, names, glb::kColourSpace, buffer_size, views, accessors, extras);
-  json.resize(4 * divide_up<size_t>(json.size(), 4), ' ');
-
-  constexpr size_t kHeaderWords = 7;  // The file's three and each chunk's two.
-  const size_t total = kHeaderWords * sizeof(uint32_t) + json.size() + buffer_size;
-  if (total > UINT32_MAX) target.fail("a .glb file holds 4 GiB at most; lower the SH degree");
+  const std::string head = glb::head_of(json, buffer_size);
+  if (head.size() + buffer_size > UINT32_MAX)
+    target.fail("a .glb file holds 4 GiB at most; lower the SH degree");
   FileWriter file(target.path);
-  const auto write_words = [&](auto... values) {
-    const std::array words{static_cast<uint32_t>(values)...};
-    file.write_values(std::span<const uint32_t>(words));
-  };
-  write_words(glb::kMagic, glb::kVersion, total, json.size(), glb::kJsonChunk);
-  file.write(json);
-  write_words(buffer_size, glb::kBinaryChunk);
+  file.write(head);
   for (const Attribute& attribute : attributes) attribute.write(file);
   file.commit();
 }

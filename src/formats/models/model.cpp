@@ -15,6 +15,7 @@
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text_reader.h"
+#include "formats/models/chunk_folder.h"
 #include "formats/models/formats.h"
 #include "model/edit.h"
 #include "model/measures.h"
@@ -76,7 +77,8 @@ constexpr std::array kWriters{
 
 // Other programs know these by their whole names, which stand in place of endings.
 constexpr std::array kIndexWriters{
-    Writer{ModelFormat::streamed_sog, "lod-meta.json", write_streamed_sog, true, 2, 2, 3}};
+    Writer{ModelFormat::streamed_sog, "lod-meta.json", write_streamed_sog, true, 2, 2, 3},
+    Writer{ModelFormat::tiles, kTilesetName, write_tiles, false}};
 
 const Writer& writer_for(const fs::path& path, std::optional<int> version) {
   const Writer* writer = find_by(kIndexWriters, path.filename().string(), &Writer::ending);

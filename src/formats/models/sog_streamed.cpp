@@ -1,6 +1,7 @@
 // PlayCanvas's streamed SOG: a tree whose leaves name, for each level of detail, a run of splats in
 // one of many SOG models.
 #include <map>
+#include <utility>
 
 #include "base/json_reader.h"
 #include "formats/models/formats.h"
@@ -55,6 +56,7 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
   if (runs.empty()) source.fail("is a streamed SOG with no splats at its finest level");
 
   ModelFile model{ModelFormat::sog};
+  std::vector<Splats> parts;
   uint64_t decoded = 0;
   uint64_t stored_bytes = 0;
   const auto add = [&](const std::string& name, const std::vector<JsonReader>* wanted) {
@@ -65,12 +67,16 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
       return bytes;
     });
     decoded += part.splats.size();
-    source.check_packing(decoded, std::max(part.splats.sh_degree, model.splats.sh_degree),
-                         stored_bytes);
+    int& degree = model.splats.sh_degree;
+    degree = std::max(degree, part.splats.sh_degree);
+    source.check_packing(decoded, degree, stored_bytes);
     if (wanted != nullptr) keep_runs(part.splats, *wanted);
-    if (model.splats.size() == 0) model.origin = part.origin;
+    if (parts.empty()) {
+      model.origin = part.origin;
+      model.splats.antialiased = part.splats.antialiased;
+    }
     for (Vec3f& mean : part.splats.means) mean += (part.origin - model.origin).as<float>();
-    merge(model.splats, std::move(part.splats));
+    parts.push_back(std::move(part.splats));
     for (const std::string& warning : part.warnings) {
       if (std::ranges::count(model.warnings, warning) == 0) model.warnings.push_back(warning);
     }
@@ -78,6 +84,12 @@ ModelFile read_streamed_sog(const ModelSource& source, const Fetch& fetch) {
   for (const auto& [name, wanted] : runs) add(name, &wanted);
   // The sky lies outside the tree.
   if (const std::optional<JsonReader> sky = index.find("environment")) add(sky->text(), nullptr);
+  // Each part is freed once it is copied, so memory never holds the model twice.
+  reserve(model.splats, decoded);
+  for (Splats& part : parts) {
+    set_sh_degree(part, model.splats.sh_degree);
+    append(model.splats, std::exchange(part, {}));
+  }
   read_notes_members(index.find("extras"), model);
   return model;
 }

@@ -87,11 +87,8 @@ class StreamedIndex {
 }  // namespace
 
 void write_streamed_sog(ModelTarget& target, const Splats& splats) {
-  std::vector<uint32_t> ground;
-  std::vector<uint32_t> sky;
-  ground.reserve(splats.size());
-  for (uint32_t i = 0; i < splats.size(); ++i)
-    (target.options.sky.holds(splats.means[i]) ? sky : ground).push_back(i);
+  std::vector<uint32_t> ground = part_of(splats, target.options.sky, false);
+  std::vector<uint32_t> sky = part_of(splats, target.options.sky, true);
   if (ground.empty() || sky.size() > kMostEnvironmentSplats) {
     ground.insert(ground.end(), sky.begin(), sky.end());
     sky.clear();

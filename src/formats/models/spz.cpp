@@ -209,7 +209,8 @@ std::string as_streams(Header header, const SpzArrays<std::string>& arrays,
   return bytes;
 }
 
-void write_in_frame(ModelTarget& target, const Splats& splats, const std::string& extensions) {
+std::string encode_in_frame(ModelTarget& target, const Splats& splats,
+                            const std::string& extensions) {
   const Measures measures(splats);
   target.check_scales(measures, SpzLayout::kLeastLogScale, SpzLayout::kMostLogScale);
   Header header{kSpzMagic, static_cast<uint32_t>(*target.options.version),
@@ -222,11 +223,11 @@ void write_in_frame(ModelTarget& target, const Splats& splats, const std::string
   for (size_t k = 0; k < arrays.size(); ++k) arrays[k].resize(splats.size() * layout.strides()[k]);
   parallel_each(splats.size(), [&](size_t i) { layout.pack(splats, i, arrays); });
 
-  const std::string bytes = header.version < 4
-                                ? as_gzip(header, arrays, extensions, notes_members(target.options))
-                                : as_streams(header, arrays, extensions);
+  std::string bytes = header.version < 4
+                          ? as_gzip(header, arrays, extensions, notes_members(target.options))
+                          : as_streams(header, arrays, extensions);
   target.check_packing(splats, bytes.size());
-  write_file(target.path, bytes);
+  return bytes;
 }
 
 }  // namespace
@@ -251,16 +252,20 @@ ModelFile read_spz(const ModelSource& source) {
   return model;
 }
 
+std::string encode_spz(ModelTarget& target, const Splats& splats) {
+  return encode_in_frame(target, splats, "");
+}
+
 void write_spz(ModelTarget& target, const Splats& splats) {
   if (target.options.spz_axes == SpzAxes::rdf) {
-    write_in_frame(target, splats, "");
+    write_file(target.path, encode_spz(target, splats));
     return;
   }
   Splats turned = splats;
   transform(turned, rdf_from(kRub));  // A half turn is its own inverse.
   std::string record;
   append_value(record, std::array<uint32_t, 3>{kFrameRecord, sizeof(kRub), kRub});
-  write_in_frame(target, turned, record);
+  write_file(target.path, encode_in_frame(target, turned, record));
 }
 
 }  // namespace splat
