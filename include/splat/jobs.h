@@ -122,6 +122,7 @@ struct ConvertJob {
   bool points = false;
   std::string title{};
   bool spin = false;
+  bool stream = false;
 };
 
 struct SampleJob {
