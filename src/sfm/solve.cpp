@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "base/ranges.h"
 #include "sfm/mapping/mapper.h"
 #include "sfm/matching/pairs.h"
@@ -17,6 +21,13 @@ FeatureOptions features_for(const Shoot& shoot, const SolveOptions& options) {
   FeatureOptions features{.memory = options.memory, .sizes = mapped(shoot.lenses, &LensHint::size)};
   if (options.card && shoot.lens_of.size() <= kFewPictures) features.count *= 2;
   return features;
+}
+
+// glibc keeps what a thread's heap has freed, where the large arrays of later stages cannot use it.
+void release_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace
@@ -37,7 +48,7 @@ Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOpt
     for (const Features& each : *finished.features) count += each.keypoints.size();
     watchers.finished("features", fmt::format("Found {} features", count));
   }
-  const std::span<const Features> features = *finished.features;
+  const std::span<Features> features = *finished.features;
   if (!finished.matches) {
     const std::unique_ptr<Matcher> matcher = make_matcher(features, options.card, options.memory);
     const std::vector<Pair> pairs =
@@ -46,7 +57,12 @@ Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOpt
     finished.matches = matcher->match(pairs, tick_of("matching"));
     watchers.finished("matching", fmt::format("Matched {} pairs", pairs.size()));
   }
-  return map_pictures(shoot, features, *finished.matches, options.seed, watchers);
+  // They are most of the memory so far.
+  for (Features& each : features) each.descriptors = std::vector<Descriptor>();
+  release_freed_memory();
+  Reconstruction model = map_pictures(shoot, features, *finished.matches, options.seed, watchers);
+  release_freed_memory();
+  return model;
 }
 
 }  // namespace splat::sfm

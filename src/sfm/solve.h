@@ -9,6 +9,7 @@
 namespace splat::sfm {
 
 // The slow stages' results, each set once it is whole. solve() skips those that it is given.
+// Descriptors are dropped once there are matches.
 struct Finished {
   std::optional<std::vector<Features>> features;
   std::optional<std::vector<PairMatches>> matches;
@@ -22,6 +23,9 @@ struct SolveOptions {
 
 // The least of the card's memory that will do.
 size_t least_card_bytes(const Shoot& shoot, const SolveOptions& options);
+
+// A keypoint of any picture has a number of 32 bits.
+inline constexpr size_t kMostPictures = (size_t{1} << 32) / kMostFeatures;
 
 // In order. The names are those of import.json.
 inline constexpr std::array<std::string_view, 6> kStages{"features",  "pairs",   "matching",

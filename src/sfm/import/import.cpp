@@ -143,6 +143,10 @@ class Import {
   }
 
   sfm::Reconstruction solve() {
+    if (pictures_.all.size() > sfm::kMostPictures) {
+      throw file_error(source_.given, "has {} {}, and at most {} can be posed together",
+                       pictures_.all.size(), noun_for(source_), sfm::kMostPictures);
+    }
     if (card()) leave_card_if_too_small();
     progress_.expect_pictures(pictures_.all.size(), card_.has_value());
     return solver_ == Solver::colmap

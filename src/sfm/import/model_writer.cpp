@@ -1,6 +1,7 @@
 #include "sfm/import/model_writer.h"
 
 #include <set>
+#include <utility>
 
 #include "model/edit.h"
 
@@ -70,6 +71,7 @@ std::string encode_cameras(const sfm::Reconstruction& model) {
 // A picture's keypoints are its sightings, in the order of their points.
 std::string encode_images(const sfm::Reconstruction& model, const std::vector<Picture>& pictures) {
   constexpr size_t kKeypointBytes = 24;
+  constexpr size_t kPoseBytes = 256;  // With a name of any usual length.
   std::vector<std::string> keypoints(pictures.size());
   uint64_t number = 0;
   for (const sfm::ScenePoint& point : model.points) {
@@ -79,6 +81,9 @@ std::string encode_images(const sfm::Reconstruction& model, const std::vector<Pi
     }
   }
   std::string bytes;
+  size_t size = 0;
+  for (const std::string& some : keypoints) size += some.size() + kPoseBytes;
+  bytes.reserve(size);
   append_values(bytes, uint64_t{model.pictures.size() - model.lost.size()});
   for (uint32_t i = 0; i < pictures.size(); ++i) {
     if (!model.pictures[i]) continue;
@@ -87,7 +92,7 @@ std::string encode_images(const sfm::Reconstruction& model, const std::vector<Pi
     append_values(bytes, i + 1, turn.w, turn.x, turn.y, turn.z, shift, lens + 1);
     bytes += pictures[i].name;
     append_values(bytes, '\0', uint64_t{keypoints[i].size() / kKeypointBytes});
-    bytes += keypoints[i];
+    bytes += std::exchange(keypoints[i], {});
   }
   return bytes;
 }

@@ -11,6 +11,20 @@ namespace {
 constexpr uint32_t kHeld = UINT32_MAX;
 constexpr double kBehind = 10;  // The loss of a point behind its camera.
 
+// The scale of an anchor's Cauchy loss, in standard deviations. Neighbouring fixes err alike, so
+// each says less than it seems to.
+constexpr double kAnchorScale = 2;
+
+// The steps of a pose when the world shifts, turns and grows.
+BlockSystem<6>::Motions similarity_steps(const Pose& pose) {
+  BlockSystem<6>::Motions steps = BlockSystem<6>::Motions::Zero();
+  steps.block<3, 3>(3, 0).setIdentity();
+  steps.block<3, 3>(0, 3) = -pose.rotation;
+  steps.block<3, 3>(3, 3) = -cross_matrix(pose.centre);
+  steps.block<3, 1>(3, 6) = pose.centre;
+  return steps;
+}
+
 // How firmly each term is drawn to its expected value. Errors that no lens explains, as of a
 // rolling shutter, do not average out, so this grows with the observations.
 Vector<6> stiffness_of(const Optic& optic, double observations) {
@@ -38,13 +52,16 @@ class Bundle {
         schur_(tie()),
         costs_(tracks.size()),
         tried_costs_(tracks.size()),
-        points_(tracks.size()) {}
+        points_(tracks.size()) {
+    schur_.set_apart(optic_blocks_.size() - std::ranges::count(optic_blocks_, kHeld));
+  }
 
   double run() {
     parallel_each(tracks_.size(), 64, [&](size_t i) {
       costs_[i] = track_cost(model_.optics, model_.poses, track(i), track(i).point);
     });
-    minimise(*this, total(model_.optics, costs_), how_.steps, how_.tolerance);
+    straighten(
+        minimise(*this, total(model_.optics, model_.poses, costs_), how_.steps, how_.tolerance));
     return std::reduce(costs_.begin(), costs_.end()) / std::max(observations_, 1.0);
   }
 
@@ -67,7 +84,7 @@ class Bundle {
     const auto is_sound = [](const Optic& optic) { return optic.focal() > 0.05 * optic.side(); };
     const auto is_finite = [](const Vector<6>& step) { return step.allFinite(); };
     return std::ranges::all_of(optics_, is_sound) && std::ranges::all_of(steps, is_finite)
-               ? total(optics_, tried_costs_)
+               ? total(optics_, poses_, tried_costs_)
                : INFINITY;
   }
 
@@ -91,6 +108,38 @@ class Bundle {
   };
 
   [[nodiscard]] Track& track(size_t i) const { return model_.tracks[tracks_[i]]; }
+
+  // A bend that a leap hardly lessens is the fixes' own drift.
+  void straighten(double cost) {
+    constexpr double kBeyondChance = 25;
+    double last = INFINITY;
+    while (true) {
+      const double bend = how_.anchors.bend(model_);
+      if (!(bend > kBeyondChance && bend < 0.6 * last) || !leap(cost)) return;
+      last = bend;
+    }
+  }
+
+  // A wide model bends so easily that damping outweighs its anchors. An undamped step straightens
+  // it, but also stretches it, so it is judged only after damped ones have mended that. Gives
+  // whether the cost fell; otherwise nothing has changed.
+  bool leap(double& cost) {
+    const auto before = std::tuple(model_.optics, model_.poses, costs_);
+    std::vector<Vector3d> points(tracks_.size());
+    for (size_t i = 0; i < points.size(); ++i) points[i] = track(i).point;
+    const double landed = try_step(1e-9);
+    if (!std::isfinite(landed)) return false;
+    accept();
+    const double mended = minimise(*this, landed, 4, 1e-3);
+    if (mended < cost) {
+      cost = mended;
+      return true;
+    }
+    std::tie(optics_, poses_, tried_costs_) = before;
+    points_ = std::move(points);
+    accept();
+    return false;
+  }
 
   size_t number_blocks() {
     std::vector<double> counts(model_.optics.size());
@@ -154,10 +203,16 @@ class Bundle {
     return cost + std::log(product);
   }
 
-  [[nodiscard]] double total(std::span<const Optic> optics, std::span<const double> costs) const {
+  [[nodiscard]] double total(std::span<const Optic> optics,
+                             std::span<const std::optional<Pose>> poses,
+                             std::span<const double> costs) const {
     double sum = std::reduce(costs.begin(), costs.end());
     for (size_t i = 0; i < optics.size(); ++i) {
       sum += stiffness_[i].dot((optics[i].terms - optics[i].expected).cwiseAbs2());
+    }
+    for (size_t i = 0; i < poses.size(); ++i) {
+      if (pose_blocks_[i] != kHeld && how_.anchors.has(i))
+        sum += cauchy((how_.anchors.miss(i, *poses[i]) / kAnchorScale).squaredNorm());
     }
     return sum;
   }
@@ -231,7 +286,15 @@ class Bundle {
       mixed.noalias() += linear.by_pose * linear.by_optic.transpose();
     }
     if (row == kHeld) return optic;
+    if (how_.anchors.has(picture)) {
+      const Vector3d miss = how_.anchors.miss(picture, *model_.poses[picture]) / kAnchorScale;
+      const Matrix3d slope = how_.anchors.deviations / kAnchorScale;
+      const Matrix3d weighted = cauchy_weight(miss.squaredNorm()) * slope.transpose();
+      pose.hessian.bottomRightCorner<3, 3>() += weighted * slope;
+      pose.gradient.tail<3>() += weighted * miss;
+    }
     BlockSystem<6>& system = schur_.begin_row(row);
+    system.motions(row) = similarity_steps(*model_.poses[picture]);
     system.blocks(row).back() = pose.hessian;
     if (optic_row != kHeld) system.at(row, optic_row) = mixed;
     schur_.finish_row(row, pose.gradient, damping);

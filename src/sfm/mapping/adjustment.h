@@ -1,7 +1,7 @@
 // Bundle adjustment.
 #pragma once
 
-#include "sfm/mapping/model.h"
+#include "sfm/mapping/anchors.h"
 
 namespace splat::sfm {
 
@@ -11,6 +11,7 @@ struct Adjustment {
   int steps = 20;
   double tolerance = 1e-3;
   std::vector<bool> moving;  // For each picture. If it is empty, all move.
+  Anchors anchors;
 };
 
 // Moves the poses, the lenses and the points of these tracks. Gives the mean loss of their used

@@ -150,7 +150,8 @@ size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Mode
   return keep_largest(parts, model);
 }
 
-std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence, Model& model) {
+std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence,
+                                  const Anchors& anchors, Model& model) {
   const std::vector<size_t> strongest = strongest_at(model.poses.size(), hearing.admitted);
   const auto is_posed = [&](Pair pair) { return model.poses[pair.a] && model.poses[pair.b]; };
   // Neighbours in time are trusted, as a blurred picture also shares few points.
@@ -159,6 +160,8 @@ std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& eviden
     const auto [a, b] = link.pair;
     if (is_posed(link.pair) && evidence.are_within(link.pair, kReach) &&
         4 * link.inliers.size() > std::min(strongest[a], strongest[b]))
+      runs.join(a, b);
+    if (!link.inliers.empty() && anchors.confirms(a, model) && anchors.confirms(b, model))
       runs.join(a, b);
   }
   Components parts = unfolded_parts(model, std::move(runs), hearing.admitted);

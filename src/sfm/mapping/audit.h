@@ -1,6 +1,7 @@
 // Checks a model against what it was made from.
 #pragma once
 
+#include "sfm/mapping/anchors.h"
 #include "sfm/mapping/links.h"
 
 namespace splat::sfm {
@@ -22,7 +23,8 @@ size_t drop_loose(Model& model);
 size_t drop_thinly_joined(const Hearing& hearing, const Evidence& evidence, Model& model);
 
 // Keeps the largest of unfolded_parts(). Gives the places of the links that joined those.
-std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence, Model& model);
+std::vector<uint32_t> drop_folded(const Hearing& hearing, const Evidence& evidence,
+                                  const Anchors& anchors, Model& model);
 
 // Each picture that clearly continues the one before it, but that the model puts somewhere else.
 // A model that has folded one wall onto its twin must have torn somewhere.

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/ranges.h"
+#include "sfm/nearby.h"
 
 namespace splat::sfm {
 namespace {
@@ -44,7 +46,8 @@ struct Comparison {
 
 class Comparer {
  public:
-  explicit Comparer(const Model& model) : model_(model), places_(places_in(model)) {}
+  explicit Comparer(const Model& model)
+      : model_(model), places_(places_in(model)), nearby_(mapped(model.poses, centre_of)) {}
 
   // With the pictures that are most like it, in its own part and in others.
   [[nodiscard]] std::vector<Comparison> compare(uint32_t picture,
@@ -76,6 +79,11 @@ class Comparer {
   }
 
  private:
+  static std::optional<Vec3d> centre_of(const std::optional<Pose>& pose) {
+    if (!pose) return std::nullopt;
+    return Vec3d{pose->centre.x(), pose->centre.y(), pose->centre.z()};
+  }
+
   static bool is_used_by(const Track& track, uint32_t picture) {
     const auto seen =
         std::ranges::lower_bound(track.observations, picture, {}, &Observation::picture);
@@ -103,20 +111,21 @@ class Comparer {
   [[nodiscard]] std::vector<uint32_t> most_alike(uint32_t picture,
                                                  std::span<const Track* const> tracks) const {
     constexpr size_t kProbes = 6;
-    std::vector<double> chances(places_.size());
-    std::vector<uint32_t> others;
-    for (uint32_t other = 0; other < places_.size(); ++other) {
-      if (other == picture || !model_.poses[other]) continue;
+    constexpr size_t kNearest = 512;
+    std::vector<std::pair<double, uint32_t>> ranked;
+    for (const uint32_t other : nearby_.nearest(picture, kNearest)) {
+      double sum = 0;
       for (size_t i = 0; i < kProbes; ++i)
-        chances[other] += chance(tracks[i * tracks.size() / kProbes]->point, picture, other);
-      if (chances[other] > 0) others.push_back(other);
+        sum += chance(tracks[i * tracks.size() / kProbes]->point, picture, other);
+      if (sum > 0) ranked.emplace_back(-sum, other);
     }
-    std::ranges::stable_sort(others, std::greater(), [&](uint32_t i) { return chances[i]; });
-    return others;
+    std::ranges::sort(ranked);
+    return mapped(ranked, &std::pair<double, uint32_t>::second);
   }
 
   const Model& model_;
   std::vector<std::vector<Place>> places_;
+  Nearby nearby_;
 };
 
 // Parts of the pictures, with what is shared within each and between any two.

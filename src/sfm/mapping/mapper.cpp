@@ -89,6 +89,7 @@ class Mapper {
   // On about `each` observations of each picture.
   void adjust_some(Model& model, size_t each, Adjustment how) {
     if (model.has_zoom) how.lens_terms = {kFocal, kK1};
+    how.anchors = anchors_of(model, shoot_.whereabouts);
     adjust(model, choose_tracks(model, each), how, [&] { watchers_.progress(stage_, done_); });
   }
 
@@ -250,8 +251,14 @@ class Mapper {
       drop_loose_parts(model);
       show(model, 0.9);
       if (round == kRepairs || grow(model) == 0) {
+        // What stands where GPS says has not folded.
+        const Anchors anchors = anchors_of(model, shoot_.whereabouts);
         std::vector<uint32_t> tears = find_tears({links_, admitted}, evidence_, model);
-        std::vector<uint32_t> false_links = drop_folded({links_, admitted}, evidence_, model);
+        std::erase_if(tears, [&](uint32_t tear) {
+          return anchors.confirms(tear - 1, model) && anchors.confirms(tear, model);
+        });
+        std::vector<uint32_t> false_links =
+            drop_folded({links_, admitted}, evidence_, anchors, model);
         if (drop_thinly_joined({links_, admitted}, evidence_, model) > 0 || !false_links.empty())
           drop_loose_parts(model);
         const bool is_torn = !tears.empty();

@@ -144,7 +144,9 @@ class Positioning {
       costs[point] = sum.cost;
     });
     parallel_each(seen_by_.size(), [&](size_t picture) {
-      Matrix3d& hessian = schur_.begin_row(picture).blocks(picture).back();
+      BlockSystem<3>& system = schur_.begin_row(picture);
+      system.motions(picture).col(3) = now_.centres[picture];  // A change of scale.
+      Matrix3d& hessian = system.blocks(picture).back();
       Vector3d gradient = Vector3d::Zero();
       for (const auto [point, index] : seen_by_[picture]) {
         const Pull pull = pull_of(point, index);

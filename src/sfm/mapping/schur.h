@@ -47,6 +47,8 @@ class Schur {
     for (size_t i = 0; i < blocks_of(point).size(); ++i) couplings(point)[i] *= root.transpose();
   }
 
+  void set_apart(size_t rows) { system_.set_apart(rows); }
+
   BlockSystem<kSide>& begin_row(size_t row) {
     for (Matrix<kSide>& block : system_.blocks(row)) block.setZero();
     return system_;
@@ -57,7 +59,8 @@ class Schur {
     auto diagonal = blocks.back().diagonal().array();
     // An unknown that nothing depends on stays as it is.
     diagonal = (diagonal > 0).select(diagonal * (1 + damping), 1);
-    std::vector<Matrix<kSide>*> block_in(row + 1);
+    // Only the row's own columns are read, so it need not be cleared.
+    const auto block_in = std::make_unique_for_overwrite<Matrix<kSide>*[]>(row + 1);
     for (size_t i = 0; i < blocks.size(); ++i) block_in[system_.columns(row)[i]] = &blocks[i];
     for (const auto [point, own] : users_[row]) {
       const Coupling left = couplings_[own];
@@ -109,15 +112,16 @@ class Schur {
   [[nodiscard]] BlockPattern pattern() const {
     BlockPattern rows(ties_.block_count);
     parallel_each(rows.size(), [&](size_t row) {
-      std::vector<uint8_t> is_tied(row + 1);
-      is_tied[row] = 1;
+      std::vector<bool> is_tied(row + 1);
       for (const auto [point, own] : users_[row]) {
-        for (uint32_t other = ties_.starts[point]; other < own; ++other)
-          is_tied[ties_.blocks[other]] = 1;
+        for (uint32_t other = ties_.starts[point]; other < own; ++other) {
+          const uint32_t column = ties_.blocks[other];
+          if (!is_tied[column]) rows[row].push_back(column);
+          is_tied[column] = true;
+        }
       }
-      for (uint32_t column = 0; column <= row; ++column) {
-        if (is_tied[column] != 0) rows[row].push_back(column);
-      }
+      std::ranges::sort(rows[row]);
+      rows[row].push_back(row);
     });
     return rows;
   }

@@ -26,6 +26,11 @@ class Joiner {
     std::ranges::move(other.sets, std::back_inserter(sets));
   }
 
+  [[nodiscard]] bool has_joined(Pair pair, Match match) const {
+    const uint32_t label = labels_[pair.a][match.a];
+    return label != 0 && label == labels_[pair.b][match.b];
+  }
+
   void join(Pair pair, Match match) {
     uint32_t& a = labels_[pair.a][match.a];
     uint32_t& b = labels_[pair.b][match.b];
@@ -67,10 +72,11 @@ class Joiner {
 };
 
 // The stronger half of the links go first, side by side where they lie within one range of
-// pictures.
+// pictures. In a large set, so do the weaker ones.
 std::vector<std::vector<uint32_t>> join_links(std::span<const Features> features,
                                               std::span<const Link> links) {
   const size_t range = std::max<size_t>(features.size() / 16, 32);
+  const bool is_large = features.size() > 1024;
   auto labels = mapped(
       features, [](const Features& each) { return std::vector<uint32_t>(each.keypoints.size()); });
   std::vector<std::vector<const Link*>> within(divide_up(features.size(), range));
@@ -78,22 +84,33 @@ std::vector<std::vector<uint32_t>> join_links(std::span<const Features> features
   const std::vector<uint32_t> order = strongest_first(links);
   for (size_t i = 0; i < order.size(); ++i) {
     const auto [a, b] = links[order[i]].pair;
-    (2 * i < order.size() && a / range == b / range ? within[a / range] : rest)
+    ((is_large || 2 * i < order.size()) && a / range == b / range ? within[a / range] : rest)
         .push_back(&links[order[i]]);
   }
-  const auto join = [](Joiner& joiner, std::span<const Link* const> some) {
-    for (const Link* link : some) {
-      for (const Match match : link->inliers) joiner.join(link->pair, match);
-    }
-  };
   Joiner whole(labels);
   std::vector parts(within.size(), whole);
-  parallel_each(parts.size(), [&](size_t i) { join(parts[i], within[i]); });
+  parallel_each(parts.size(), [&](size_t i) {
+    for (const Link* link : within[i]) {
+      for (const Match match : link->inliers) parts[i].join(link->pair, match);
+    }
+  });
   for (size_t i = 0; i < parts.size(); ++i) {
     whole.absorb(parts[i],
                  std::span(labels).subspan(i * range, std::min(range, labels.size() - i * range)));
   }
-  join(whole, rest);
+  // Most of these matches are in one set already, which the threads find out for each batch.
+  constexpr size_t kBatch = 256;
+  std::vector<std::vector<Match>> open(kBatch);
+  for (size_t first = 0; first < rest.size(); first += kBatch) {
+    const auto some = std::span(rest).subspan(first, std::min(kBatch, rest.size() - first));
+    parallel_each(some.size(), 4, [&](size_t i) {
+      open[i] = some[i]->inliers;
+      std::erase_if(open[i], [&](Match match) { return whole.has_joined(some[i]->pair, match); });
+    });
+    for (size_t i = 0; i < some.size(); ++i) {
+      for (const Match match : open[i]) whole.join(some[i]->pair, match);
+    }
+  }
   return std::move(whole.sets);
 }
 
@@ -143,15 +160,21 @@ std::vector<uint32_t> tracks_with_points(const Model& model) {
 
 size_t affordable_observations(const Model& model) {
   constexpr size_t kPairsOfObservations = 40000;
+  constexpr size_t kMostObservations = 3000000;  // Each takes about 250 bytes.
+  constexpr size_t kEnoughEach = 500;
   size_t observations = 0;
   size_t pairs = 1;
   for (const Track& track : model.tracks) {
     observations += track.used;
     pairs += size_t{track.used} * track.used;
   }
-  return pairs < kPairsOfObservations * model.registered()
-             ? kMostFeatures
-             : kPairsOfObservations * observations / pairs;
+  const size_t pictures = std::max<size_t>(model.registered(), 1);
+  const size_t by_time = pairs < kPairsOfObservations * pictures
+                             ? kMostFeatures
+                             : kPairsOfObservations * observations / pairs;
+  return observations <= kMostObservations
+             ? by_time
+             : std::min(by_time, std::max(kMostObservations / pictures, kEnoughEach));
 }
 
 std::vector<uint32_t> choose_tracks(const Model& model, size_t each) {
@@ -162,9 +185,13 @@ std::vector<uint32_t> choose_tracks(const Model& model, size_t each) {
   std::array<std::vector<uint32_t>, kLongEnough + 1> by_length;
   const size_t count = model.tracks.size();
   const size_t stride = count % 7919 == 0 ? 1 : 7919;  // A prime, so that no picture comes first.
+  std::vector<uint8_t> lengths(count);
+  parallel_each(count, 4096, [&](size_t i) {
+    lengths[i] = std::min<size_t>(model.tracks[i].used, kLongEnough);
+  });
   for (size_t i = 0; i < count; ++i) {
     const size_t track = i * stride % count;
-    by_length[std::min<size_t>(model.tracks[track].used, kLongEnough)].push_back(track);
+    by_length[lengths[track]].push_back(track);
   }
   // A picture whose keypoints crowd into few cells needs its share too.
   struct Counts {
@@ -183,17 +210,30 @@ std::vector<uint32_t> choose_tracks(const Model& model, size_t each) {
     return seen.is_used &&
            (2 * counts[seen.picture].all < each || cell_of(seen) * kCells * kCells < each);
   };
+  const auto has_wanted = [&](uint32_t track) {
+    return std::ranges::any_of(model.tracks[track].observations, is_wanted);
+  };
   std::vector<uint32_t> chosen;
+  const auto choose = [&](uint32_t track) {
+    if (!has_wanted(track)) return;
+    chosen.push_back(track);
+    for (const Observation& seen : model.tracks[track].observations) {
+      if (!seen.is_used) continue;
+      ++cell_of(seen);
+      ++counts[seen.picture].all;
+    }
+  };
+  // What is not wanted now never will be, so the threads first sift each batch.
+  constexpr size_t kBatch = 4096;
+  std::array<bool, kBatch> is_left{};
   for (size_t length = kLongEnough; length >= 2; --length) {
-    for (const uint32_t track : by_length[length]) {
-      const std::vector<Observation>& observations = model.tracks[track].observations;
-      if (std::ranges::none_of(observations, is_wanted)) continue;
-      chosen.push_back(track);
-      for (const Observation& seen : observations) {
-        if (!seen.is_used) continue;
-        ++cell_of(seen);
-        ++counts[seen.picture].all;
+    for (std::span rest = by_length[length]; !rest.empty();) {
+      const size_t some = std::min(kBatch, rest.size());
+      parallel_each(some, 256, [&](size_t i) { is_left[i] = has_wanted(rest[i]); });
+      for (size_t i = 0; i < some; ++i) {
+        if (is_left[i]) choose(rest[i]);
       }
+      rest = rest.subspan(some);
     }
   }
   std::ranges::sort(chosen);

@@ -16,7 +16,8 @@ std::vector<uint32_t> tracks_with_points(const Model& model);
 std::vector<uint32_t> choose_tracks(const Model& model, size_t each);
 
 // How many of each picture's observations the last adjustment takes. The cost of one grows with the
-// length of its track, so it is fewer where the pictures lie close together.
+// length of its track, so it is fewer where the pictures lie close together. It is fewer
+// too where there are thousands of pictures.
 size_t affordable_observations(const Model& model);
 
 }  // namespace splat::sfm

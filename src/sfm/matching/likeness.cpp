@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/ranges.h"
 #include "math/random.h"
-#include "sfm/matching/cpu/kernels.h"
 #include "sfm/matching/matcher.h"
 #include "sfm/pile.h"
 
@@ -85,36 +85,48 @@ std::vector<Signature> signatures_of(std::span<const Occurrence> all) {
   return signatures;
 }
 
+std::span<const Signature> from_key(std::span<const Signature> sorted, size_t key) {
+  return {std::ranges::lower_bound(sorted, key, {}, &Signature::key), sorted.end()};
+}
+
 }  // namespace
 
-std::vector<uint16_t> likeness_of_all_pairs(std::span<const Features> features, const Tick& tick) {
-  const size_t pictures = features.size();
-  const auto occurrences = find_words(features, part_of(tick, 0, 0.7));
-  std::vector<std::vector<Signature>> signatures(kWords);
-  parallel_each(kWords, [&](size_t word) { signatures[word] = signatures_of(occurrences[word]); });
-
-  // For each word of a picture: its own signature, then those of the later pictures.
-  std::vector<std::vector<std::span<const Signature>>> tails(pictures);
-  for (const std::span<const Signature> all : signatures) {
-    for (size_t i = 0; i < all.size(); ++i) tails[all[i].picture].push_back(all.subspan(i));
-  }
-
-  std::vector<uint16_t> likeness(pictures * (pictures - 1) / 2);
-  Pile pile(pictures, part_of(tick, 0.7, 1));
-  pile.work_off([&](size_t /*worker*/) {
-    for (; const auto a = pile.take(); pile.hand_in()) {
-      std::vector<uint32_t> votes(pictures);
-      for (const auto tail : tails[*a]) add_votes(tail[0], tail.subspan(1), votes);
-      size_t pair = *a * (2 * pictures - *a - 1) / 2;
-      for (size_t b = *a + 1; b < pictures; ++b) {
-        const double most = kFullVote * std::sqrt(tails[*a].size() * tails[b].size());
-        // The root keeps small values apart in 16 bits.
-        likeness[pair++] =
-            static_cast<uint16_t>(0xffff * std::sqrt(votes[b] / std::max(most, 1.0)));
+Likeness::Likeness(std::span<const Features> features, const Tick& tick)
+    : of_word_(kWords), of_picture_(features.size()) {
+  const auto occurrences = find_words(features, tick);
+  parallel_each(kWords, [&](size_t word) { of_word_[word] = signatures_of(occurrences[word]); });
+  parallel_ranges(features.size(), 64, [&](size_t begin, size_t end) {
+    for (uint32_t word = 0; word < kWords; ++word) {
+      for (const Signature& signature : from_key(of_word_[word], begin)) {
+        if (signature.key >= end) break;
+        of_picture_[signature.key].push_back({word, signature.bits});
       }
     }
   });
-  return likeness;
+}
+
+std::vector<uint16_t> Likeness::to_all(uint32_t picture, uint32_t first) const {
+  std::vector<uint32_t> votes(of_picture_.size());
+  for (const Signature& own : of_picture_[picture])
+    add_votes(own, from_key(of_word_[own.key], first), votes);
+  std::vector<uint16_t> scores;
+  for (uint32_t other = first; other < votes.size(); ++other)
+    scores.push_back(score(picture, other, votes[other]));
+  return scores;
+}
+
+std::vector<uint16_t> Likeness::to_some(uint32_t picture, std::span<const uint32_t> others) const {
+  std::vector<Signature> own(kWords, Signature{kWords});
+  for (const Signature& signature : of_picture_[picture]) own[signature.key] = signature;
+  return mapped(others, [&](uint32_t other) {
+    return score(picture, other, sum_votes(own, of_picture_[other]));
+  });
+}
+
+uint16_t Likeness::score(uint32_t a, uint32_t b, uint32_t votes) const {
+  const double most = kFullVote * std::sqrt(of_picture_[a].size() * of_picture_[b].size());
+  // The root keeps small values apart in 16 bits.
+  return static_cast<uint16_t>(0xffff * std::sqrt(votes / std::max(most, 1.0)));
 }
 
 }  // namespace splat::sfm

@@ -6,7 +6,9 @@
 #include <numeric>
 
 #include "base/components.h"
-#include "sfm/matching/likeness.h"
+#include "base/ranges.h"
+#include "sfm/matching/candidates.h"
+#include "sfm/nearby.h"
 #include "sfm/pile.h"
 
 namespace splat::sfm {
@@ -30,15 +32,6 @@ constexpr Budget kShortlist{.near = 12, .far = 8, .guessed = 4, .by_gps = 12, .a
 constexpr Budget kFinal{.near = 11, .far = 2, .guessed = 2, .by_gps = 4, .all = 15};
 constexpr std::array<uint32_t, 8> kVideoSteps{1, 2, 3, 4, 6, 8, 12, 16};
 
-std::vector<Pair> all_pairs(size_t pictures) {
-  std::vector<Pair> pairs;
-  pairs.reserve(pictures * (pictures - 1) / 2);
-  for (uint32_t a = 0; a < pictures; ++a) {
-    for (uint32_t b = a + 1; b < pictures; ++b) pairs.push_back({a, b});
-  }
-  return pairs;
-}
-
 struct Ranking {
   std::vector<Pair> pairs;  // The best first.
   size_t telling;           // How many probably overlap.
@@ -58,10 +51,7 @@ Ranking rank_pairs(std::span<const Pair> pairs, std::span<const uint16_t> scores
 class PairGraph {
  public:
   explicit PairGraph(std::span<const Whereabouts> whereabouts)
-      : whereabouts_(whereabouts),
-        pictures_(whereabouts.size()),
-        neighbours_(pictures_),
-        joined_(pictures_ * pictures_) {}
+      : whereabouts_(whereabouts), pictures_(whereabouts.size()), neighbours_(pictures_) {}
 
   void add_steps(uint32_t step, bool in_videos) {
     for (uint32_t a = 0; a + step < pictures_; ++a) {
@@ -73,7 +63,8 @@ class PairGraph {
 
   void add_nearest_by_gps(size_t count) {
     std::vector<std::vector<uint32_t>> nearest(pictures_);
-    parallel_each(pictures_, [&](uint32_t a) { nearest[a] = nearest_by_gps(a, count); });
+    const Nearby nearby(mapped(whereabouts_, &Whereabouts::gps));
+    parallel_each(pictures_, [&](uint32_t a) { nearest[a] = nearby.nearest(a, count); });
     for (uint32_t a = 0; a < pictures_; ++a) {
       for (const uint32_t b : nearest[a]) add(a, b);
     }
@@ -96,17 +87,25 @@ class PairGraph {
   // neighbours. These close loops and join separate passes, even where its many neighbours in time
   // all score more.
   void add_far(std::span<const Pair> ranked, size_t count) {
-    const auto places = neighbours_;
-    std::vector<bool> outranked(joined_.size());
-    std::vector<size_t> taken(pictures_);
-    const auto offer = [&](uint32_t a, uint32_t b) {
-      if (taken[a] == count) return;
-      if (!outranked[a * pictures_ + b] && add(a, b)) ++taken[a];
-      for (const uint32_t other : places[b]) outranked[a * pictures_ + other] = true;
+    // Two for each pair: what it offers to its first picture, and to its second.
+    const auto offer = [&](size_t i) {
+      const auto [a, b] = ranked[i / 2];
+      return i % 2 == 0 ? std::pair(a, b) : std::pair(b, a);
     };
-    for (const auto [a, b] : ranked) {
-      offer(a, b);
-      offer(b, a);
+    std::vector<std::vector<uint32_t>> offers_to(pictures_);
+    for (uint32_t i = 0; i < 2 * ranked.size(); ++i) offers_to[offer(i).first].push_back(i);
+    std::vector<uint8_t> is_place(2 * ranked.size());
+    parallel_each(pictures_, [&](size_t picture) {
+      std::vector<bool> is_outranked(pictures_);
+      for (const uint32_t i : offers_to[picture]) {
+        is_place[i] = is_outranked[offer(i).second] ? 0 : 1;
+        for (const uint32_t other : neighbours_[offer(i).second]) is_outranked[other] = true;
+      }
+    });
+    std::vector<size_t> taken(pictures_);
+    for (size_t i = 0; i < is_place.size(); ++i) {
+      const auto [a, b] = offer(i);
+      if (is_place[i] != 0 && taken[a] < count && add(a, b)) ++taken[a];
     }
   }
 
@@ -124,34 +123,17 @@ class PairGraph {
  private:
   // False if they were joined already.
   bool add(uint32_t a, uint32_t b) {
-    if (joined_[a * pictures_ + b]) return false;
-    joined_[a * pictures_ + b] = joined_[b * pictures_ + a] = true;
+    if (std::ranges::count(neighbours_[a], b) > 0) return false;
     neighbours_[a].push_back(b);
     neighbours_[b].push_back(a);
     ++size_;
     return true;
   }
 
-  // Phones give many photos the same fix; of those, the nearest in order come first.
-  [[nodiscard]] std::vector<uint32_t> nearest_by_gps(uint32_t a, size_t count) const {
-    const std::optional<Vec3d>& own = whereabouts_[a].gps;
-    if (!own) return {};
-    std::vector<std::tuple<double, uint32_t, uint32_t>> others;
-    for (uint32_t b = 0; b < pictures_; ++b) {
-      if (const auto& other = whereabouts_[b].gps; other && b != a)
-        others.emplace_back(length(*other - *own), std::max(a, b) - std::min(a, b), b);
-    }
-    std::vector<uint32_t> nearest(std::min(count, others.size()));
-    std::ranges::partial_sort(others, others.begin() + std::ssize(nearest));
-    for (size_t i = 0; i < nearest.size(); ++i) nearest[i] = std::get<2>(others[i]);
-    return nearest;
-  }
-
   std::span<const Whereabouts> whereabouts_;
   size_t pictures_;
   size_t size_ = 0;
   std::vector<std::vector<uint32_t>> neighbours_;
-  std::vector<bool> joined_;
 };
 
 std::vector<Pair> choose_within(const Budget& budget, const Ranking& ranking,
@@ -172,13 +154,15 @@ std::vector<Pair> choose_within(const Budget& budget, const Ranking& ranking,
 std::vector<Pair> choose_pairs(std::span<const Features> features,
                                std::span<const Whereabouts> whereabouts, Matcher& matcher,
                                const Tick& tick) {
-  std::vector<Pair> pairs = all_pairs(features.size());
-  if (features.size() <= kMostToMatchAll) return pairs;
+  if (features.size() <= kMostToMatchAll) return all_pairs(features.size());
+  std::vector<Pair> pairs;
   double done = 0;
   if (features.size() > kMostToCountAll) {
     done = 0.2;
-    const auto likeness = likeness_of_all_pairs(features, part_of(tick, 0, done));
-    pairs = choose_within(kShortlist, rank_pairs(pairs, likeness, 0), whereabouts);
+    const Candidates all = find_candidates(features, whereabouts, part_of(tick, 0, done));
+    pairs = choose_within(kShortlist, rank_pairs(all.pairs, all.likeness, 0), whereabouts);
+  } else {
+    pairs = all_pairs(features.size());
   }
   const auto counts = matcher.count(pairs, kCountedFeatures, part_of(tick, done, 1));
   return choose_within(kFinal, rank_pairs(pairs, counts, kTellingCount), whereabouts);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/threads.h"
+#include "sfm/matching/candidates.h"
 #include "sfm/matching/likeness.h"
 #include "testing/descriptors.h"
 
@@ -148,14 +149,56 @@ TEST(ChoosePairs, CountsAndChoosesABoundedNumberForEachPicture) {
   }
 }
 
+// Pictures in a row, 10 m apart, each of which shares landmarks with the next few.
+Album street(size_t pictures) {
+  Album album;
+  for (size_t i = 0; i < pictures; ++i) album.add({.gps = Vec3d{10.0 * i, 0, 0}}, 10 * i, 50);
+  return album;
+}
+
+bool is_candidate(const Candidates& candidates, Pair pair) {
+  return std::ranges::binary_search(candidates.pairs, pair);
+}
+
+TEST(Candidates, AreNeighboursByGpsUnlessAFixIsWrongOrMissing) {
+  Album album = street(700);
+  album.features[650] = album.features[50];  // A look-alike, 6 km away.
+  album.show(650, 6500, 50);
+  album.whereabouts[100].gps = Vec3d{5005, 0, 0};
+  album.whereabouts[200].gps.reset();
+  const Candidates candidates = find_candidates(album.features, album.whereabouts, {});
+  EXPECT_LT(candidates.pairs.size(), 150 * 700);
+  EXPECT_FALSE(is_candidate(candidates, {50, 650}));
+  for (uint32_t i = 0; i + 1 < 700; ++i) EXPECT_TRUE(is_candidate(candidates, {i, i + 1})) << i;
+}
+
+TEST(Candidates, IgnoreGpsThatLooksDoNotBearOut) {
+  Album album = street(600);
+  const auto places = shuffled_places(600);
+  for (size_t i = 0; i < 600; ++i) album.whereabouts[i].gps = Vec3d{10.0 * places[i], 0, 0};
+  EXPECT_EQ(find_candidates(album.features, album.whereabouts, {}).pairs, all_pairs(600));
+}
+
+TEST(Candidates, OfThousandsWithoutGpsAreTheMostAlike) {
+  Album album;
+  for (size_t i = 0; i < 2100; ++i) album.add({}, 4 * i, 16);
+  const Candidates candidates = find_candidates(album.features, album.whereabouts, {});
+  EXPECT_LE(candidates.pairs.size(), 256 * 2100);
+  for (uint32_t i = 0; i + 1 < 2100; ++i) EXPECT_TRUE(is_candidate(candidates, {i, i + 1})) << i;
+}
+
 TEST(Likeness, RisesWithWhatPicturesShare) {
   Album album;
   for (size_t i = 0; i < 100; ++i) album.add({}, 50 * i, 200);
   album.features[99] = album.features[0];
   album.features[98] = {};
-  const std::vector<uint16_t> likeness = likeness_of_all_pairs(album.features, {});
-  ASSERT_EQ(likeness.size(), 100 * 99 / 2);
-  const auto of_first = std::span(likeness).first(99);
+  const Likeness likeness(album.features, {});
+  const std::vector<uint16_t> row = likeness.to_all(0, 1);
+  ASSERT_EQ(row.size(), 99);
+  const std::span of_first(row);
+  EXPECT_THAT(likeness.to_some(0, std::array{3U, 98U, 1U}),
+              testing::ElementsAre(row[2], 0, row[0]));
+  EXPECT_EQ(likeness.to_all(2)[0], row[1]);
   EXPECT_GT(of_first[0], of_first[1]);
   EXPECT_GT(of_first[1], of_first[2]);
   EXPECT_GT(of_first[2], std::ranges::max(of_first.subspan(3, 94)));

@@ -218,13 +218,21 @@ class VectorComparer final : public Comparer {
 Comparer* new_comparer() { return new VectorComparer; }
 
 // It is here because x86 at its plainest cannot count bits.
+HWY_INLINE uint32_t vote_of(const Signature& a, const Signature& b) {
+  const int differing = std::popcount(a.bits[0] ^ b.bits[0]) + std::popcount(a.bits[1] ^ b.bits[1]);
+  const uint32_t lead = 64 - std::min(differing, 64);
+  return lead * lead * lead;
+}
+
 void vote(Signature own, std::span<const Signature> others, std::span<uint32_t> votes) {
-  for (const Signature& other : others) {
-    const int differing =
-        std::popcount(own.bits[0] ^ other.bits[0]) + std::popcount(own.bits[1] ^ other.bits[1]);
-    const uint32_t lead = 64 - std::min(differing, 64);
-    votes[other.picture] += lead * lead * lead;
-  }
+  for (const Signature& other : others) votes[other.key] += vote_of(own, other);
+}
+
+uint32_t vote_by_key(std::span<const Signature> own, std::span<const Signature> others) {
+  uint32_t sum = 0;
+  for (const Signature& other : others)
+    sum += vote_of(own[other.key], other) * static_cast<uint32_t>(own[other.key].key == other.key);
+  return sum;
 }
 
 }  // namespace
@@ -236,6 +244,7 @@ namespace splat::sfm {
 
 HWY_EXPORT(new_comparer);
 HWY_EXPORT(vote);
+HWY_EXPORT(vote_by_key);
 
 std::unique_ptr<Comparer> make_comparer() {
   return std::unique_ptr<Comparer>(HWY_DYNAMIC_DISPATCH(new_comparer)());
@@ -243,6 +252,10 @@ std::unique_ptr<Comparer> make_comparer() {
 
 void add_votes(const Signature& own, std::span<const Signature> others, std::span<uint32_t> votes) {
   HWY_DYNAMIC_DISPATCH(vote)(own, others, votes);
+}
+
+uint32_t sum_votes(std::span<const Signature> own, std::span<const Signature> others) {
+  return HWY_DYNAMIC_DISPATCH(vote_by_key)(own, others);
 }
 
 }  // namespace splat::sfm

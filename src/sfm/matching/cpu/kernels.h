@@ -25,13 +25,16 @@ std::unique_ptr<Comparer> make_comparer();
 
 // A bit for each byte of a descriptor.
 struct Signature {
-  uint32_t picture;
+  uint32_t key;  // The picture, among those of a word, or the word, among those of a picture.
   std::array<uint64_t, 2> bits;
 };
 
 inline constexpr uint32_t kFullVote = 64 * 64 * 64;
 
-// Each of the others gains for its picture the cube of how many more than half its bits agree.
+// Each of the others gains for its key the cube of how many more than half its bits agree.
 void add_votes(const Signature& own, std::span<const Signature> others, std::span<uint32_t> votes);
+
+// The sum of such votes between each of the others and `own[key]`, where that has the same key.
+uint32_t sum_votes(std::span<const Signature> own, std::span<const Signature> others);
 
 }  // namespace splat::sfm
