@@ -17,6 +17,7 @@
 #include <mach/mach.h>
 #include <sys/sysctl.h>
 #else
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #endif
@@ -173,6 +174,12 @@ std::optional<fs::path> cache_folder() {
   if (std::optional<fs::path> chosen = folder_in("XDG_CACHE_HOME")) return chosen;
   const std::optional<fs::path> home = folder_in("HOME");
   return home ? std::optional(*home / ".cache") : std::nullopt;
+}
+
+void return_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void ask_for_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] size_t bytes) {

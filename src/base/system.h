@@ -20,6 +20,9 @@ size_t memory_bytes();
 // What this process could still take without swapping, and within a container's limit.
 size_t free_memory_bytes();
 
+// Hands memory that has been freed back to the system, where the allocator would keep it.
+void return_free_memory();
+
 // Where the user's programs keep what they can work out again. It may not exist.
 std::optional<fs::path> cache_folder();
 

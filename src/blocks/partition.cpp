@@ -102,7 +102,7 @@ std::vector<Cell> cut_into(size_t count, const Coverage& coverage) {
 
 std::vector<Block> with_views(std::span<const Cell> cells, double margin,
                               const Coverage& coverage) {
-  static const double kFairShare = getenv("FAIR") ? atof(getenv("FAIR")) : 0.25;
+  constexpr double kFairShare = 0.25;
   constexpr size_t kFewestViews = 8;
   const size_t views = coverage.pixels.size();
   std::vector<std::vector<float>> shares(cells.size(), std::vector<float>(views));

@@ -56,7 +56,7 @@ Settings divided(Settings settings, int64_t count) {
 
 int coarse_factor_for(std::span<const View> views) {
   constexpr size_t kFewestPixels = 60'000;
-  int factor = getenv("CF") ? atoi(getenv("CF")) : 4;
+  int factor = 4;
   const auto is_too_small = [&](const View& view) {
     return lesser(view.camera.width, view.camera.height) < factor * kTileSize;
   };
@@ -118,7 +118,7 @@ void write_plan(Run& run, const Plan& plan, const Splats& coarse, std::span<cons
 
 // The run's photos are decoded on demand. `asked` is for each block.
 Report make_plan(Run& run, const Settings& asked, size_t count, Observer& observer) {
-  static const double kMarginInDepths = getenv("MARGIN") ? atof(getenv("MARGIN")) : 0.15;
+  constexpr double kMarginInDepths = 0.1;
   const double began = observer.seconds();
   const auto poll = [&] { observer.check(); };
   Engine& engine = run.engine();

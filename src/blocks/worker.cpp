@@ -18,6 +18,7 @@
 #include "sfm/import/source.h"
 #include "train/engines.h"
 #include "train/training_views.h"
+#include "base/system.h"
 
 namespace splat::blocks {
 namespace {
@@ -226,6 +227,7 @@ bool train_block(const Planned& planned, size_t block, const Settings& settings,
     throw FileError(folder / kResultFolder,
                     "is incomplete, or of another plan or block; delete it");
   }
+  platform::return_free_memory();
   try {
     Worker(planned, block, settings, observer).run();
   } catch (const FileError&) {

@@ -12,6 +12,7 @@
 #include "splat/error.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
+#include "base/system.h"
 
 namespace splat {
 namespace {
@@ -142,6 +143,7 @@ void Run::load(const PoseWatch& watch, Decode decode) {
 
 void Run::unload_photos() {
   dataset_ = {};
+  platform::return_free_memory();
   dataset_ = open_for_training(posed_, settings_, earlier_, Decode::on_demand);
 }
 

@@ -62,12 +62,10 @@ class Trainer {
     }
     if (hooks_.found_sky) hooks_.found_sky(scouting_.sky);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
-    if (part && getenv("ADAM")) objective_.adam_origin = -atoi(getenv("ADAM"));
-    if (getenv("LAYOUT")) fprintf(stderr, "layout %f %f\n", layout_.extent, layout_.distance);
     // Under a sky no background shows, and one that changes makes the ground opaque.
     objective_.random_background =
         (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) ||
-        scouting_.sky.exists() || (will_be_cut && getenv("RANDBG"));
+        scouting_.sky.exists();
     corrections_.steer(objective_);
     engine_.set_objective(objective_);
     const size_t given = model != nullptr && part == nullptr ? model->size() : 0;
@@ -170,18 +168,23 @@ class Trainer {
     return scouting.get();
   }
 
-  // The coarse model alone would lack the points, of which it had room for few.
+  // Within its margin a block starts as any run does, which ends better than dividing coarse splats.
   [[nodiscard]] Splats seed_part(Splats coarse, size_t budget) const {
     const Part& part = *part_of_scene_;
+    const Cell wide = part.cell.widened(part.margin);
     const Scouting without_sky{.thumbnails = scouting_.thumbnails, .depths = scouting_.depths};
-    Splats seeds =
-        seed_splats(dataset_, layout_, without_sky, settings_,
-                    budget - lesser(part.own, budget / 2), part.cell.widened(part.margin));
-    if (getenv("FRESH"))
-      keep_if(coarse,
-              [&](size_t i) { return !part.cell.widened(part.margin).holds(coarse.means[i]); });
+    Splats seeds = seed_splats(dataset_, layout_, without_sky, settings_, budget, wide);
+    if (seeds.size() == 0) return coarse;
+    keep_if(coarse, [&](size_t i) { return !wide.holds(coarse.means[i]) || part.sky.holds(coarse.means[i]); });
     append(seeds, coarse);
     return seeds;
+  }
+
+  // Adam's bias correction goes by the step, although a splat of a wide scene is updated in few of
+  // them. One run of the scene is past it early on, and so a block must be, or it learns less.
+  [[nodiscard]] uint32_t steps_ahead() const {
+    constexpr uint32_t kPastCorrection = 5000;
+    return part_of_scene_ != nullptr ? kPastCorrection : 0;
   }
 
   [[nodiscard]] Moment start_of(const Checkpoint* resume) const {
@@ -276,7 +279,7 @@ class Trainer {
   Step step_at(const Moment& moment) {
     const int view = view_at(moment.step);
     const LearningRates rates = rates_at(settings_, layout_, moment.progress);
-    return {.number = moment.step,
+    return {.number = moment.step + steps_ahead(),
             .view = at_level(view, moment),
             .sh_degree = sh_degree_at(settings_, moment.progress),
             .rates = rates,
@@ -314,7 +317,7 @@ class Trainer {
 
     for (size_t i = 0; i < losses.size(); ++i) {
       corrections_.learn(steps[i].view % dataset_.train.size(), losses[i].feedback,
-                         timeline_.at(steps[i].number));
+                         timeline_.at(steps[i].number - steps_ahead()));
     }
     if (failure) {
       if (!losses.empty()) record(timeline_.at(position_.step), losses);
