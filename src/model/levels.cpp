@@ -56,8 +56,8 @@ size_t LevelSource::coarsest_count() const {
 }
 
 std::vector<Splats> LevelSource::read_coarsest() const {
-  std::vector<Wish> wishes;
-  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) wishes.push_back({leaf, 0});
+  std::vector<Wish> wishes(leaves_.size());
+  for (size_t leaf = 0; leaf < wishes.size(); ++leaf) wishes[leaf] = {leaf, 0};
   std::vector<Splats> parts;
   for (Answer& answer : read(wishes)) {
     if (!answer.splats) throw Error(answer.failure);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/models/sog.h"
 #include "run/metrics.h"
 #include "run/run_folder.h"
 #include "scene/orbit.h"
@@ -11,7 +12,7 @@ namespace splat {
 
 std::string title_of(const fs::path& model) {
   fs::path path = run_of(fs::absolute(model).lexically_normal());
-  if (!path.has_filename()) path = path.parent_path();
+  if (!path.has_filename() || path.filename() == sog::kIndexName) path = path.parent_path();
   return fs::is_directory(path) ? path.filename() : path.stem();
 }
 

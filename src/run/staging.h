@@ -7,7 +7,7 @@
 
 namespace splat {
 
-// A run's own files go by the run's name.
+// A run's own files go by the run's name, and a streamed SOG by its folder's.
 std::string title_of(const fs::path& model);
 
 enum class Cameras : uint8_t { unwanted, wanted };
