@@ -22,6 +22,10 @@ constexpr uint32_t kPartnerReach = 12;
 constexpr double kMergingShare = 0.6;
 // The blur under which shapes are compared, as a share of the median cluster's area.
 constexpr double kShapeBlur = 0.05;
+// Renderers widen each splat by part of a pixel, which is most of what a thin one shows. The
+// photos' pixels are not known here, so that variance is taken as this share of the median splat's
+// area.
+constexpr double kDilation = 0.1;
 // What a squared difference of colour costs, beside a difference of shape.
 constexpr double kColourCost = 20;
 
@@ -122,12 +126,12 @@ PrincipalAxes principal_axes(const Covariance& covariance) {
 
 // Splats that lie over one another give an opacity past 1, which no format holds. Such a pile is
 // opaque further out than one splat is, so the splat grows along its surface, and leaves no holes.
-Geometry<float> geometry_of(const Cluster& cluster) {
+Geometry<float> geometry_of(const Cluster& cluster, double dilation) {
   const auto [found, axes] = principal_axes(cluster.covariance);
   const double least = greater(std::ranges::min(found), 1e-10 * std::ranges::max(found));
   const Vec3d variances =
       each_of(Vec3d{found[0], found[1], found[2]}, [&](double v) { return greater(v, least); });
-  const double opacity = cluster.mass / outline_area(variances);
+  const double opacity = cluster.mass / outline_area(variances + dilation * Vec3d{1, 1, 1});
   const double growth = std::log(greater(opacity, 1.0));
   const auto log_scale = [&](double v) { return std::log(v + growth * (v - least)) / 2; };
   const Quat<double> inverse = quaternion_of({axes[0], axes[1], axes[2]}, 1);
@@ -143,10 +147,15 @@ Coarsening::Coarsening(const Splats& splats)
   constexpr double kMostLog = 40;
   constexpr float kMostColour = 2;
   const auto within = [&](double value) { return clamped(value, -kMostLog, kMostLog); };
+  const std::vector<Vec3d> all_scales =
+      mapped(splats.log_scales, [&](Vec3f logs) { return exp_each(each_of(logs, within)); });
+  dilation_ =
+      kDilation * median_of(all_scales, [](Vec3d scales) { return outline_area(scales * scales); });
   clusters_.reserve(splats.size());
   for (uint32_t i = 0; i < splats.size(); ++i) {
-    const Vec3d scales = exp_each(each_of(splats.log_scales[i], within));
-    const double mass = sigmoid(within(splats.opacity_logits[i])) * outline_area(scales * scales);
+    const Vec3d scales = all_scales[i];
+    const double mass = sigmoid(within(splats.opacity_logits[i])) *
+                        outline_area(scales * scales + dilation_ * Vec3d{1, 1, 1});
     const Vec3f colour = each_of(
         sh_of(splats, i)[0], [&](float dc) { return clamped(colour_of(dc), 0.0F, kMostColour); });
     clusters_.push_back({splats.means[i].as<double>(),
@@ -204,7 +213,7 @@ Splats Coarsening::splats() const {
   Splats splats(size(), sh_degree_);
   splats.antialiased = antialiased_;
   splats.sh = sh_;
-  for (size_t i = 0; i < size(); ++i) splats.set_geometry(i, geometry_of(clusters_[i]));
+  for (size_t i = 0; i < size(); ++i) splats.set_geometry(i, geometry_of(clusters_[i], dilation_));
   return splats;
 }
 

@@ -42,6 +42,7 @@ class Coarsening {
   bool antialiased_;
   std::vector<Cluster> clusters_;
   std::vector<Vec3f> sh_;
+  double dilation_ = 0;
   double mass_ = 0;
   double scatter_ = 0;
   int rounds_ = 0;

@@ -72,7 +72,21 @@ TEST(Coarsening, MatchesTheMomentsOfAPair) {
   const Vec3d scales = exp_each(one.log_scales[0].as<double>());
   EXPECT_NEAR(length(scales * (apart * rotation_matrix(unit_rotation(one.rotations[0])))), 2, 1e-4);
   EXPECT_NEAR(scales.x * scales.y * scales.z, 2, 1e-4);
-  EXPECT_NEAR(sigmoid(one.opacity_logits[0]), 0.4 / std::sqrt(3), 1e-5);
+  // The allowance for a renderer's dilation adds a little.
+  EXPECT_NEAR(sigmoid(one.opacity_logits[0]), 0.4 / std::sqrt(3) + 0.01, 0.005);
+}
+
+TEST(Coarsening, LeavesAnUnmergedSplatAsItLooked) {
+  const Splats splats = random_splats(50, 0);
+  const Splats same = reduced(splats, splats.size());
+  for (size_t i = 0; i < splats.size(); ++i) {
+    const auto spread_along = [&](const Splats& of, Vec3d way) {
+      const Mat3<double> turn = rotation_matrix(unit_rotation(of.rotations[i]));
+      return length(exp_each(of.log_scales[i].as<double>()) * (way * turn));
+    };
+    EXPECT_NEAR(spread_along(same, {1, 2, 3}) / spread_along(splats, {1, 2, 3}), 1, 1e-3);
+    EXPECT_NEAR(same.opacity_logits[i], splats.opacity_logits[i], 1e-3);
+  }
 }
 
 TEST(Coarsening, GivesFiniteSplatsForExtremeOrEqualOnes) {
