@@ -232,6 +232,8 @@ def test_models_round_trip_and_edits_count(model, tmp_path):
     again = splat.load_model(str(tmp_path / "a.ply"))
     assert same(again, model) and again.sh_degree == 1 and again.antialiased
     assert same(pickle.loads(pickle.dumps(again)), again)
+    model.save(tmp_path / "lod" / "lod-meta.json")
+    assert splat.load_model(tmp_path / "lod" / "lod-meta.json").sh.shape == model.sh.shape
     with pytest.warns(splat.SplatWarning) as caught:
         model.save(tmp_path / "a.splat")
     assert caught[0].filename == __file__

@@ -159,6 +159,7 @@ TEST(Tiles, NeedAPlaceAndSayWhenItHasNoHeight) {
   EXPECT_TRUE(fs::is_empty(folder.path()));
   EXPECT_THAT(write_model(folder / "tileset.json", splats, {.gps_origin = Fix{1, 2}}),
               testing::ElementsAre(HasSubstr("no altitude")));
+  EXPECT_THAT(error_of([&] { read_model(folder / "tileset.json"); }), HasSubstr("only written"));
 }
 
 class Chunks : public testing::TestWithParam<const char*> {

@@ -114,6 +114,7 @@ Reader reader_for(const ModelSource& source) {
   if (source.bytes.empty()) source.fail("is empty");
   const std::string extension = lower_extension(source.path);
   if (extension == ".splat") return read_dot_splat;
+  if (source.path.filename() == kTilesetName) source.fail("is 3D Tiles, which are only written");
   if (extension == ".json") return read_loose_sog;
   if (extension == ".gltf") source.fail("is glTF text; only the binary form, .glb, is read");
   source.fail("is not a PLY, .splat, SPZ, SOG or .glb file");

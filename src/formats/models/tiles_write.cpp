@@ -130,7 +130,7 @@ class Tileset {
   [[nodiscard]] std::string members_of(const std::string& folder, int level, size_t index) const {
     const Tile& tile = tiles_[level][index];
     const Vec3d half = 0.5 * tile.bounds.size();
-    const std::string own = fmt::format(
+    std::string own = fmt::format(
         R"("boundingVolume":{{"box":[{},{},0,0,0,{},0,0,0,{}]}},"geometricError":{:.4g},)"
         R"("content":{{"uri":"{}/{}"}})",
         numbers_of(tile.bounds.at({0.5, 0.5, 0.5})), half.x, half.y, half.z, tile.error, folder,
