@@ -17,14 +17,17 @@
 namespace splat::blocks {
 namespace {
 
-// The default card and those like it, unless one is named. Others may round differently.
+// The one that is named, or else the default card and those like it: others may round differently.
 std::vector<Device> cards_for(const Settings& settings) {
   const EngineKind kind = engine_request(settings).kind;
-  if (!is_gpu(kind) || settings.device_index) return {};
+  if (!is_gpu(kind)) return {};
+  const Device first = describe(kind, settings.device_index);
+  if (!first.unavailable.empty()) throw Error(first.unavailable);
+  if (settings.device_index) return {first};
   std::vector<Device> cards = devices(kind);
-  const std::string name = cards.front().name;
-  std::erase_if(cards,
-                [&](const Device& card) { return !card.unavailable.empty() || card.name != name; });
+  std::erase_if(cards, [&](const Device& card) {
+    return !card.unavailable.empty() || card.name != first.name;
+  });
   return cards;
 }
 
@@ -39,7 +42,7 @@ size_t host_memory_of(const Settings& settings) {
                                       : platform::free_memory_bytes() / 2;
 }
 
-// Keeps what a card's thread says, for the one that may speak to the job's observer.
+// Keeps what a worker's thread says, for the one that may speak to the job's observer.
 class Relay final : public Observer {
  public:
   void say(Level level, const std::string& text) override {
@@ -70,26 +73,36 @@ class Relay final : public Observer {
   std::atomic<bool> is_stopping_ = false;
 };
 
-// Each card takes the next block that is left. One that fails takes no more.
-void train_on_each(std::span<const Device> cards, const Planned& planned,
-                   std::span<const size_t> blocks, std::vector<uint8_t>& trained,
-                   Observer& observer) {
+// Two for a card keep it busy, if there is room for the photos of both.
+size_t count_workers(const Plan& plan, size_t host_memory, size_t cards, size_t blocks) {
+  const size_t photos = std::ranges::max_element(plan.blocks, {}, &Block::photo_bytes)->photo_bytes;
+  return lesser((photos + photos / 8 <= host_memory / (2 * cards) ? 2 : 1) * cards, blocks);
+}
+
+// Each worker takes the next block that is left. One that fails takes no more.
+void train_on_cards(std::span<const Device> cards, const Planned& planned, Settings shared,
+                    std::span<const size_t> blocks, std::vector<uint8_t>& trained,
+                    Observer& observer) {
   observer.becomes_stoppable();
-  observer.notice(fmt::format("Spreading {} blocks over {} cards.", blocks.size(), cards.size()));
-  Settings shared = planned.settings();
-  shared.max_host_memory = divide_up(host_memory_of(shared), cards.size());
+  if (cards.size() > 1)
+    observer.notice(fmt::format("Spreading {} blocks over {} cards.", blocks.size(), cards.size()));
+  const size_t host_memory = host_memory_of(shared);
+  std::vector<Relay> relays(
+      count_workers(planned.plan(), host_memory, cards.size(), blocks.size()));
+  shared.max_host_memory = divide_up(host_memory, relays.size());
   const int threads = divide_up(thread_count(), static_cast<int>(cards.size()));
-  std::vector<Relay> relays(cards.size());
-  std::atomic<size_t> next = 0;
+  std::vector<std::mutex> turns(cards.size());
+  std::atomic<size_t> next = relays.size();
   std::vector<std::future<void>> workers;
-  for (size_t card = 0; card < cards.size(); ++card) {
-    workers.push_back(
-        std::async(std::launch::async, [&, card, settings = on_card(shared, cards[card])] {
-          with_threads(threads, [&] {
-            for (size_t i = next++; i < blocks.size(); i = next++)
-              trained[i] = train_block(planned, blocks[i], settings, relays[card]) ? 1 : 0;
-          });
-        }));
+  for (size_t worker = 0; worker < relays.size(); ++worker) {
+    const size_t card = worker % cards.size();
+    const Station station{on_card(shared, cards[card]), &turns[card]};
+    workers.push_back(std::async(std::launch::async, [&, worker, station] {
+      with_threads(threads, [&] {
+        for (size_t i = worker; i < blocks.size(); i = next++)
+          trained[i] = train_block(planned, blocks[i], station, relays[worker]) ? 1 : 0;
+      });
+    }));
   }
   const auto pass_on = [&] {
     for (Relay& relay : relays) relay.pass_to(observer);
@@ -108,17 +121,16 @@ std::vector<size_t> train_share(const Planned& planned, Share share, Observer& o
   if (share.blocks.empty()) return {};
   Settings settings = planned.settings();
   std::vector<Device> cards = cards_for(settings);
-  if (share.local_rank && cards.size() > 1)
-    settings = on_card(settings, cards[*share.local_rank % cards.size()]);
+  if (share.local_rank && !cards.empty()) cards = {cards[*share.local_rank % cards.size()]};
   if (settings.max_host_memory == 0 && share.local_size > 1)
     settings.max_host_memory = host_memory_of(settings) / share.local_size;
   cards.resize(lesser(cards.size(), share.blocks.size()));
   std::vector<uint8_t> trained(share.blocks.size());
-  if (cards.size() > 1 && !share.local_rank) {
-    train_on_each(cards, planned, share.blocks, trained, observer);
+  if (!cards.empty()) {
+    train_on_cards(cards, planned, settings, share.blocks, trained, observer);
   } else {
     for (size_t i = 0; i < trained.size(); ++i)
-      trained[i] = train_block(planned, share.blocks[i], settings, observer) ? 1 : 0;
+      trained[i] = train_block(planned, share.blocks[i], {settings}, observer) ? 1 : 0;
   }
   std::vector<size_t> blocks;
   for (size_t i = 0; i < trained.size(); ++i) {

@@ -77,7 +77,7 @@ std::string map_of(const Plan& plan, const Splats& coarse, std::span<const Camer
         x, y);
   }
   for (size_t i = 0; i < plan.blocks.size(); ++i) {
-    const auto& [cell, views] = plan.blocks[i];
+    const Cell& cell = plan.blocks[i].cell;
     const auto [left, bottom] = sheet.clamping(cell.low);
     const auto [right, top] = sheet.clamping(cell.high);
     const double size = lesser(lesser(right - left, bottom - top) / 7, 20.0);
@@ -89,7 +89,7 @@ std::string map_of(const Plan& plan, const Splats& coarse, std::span<const Camer
         "<text font-size='1.6em' font-weight='bold'>{}</text><text y='1.2em'>{} "
         "photos</text></g>\n",
         left, top, right, bottom, left, (left + right) / 2, (top + bottom) / 2, size, i,
-        views.size());
+        plan.blocks[i].views.size());
   }
   return svg + "</svg>\n";
 }

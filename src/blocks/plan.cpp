@@ -36,6 +36,8 @@ Block block_in(const JsonReader& json, const std::array<Vec3d, 2>& axes, size_t 
                limits_in(json.member("high"), Cell::kEndless)}};
   for (const JsonReader& view : json.member("views").items())
     block.views.push_back(view.whole_number(0, static_cast<int>(views) - 1));
+  block.photo_bytes =
+      static_cast<size_t>(lesser(json.member("photo_bytes").positive_number(), 1e18));
   if (block.views.empty()) json.fail("has no views");
   return block;
 }
@@ -48,8 +50,9 @@ std::string to_json(const Plan& plan) {
                        {"coarse", plan.coarse},    {"coarse_steps", plan.coarse_steps},
                        {"across", triple(across)}, {"ahead", triple(ahead)},
                        {"margin", plan.margin}};
-  for (const auto& [cell, views] : plan.blocks)
-    contents["blocks"].push_back({{"low", cell.low}, {"high", cell.high}, {"views", views}});
+  for (const auto& [cell, views, bytes] : plan.blocks)
+    contents["blocks"].push_back(
+        {{"low", cell.low}, {"high", cell.high}, {"views", views}, {"photo_bytes", bytes}});
   for (const auto& [name, identity, content] : plan.views)
     contents["views"].push_back({{"name", name}, {"identity", identity}, {"content", content}});
   if (plan.fits.sky.exists()) contents["sky"] = sky_json(plan.fits.sky);

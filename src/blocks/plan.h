@@ -24,6 +24,7 @@ struct PlannedView {
 struct Block {
   Cell cell;
   std::vector<size_t> views;  // In Plan::views.
+  size_t photo_bytes = 0;     // Once they are decoded.
 };
 
 struct Plan {

@@ -14,7 +14,6 @@
 #include "run/allowed.h"
 #include "run/json.h"
 #include "train/cpu_plan.h"
-#include "train/engines.h"
 #include "train/schedule.h"
 
 namespace splat::blocks {
@@ -161,6 +160,10 @@ Report make_plan(Run& run, const Settings& asked, size_t count, Observer& observ
       coverage_of(engine, coarse, report.sky, cameras, world_of(run.dataset(), coarse), poll);
   plan.margin = kMarginInDepths * coverage.depth;
   plan.blocks = with_views(cut_into(count, coverage), plan.margin, coverage);
+  for (Block& block : plan.blocks) {
+    for (const size_t view : block.views)
+      block.photo_bytes += photo_bytes({&run.dataset().train[view], 1});
+  }
   plan.seconds = observer.seconds() - began;
   write_plan(run, plan, coarse, cameras, settings);
 
@@ -202,8 +205,7 @@ bool plan_if_needed(Run& run, Observer& observer) {
   constexpr int64_t kRoomPerSplat = 2;  // For a block's surroundings and its photos.
   Settings settings = run.settings();
   const Dataset& dataset = run.dataset();
-  run.engine().set_objective(objective_of(settings));
-  const auto limit = static_cast<int64_t>(run.engine().splat_limit(settings.sh_degree));
+  const int64_t limit = run.splat_limit();
   if (!settings.seeding.model.empty() || dataset.points.empty() || limit == 0) return false;
   const int64_t wanted = settings.max_splats > 0
                              ? settings.max_splats

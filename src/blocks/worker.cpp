@@ -7,7 +7,7 @@
 #include "base/file_lock.h"
 #include "base/files.h"
 #include "base/parallel.h"
-#include "base/threads.h"
+#include "base/system.h"
 #include "blocks/fading.h"
 #include "blocks/frustum.h"
 #include "model/edit.h"
@@ -18,7 +18,6 @@
 #include "sfm/import/source.h"
 #include "train/engines.h"
 #include "train/training_views.h"
-#include "base/system.h"
 
 namespace splat::blocks {
 namespace {
@@ -73,12 +72,13 @@ class Desk {
 
 class Worker {
  public:
-  Worker(const Planned& planned, size_t index, const Settings& settings, Observer& observer)
+  Worker(const Planned& planned, size_t index, const Station& station, Observer& observer)
       : planned_(planned),
         plan_(planned.plan()),
         index_(index),
         block_(plan_.blocks[index]),
-        settings_(with_fits_held(settings, plan_.fits.sky)),
+        settings_(with_fits_held(station.settings, plan_.fits.sky)),
+        card_(station.card),
         observer_(observer),
         part_{.cell = block_.cell,
               .margin = plan_.margin,
@@ -87,18 +87,26 @@ class Worker {
               .key = mix_bits(checksum<char>(plan_.key) << 32 | index)} {}
 
   void run() {
-    auto starting = in_background([&] { return make_engine(engine_request(settings_)); });
     load_photos();
-    const std::unique_ptr<Engine> engine = starting.get();
-    const Device device = describe(engine->kind(), settings_.device_index);
+    const Splats first = first_splats();
     Desk desk(folder_);
-    const TrainReport report = fit_part(*engine, device, desk);
-    const Splats splats = share_of(engine->splats(), part_, settings_.max_splats);
+    const double asked = monotonic_seconds();
+    auto turn = card_ != nullptr ? std::unique_lock(*card_) : std::unique_lock<std::mutex>();
+    began_ += monotonic_seconds() - asked;
+    observer_.check();
+    std::unique_ptr<Engine> engine = make_engine(engine_request(settings_));
+    const Device device = describe(engine->kind(), settings_.device_index);
+    const TrainReport report = fit_part(*engine, device, first, desk);
+    const std::string metrics = metrics_json({{}, {}, report, device, *engine, {}});
+    Splats splats = engine->splats();
+    engine.reset();
+    turn = {};
+    splats = share_of(std::move(splats), part_, settings_.max_splats);
 
     OrderedJson json{{"version", kReportVersion}, {"plan", plan_.key},
                      {"block", index_},           {"photos", block_.views.size()},
                      {"splats", splats.size()},   {"hash", hash_of(splats)}};
-    json["metrics"] = OrderedJson::parse(metrics_json({{}, {}, report, device, *engine, {}}));
+    json["metrics"] = OrderedJson::parse(metrics);
     json["log"] = mapped(report.log, [](const LogRow& row) {
       return OrderedJson{row.step, row.splats, row.progress, row.seconds, row.loss, row.psnr};
     });
@@ -157,8 +165,8 @@ class Worker {
     return splats;
   }
 
-  TrainReport fit_part(Engine& engine, const Device& device, const Desk& desk) {
-    const Splats first = first_splats();
+  TrainReport fit_part(Engine& engine, const Device& device, const Splats& first,
+                       const Desk& desk) {
     std::optional<Checkpoint> checkpoint;
     if (is_there(folder_ / kCheckpointFile)) {
       checkpoint = read_checkpoint(folder_ / kCheckpointFile);
@@ -197,6 +205,7 @@ class Worker {
   size_t index_;
   const Block& block_;
   Settings settings_;
+  std::mutex* card_;
   Observer& observer_;
   Part part_;
   fs::path folder_ = planned_.folder_of(index_);
@@ -208,8 +217,7 @@ class Worker {
 
 }  // namespace
 
-bool train_block(const Planned& planned, size_t block, const Settings& settings,
-                 Observer& observer) {
+bool train_block(const Planned& planned, size_t block, const Station& station, Observer& observer) {
   if (planned.report_of(block)) return false;
   observer.becomes_stoppable();
   const fs::path folder = planned.folder_of(block);
@@ -229,7 +237,7 @@ bool train_block(const Planned& planned, size_t block, const Settings& settings,
   }
   platform::return_free_memory();
   try {
-    Worker(planned, block, settings, observer).run();
+    Worker(planned, block, station, observer).run();
   } catch (const FileError&) {
     if (!planned.report_of(block)) throw;
     return false;

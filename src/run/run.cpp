@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/system.h"
 #include "base/threads.h"
 #include "config/effect.h"
 #include "data/reposing.h"
@@ -12,7 +13,6 @@
 #include "splat/error.h"
 #include "train/cpu_plan.h"
 #include "train/engines.h"
-#include "base/system.h"
 
 namespace splat {
 namespace {
@@ -121,6 +121,14 @@ void Run::load(const PoseWatch& watch, Decode decode) {
     hold_out_only_unseen(dataset_, own ? *own : earlier_.value_or(History()));
   } else {
     if (!own) posed_ = posed_data(starting, watch);
+    // Photos are not decoded for a run that is likely to turn to blocks. One with a small budget
+    // does not wait for the driver to learn that.
+    constexpr int64_t kLargeBudget = 2'000'000;
+    if (!own && !job_.view && settings_.max_splats > kLargeBudget) {
+      starting.get();
+      if (settings_.max_splats > splat_limit()) decode = Decode::on_demand;
+    }
+    decode_ = decode;
     dataset_ = own ? open_dataset_of(*own, job_.data, settings_, decode)
                    : open_for_training(posed_, settings_, earlier_, decode);
   }
@@ -141,10 +149,16 @@ void Run::load(const PoseWatch& watch, Decode decode) {
   observer_.becomes_stoppable();
 }
 
-void Run::unload_photos() {
+void Run::open_again(Decode decode) {
+  if (std::exchange(decode_, decode) == decode) return;
   dataset_ = {};
   platform::return_free_memory();
-  dataset_ = open_for_training(posed_, settings_, earlier_, Decode::on_demand);
+  dataset_ = open_for_training(posed_, settings_, earlier_, decode);
+}
+
+int64_t Run::splat_limit() {
+  engine_->set_objective(objective_of(settings_));
+  return static_cast<int64_t>(engine_->splat_limit(settings_.sh_degree));
 }
 
 void Run::record(const Settings& planned) {
@@ -197,6 +211,7 @@ TrainReport Run::fit_model(TrainHooks& hooks) {
 }
 
 RunResult Run::train(TrainHooks& hooks) {
+  open_again(Decode::both);
   const auto ending = [&] {
     return Ending{*folder_, *engine_, dataset_, settings_, start_.job, observer_};
   };

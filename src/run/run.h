@@ -36,8 +36,10 @@ class Run {
   // For a new run that is to be trained in blocks, in place of train(). The first gives up its
   // photos, for views that decode on demand. The second writes the files that make the folder a
   // run.
-  void unload_photos();
+  void unload_photos() { open_again(Decode::on_demand); }
   void record(const Settings& planned);
+  // The most splats that the device could train, whatever the photos.
+  [[nodiscard]] int64_t splat_limit();
 
   // A resumed run brings its own, with their number of threads.
   [[nodiscard]] const Settings& settings() const { return settings_; }
@@ -55,6 +57,7 @@ class Run {
 
  private:
   fs::path posed_data(const std::shared_future<void>& starting, PoseWatch watch);
+  void open_again(Decode decode);
   void begin(const Settings& planned);
   TrainReport fit_model(TrainHooks& hooks);
   [[nodiscard]] Report summary() const;
@@ -68,7 +71,8 @@ class Run {
   std::optional<RunFolder> folder_;
   std::optional<History> earlier_;  // Of the model of --from.
   History history_;
-  fs::path posed_;  // The dataset of a new run.
+  fs::path posed_;                // The dataset of a new run.
+  Decode decode_ = Decode::both;  // Of that.
   Dataset dataset_;
   std::optional<Keeper> keeper_;
   std::unique_ptr<Engine> engine_;

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "base/ranges.h"
+#include "base/system.h"
 #include "sfm/mapping/mapper.h"
 #include "sfm/matching/pairs.h"
 
@@ -21,13 +18,6 @@ FeatureOptions features_for(const Shoot& shoot, const SolveOptions& options) {
   FeatureOptions features{.memory = options.memory, .sizes = mapped(shoot.lenses, &LensHint::size)};
   if (options.card && shoot.lens_of.size() <= kFewPictures) features.count *= 2;
   return features;
-}
-
-// glibc keeps what a thread's heap has freed, where the large arrays of later stages cannot use it.
-void release_freed_memory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 }  // namespace
@@ -59,9 +49,9 @@ Reconstruction solve(const Shoot& shoot, const ReadPicture& read, const SolveOpt
   }
   // They are most of the memory so far.
   for (Features& each : features) each.descriptors = std::vector<Descriptor>();
-  release_freed_memory();
+  platform::return_free_memory();
   Reconstruction model = map_pictures(shoot, features, *finished.matches, options.seed, watchers);
-  release_freed_memory();
+  platform::return_free_memory();
   return model;
 }
 
