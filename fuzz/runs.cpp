@@ -1,4 +1,6 @@
 // libFuzzer entry points for what a run remembers, and for the weights that score it.
+#include "base/sha256.h"
+#include "blocks/plan.h"
 #include "data/reposing.h"
 #include "formats/lpips_weights.h"
 #include "run/history.h"
@@ -26,6 +28,17 @@ int fuzz_photo_record(const char* data, size_t size) {
 
 int fuzz_history(const char* data, size_t size) {
   return survive([&](const Folder&) { to_json(history_from_json({data, size})); });
+}
+
+// The member `plan` of a plan.json, under the right key.
+int fuzz_plan(const char* data, size_t size) {
+  return survive([&](const Folder&) {
+    const std::string contents = JsonReader("plan.json", {data, size}).dump();
+    const std::string key = platform::sha256(contents).substr(0, 16);
+    const std::string text =
+        R"({"version": 1, "seconds": 0, "key": ")" + key + R"(", "plan": )" + contents + "}";
+    to_json(blocks::plan_of(JsonReader("plan.json", text)));
+  });
 }
 
 // A model.safetensors or a vgg.pth.

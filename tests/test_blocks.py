@@ -50,7 +50,9 @@ def test_each_block_fills_its_own_cell_up_to_its_budget(merged):
     for block, centres in zip(plan["blocks"], parts, strict=True):
         places = centres.astype(float) @ np.array([plan["across"], plan["ahead"]]).T
         low, high = np.array([block["low"], block["high"]], float)
-        assert not (places < low).any() and not (places >= high).any()
+        band = plan["margin"] / 2
+        assert not (places < low - band).any() and not (places > high + band).any()
+        assert ((places < low) | (places > high)).any()
         assert 0.9 * 1500 < len(centres) <= 1500
     assert np.array_equal(centres_of(merged / "splats.ply"), np.concatenate(parts))
 
@@ -65,8 +67,14 @@ def test_the_merged_run_is_an_ordinary_one(splat, town, done, tmp_path):
     assert Image.open(done / "preview.png").width > 4 * 48
     splat("render", done, "--orbit", "--size", "32x32", "-o", tmp_path / "still.png")
     assert "finished run" in splat.error("train", town, "-o", done, "--resume")
-    longer = splat.json("train", town, "-o", done, "--resume", "--steps", 1210, "--max-splats", 6000)
+    longer = splat.json("train", town, "-o", done, "--resume", "--steps", 1210)
     assert longer["steps"] == 1210
+
+
+def test_the_blocks_files_are_not_written_over(splat, done, planned):
+    assert "own files" in splat.error("convert", done, done / "blocks/coarse.ply")
+    for command in ("info", "eval"):
+        assert "splat blocks merge" in splat.error(command, planned)
 
 
 def test_blocks_are_as_good_as_one_run_near_their_borders_too(splat, town, merged, tmp_path):
@@ -113,10 +121,12 @@ def test_merge_names_the_blocks_that_are_missing_or_stale(splat, done):
     shutil.rmtree(done / "blocks/000")
     shutil.rmtree(done / "blocks/003")
     shutil.copytree(done / "blocks/002", done / "blocks/001", dirs_exist_ok=True)
+    (done / "blocks/002/result/block.json").write_text("{")
     error = splat.error("blocks", "merge", done, status=1)
-    assert "blocks 0, 3 are missing" in error and "block 1 is stale" in error
+    assert "blocks 0, 3 are missing" in error and "blocks 1, 2 are stale" in error
     assert "of another plan" in splat.error("blocks", "train", done, "--index", 1, status=1)
     assert model_of(done) == before
+    assert splat.json("blocks", "train", done, "--index", 0)["done"] == 1
 
 
 @pytest.mark.parametrize("stage", ["train", "merge"])
@@ -135,7 +145,8 @@ def test_a_changed_file_of_the_run_is_refused(splat, done, stage):
         shutil.rmtree(done / "blocks/000")
     else:
         assert "since block 3" in refusal("blocks/003/result/splats.ply", flip, 1)
-    assert "coarse.ply: has changed" in refusal("blocks/coarse.ply", flip, 1)
+    for name in ("coarse.ply", "points.ply"):
+        assert f"{name}: has changed" in refusal(f"blocks/{name}", flip, 1)
     plan = "blocks/plan.json"
     assert "has been changed" in refusal(plan, lambda b: b.replace(b'gin":', b'gin":1'), 1)
     assert "update splat" in refusal(plan, lambda b: b.replace(b'ion": 1', b'ion": 2'), 1)
@@ -145,10 +156,12 @@ def test_a_changed_file_of_the_run_is_refused(splat, done, stage):
     assert "steps = 300, not 9" in splat.error("blocks", stage, done, "--steps", 9)
 
 
-@pytest.mark.parametrize("change", ["photo", "gone", "mask", "points"])
+@pytest.mark.parametrize("change", ["photo", "gone", "mask", "lens"])
 def test_a_changed_dataset_is_refused(splat, town, tmp_path, change):
     data = shutil.copytree(town, tmp_path / "town")
-    splat("blocks", "plan", data, "-o", tmp_path / "run", "--count", 2, "--steps", 20)
+    run = tmp_path / "run"
+    splat("blocks", "plan", data, "-o", run, "--count", 2, "--steps", 20, "--max-splats", 500)
+    splat("blocks", "train", shutil.copytree(run, tmp_path / "trained"))
     photo = data / "images/00030.jpg"
     if change == "photo":
         Image.open(photo).rotate(180).save(photo)
@@ -158,15 +171,32 @@ def test_a_changed_dataset_is_refused(splat, town, tmp_path, change):
         (data / "masks").mkdir()
         Image.fromarray(255 - 255 * np.eye(36, 48, dtype=np.uint8)).save(data / "masks/00030.png")
     else:
-        points = (data / "points.ply").read_bytes()
-        (data / "points.ply").write_bytes(points[:-1] + bytes([points[-1] ^ 1]))
-    error = splat.error("blocks", "train", tmp_path / "run")
-    assert ("points have changed" if change == "points" else "00030.jpg") in error
+        poses = json.loads((data / "transforms.json").read_text())
+        poses["camera_angle_x"] *= 1.3
+        (data / "transforms.json").write_text(json.dumps(poses))
+    name = ".jpg" if change == "lens" else "00030.jpg"
+    assert f"{name}, its mask or its camera" in splat.error("blocks", "train", run).replace("'", "")
+    assert name in splat.error("blocks", "merge", tmp_path / "trained")
+
+
+def test_workers_need_only_the_photos_and_follow_them(splat, tmp_path):
+    splat("sample", tmp_path / "town", "--scene", "town", "--views", 12, "--width", 240)
+    photos = shutil.copytree(tmp_path / "town/images", tmp_path / "photos")
+    run = tmp_path / "runs/run"
+    splat("blocks", "plan", photos, "-o", run, "--steps", 20, "--max-splats", 500)
+    before = shutil.copytree(run, tmp_path / "runs/before")
+    splat("blocks", "train", before, "--index", 1)
+    shutil.rmtree(tmp_path / "photos.poses")
+    moved = photos.rename(tmp_path / "moved")
+    assert "--resume" in splat.error("blocks", "train", run, status=1)
+    assert splat.json("train", moved, "-o", run, "--resume")["data"] == str(moved)
+    assert worked(run, 1) == worked(before, 1)
 
 
 def test_what_cannot_be_done_is_refused_and_leaves_nothing(splat, town, planned, tmp_path):
     plan = ["blocks", "plan", town, "-o", tmp_path / "new"]
     assert "--count" in splat.error(*plan, "--count", 0)
+    assert "too few for 121 blocks" in splat.error(*plan, "--count", 121)
     assert "for blocks train" in splat.error(*plan, "--index", 0)
     assert "--from would have no effect" in splat.error(*plan, "--from", planned)
     assert "for each block" in splat.error(*plan, "--count", 50, "--max-splats", 5000000)
@@ -204,6 +234,16 @@ def test_train_turns_to_blocks_when_memory_is_short(splat, town, tmp_path):
     metrics = splat.json(*words, "--resume", "--export", "spz")
     assert metrics["steps"] == 1200 and 5400 < metrics["splats"] <= 6000
     assert (tmp_path / "run/splats.spz").exists() and not (tmp_path / "run/blocks/000").exists()
+    assert "finished run" in splat.error("blocks", "train", tmp_path / "run")
+    assert "\nsteps = 1200\n" in (tmp_path / "run/config.toml").read_text()
+
+
+def test_train_fits_its_blocks_in_memory_or_says_why_it_has_none(splat, town, colmap, tmp_path):
+    short = ["--device", "cpu", "--max-memory", "9MiB", "--steps", 30, "--max-splats", 3000000]
+    said = splat("train", town, "-o", tmp_path / "a", *short).stderr
+    assert "in 15 blocks" in said and "Lowering each block's budget" in said
+    said = splat("train", colmap, "-o", tmp_path / "b", *short).stderr
+    assert "each photo shows much of the scene" in said and "Lowering the splat budget" in said
 
 
 def test_exposure_vignetting_poses_and_sky_are_those_of_the_plan(splat, tmp_path):
@@ -212,7 +252,9 @@ def test_exposure_vignetting_poses_and_sky_are_those_of_the_plan(splat, tmp_path
     fits = ["--exposure", "--refine-poses", "--set", "refine.vignetting=true"]
     scores = []
     for run, flags in (("held", fits), ("plain", ["--set", "refine.exposure=false"])):
-        splat("blocks", "plan", tmp_path / "yard", "-o", tmp_path / run, *EACH, *flags, "--count", 2)
+        splat(
+            "blocks", "plan", tmp_path / "yard", "-o", tmp_path / run, *EACH, *flags, "--count", 2
+        )
         splat("blocks", "train", tmp_path / run)
         scores.append(splat.json("blocks", "merge", tmp_path / run))
     held, plain = scores
@@ -222,11 +264,17 @@ def test_exposure_vignetting_poses_and_sky_are_those_of_the_plan(splat, tmp_path
 
     def sky(file):
         centres = centres_of(tmp_path / "held" / file)
-        return centres[np.linalg.norm(centres - plan["sky"]["centre"], axis=1) > plan["sky"]["radius"]]
+        return centres[
+            np.linalg.norm(centres - plan["sky"]["centre"], axis=1) > plan["sky"]["radius"]
+        ]
 
-    assert len(sky("splats.ply")) > 10 and np.array_equal(sky("splats.ply"), sky("blocks/coarse.ply"))
+    assert len(sky("splats.ply")) > 10 and np.array_equal(
+        sky("splats.ply"), sky("blocks/coarse.ply")
+    )
     # Blocks that ignored the plan's gains would explain their photos no better than the others.
-    last_psnr = [float((tmp_path / run / "log.csv").read_text().split(",")[-1]) for run in ("held", "plain")]
+    last_psnr = [
+        float((tmp_path / run / "log.csv").read_text().split(",")[-2]) for run in ("held", "plain")
+    ]
     assert last_psnr[0] > last_psnr[1] + 1
     assert held["psnr_corrected"] > plain["psnr_corrected"]
 

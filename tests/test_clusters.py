@@ -23,7 +23,9 @@ def catch_worker(run, block, variable):
     until(lambda: has_checkpoint(run, block))
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            has_block = f"{variable}={block}".encode() in (process / "environ").read_bytes().split(b"\0")
+            has_block = f"{variable}={block}".encode() in (process / "environ").read_bytes().split(
+                b"\0"
+            )
             is_ours = (process / "cwd").stat().st_ino == run.stat().st_ino
         except OSError:
             continue
@@ -38,7 +40,9 @@ def test_slurm_gives_one_workers_bytes_after_a_kill(splat, slurm, run, merged):
     config.write_text(re.sub(r"(checkpoint_seconds =).*", r"\1 0.001", config.read_text()))
 
     def submit():
-        said = slurm("env", f"SPLAT={splat.path}", "sh", run / "blocks/slurm.sh", "--cpus-per-task=1")
+        said = slurm(
+            "env", f"SPLAT={splat.path}", "sh", run / "blocks/slurm.sh", "--cpus-per-task=1"
+        )
         return re.findall(r"job (\d+)", said)
 
     blocks, merge = submit()
@@ -70,7 +74,7 @@ def test_mpirun_gives_one_workers_bytes_after_a_kill(splat, slurm, run, merged):
     ("variables", "blocks"),
     [
         ({"PMI_RANK": 1, "PMI_SIZE": 2}, [1, 3]),
-        ({"SLURM_PROCID": 2, "SLURM_STEP_NUM_TASKS": 3, "SLURM_LOCALID": 0}, [2]),
+        ({"SLURM_PROCID": 2, "SLURM_STEP_NUM_TASKS": 3, "SLURM_STEP_TASKS_PER_NODE": "2,1"}, [2]),
         ({"OMPI_COMM_WORLD_RANK": 5, "OMPI_COMM_WORLD_SIZE": 6}, []),
         ({"SLURM_PROCID": 0, "SLURM_NTASKS": 4}, [0, 1, 2, 3]),  # A batch script, not srun.
     ],
@@ -96,10 +100,24 @@ def test_blocks_are_spread_over_the_cards(splat, town, tmp_path):
     copy = shutil.copy(library, tmp_path / "second.so")
     (tmp_path / "second.json").write_text(manifest.replace(library, str(copy)))
     env = os.environ | {"VK_ICD_FILENAMES": f"{drivers[0]}:{tmp_path / 'second.json'}"}
-    splat("blocks", "plan", town, "-o", tmp_path / "two", "--count", 3, "--steps", 6, "--max-splats", 300)
+    splat(
+        "blocks",
+        "plan",
+        town,
+        "-o",
+        tmp_path / "two",
+        "--count",
+        3,
+        "--steps",
+        6,
+        "--max-splats",
+        300,
+    )
     shutil.copytree(tmp_path / "two", tmp_path / "one")
     train = ["blocks", "train", "--set", "backend.deterministic=true", "--device"]
-    done = subprocess.run(splat.command(*train, "vulkan", tmp_path / "two"), env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        splat.command(*train, "vulkan", tmp_path / "two"), env=env, capture_output=True, text=True
+    )
     if "has no Vulkan engine" in done.stderr:
         pytest.skip("this build has no Vulkan engine")
     for said in ("over 2 cards", "with vulkan:0", "with vulkan:1"):

@@ -24,7 +24,12 @@ if importlib.util.find_spec("splat") is None:
 import splat
 
 TINY = {"device": "cpu", "max_splats": 400, "background": "white"}
-FUNCTIONS = {"eval": "evaluate", "render": "render_to", "sample": "write_sample"}
+FUNCTIONS = {
+    "eval": "evaluate",
+    "render": "render_to",
+    "sample": "write_sample",
+    "blocks": "plan_blocks train_blocks merge_blocks",
+}
 # What release 0.1.0 documented.
 RELEASED = """load_dataset Dataset write_sample load_model train evaluate render Renderer bench
 Model Model.save Model.arrays Camera View Scores Trained Progress.model Renderer.render
@@ -50,7 +55,8 @@ def test_every_command_and_option_has_its_function_and_keyword(program):
     max-splats max-memory max-host-memory sh-degree downscale background eval masks exposure
     refine-poses antialiased from checkpoint"""
     for command in set(commands) - {"completion"}:
-        taken = inspect.signature(getattr(splat, FUNCTIONS.get(command, command))).parameters
+        functions = [getattr(splat, name) for name in FUNCTIONS.get(command, command).split()]
+        taken = {name for function in functions for name in inspect.signature(function).parameters}
         options = re.findall(r"^  (?:-\w,)?--([\w-]+)", program(command, "--help").stdout, re.M)
         for option in set(options) - set(settings.split()):
             assert keywords.get(option, option.replace("-", "_")) in taken, (command, option)
@@ -69,6 +75,17 @@ def test_python_writes_the_programs_sample(program, tmp_path):
 def test_python_writes_a_town(tmp_path):
     written = splat.write_sample(tmp_path, scene="town", views=2, width=32, device="cpu")
     assert written["files"][:3] == ["images/00000.jpg", "images/00001.jpg", "points.ply"]
+
+
+def test_python_trains_the_programs_blocks(town, merged, tmp_path):
+    each = {"steps": 300, "max_splats": 1500, "device": "cpu", "eval": True}
+    assert splat.plan_blocks(town, tmp_path / "run", count=4, export="spz", **each)["blocks"] == 4
+    assert splat.train_blocks(tmp_path / "run", index=2)["trained"] == [2]
+    with pytest.raises(splat.UsageError, match="is in blocks"):
+        splat.resume(tmp_path / "run")
+    assert splat.train_blocks(tmp_path / "run")["trained"] == [0, 1, 3]
+    assert len(splat.merge_blocks(tmp_path / "run")["blocks"]) == 4
+    assert (tmp_path / "run/splats.spz").read_bytes() == (merged / "splats.spz").read_bytes()
 
 
 def test_no_documented_name_is_gone():

@@ -1,6 +1,19 @@
 """Trains, renders and scores 3D Gaussian splat scenes. splat.torch has a differentiable render."""
 
-from ._commands import bench, convert, findings, gate, info, merge_blocks, plan_blocks, poses, render_to, train_blocks, view, write_sample
+from ._commands import (
+    bench,
+    convert,
+    findings,
+    gate,
+    info,
+    merge_blocks,
+    plan_blocks,
+    poses,
+    render_to,
+    train_blocks,
+    view,
+    write_sample,
+)
 from ._dataset import Camera, Dataset, View, load_dataset
 from ._errors import Error, FileError, SplatWarning, UsageError
 from ._model import Model, load_model

@@ -20,13 +20,15 @@ constexpr std::array kLaunchers{
     Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
              "OMPI_COMM_WORLD_LOCAL_SIZE"},
     Launcher{"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-    Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", nullptr}};
+    Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}};
 
 std::optional<size_t> variable(const char* name, int least) {
   constexpr int kMostRanks = 10'000'000;
-  const char* text = name != nullptr ? std::getenv(name) : nullptr;
+  const char* text = std::getenv(name);
   if (text == nullptr) return std::nullopt;
-  return Allowed<int>{name, least, kMostRanks}.parse(text);
+  // Slurm lists the tasks on each node, as in 4(x2),3. The first has the most.
+  const std::string_view list = text;
+  return Allowed<int>{name, least, kMostRanks}.parse(list.substr(0, list.find_first_of("(,")));
 }
 
 Share just(size_t index, size_t count, std::string_view source) {

@@ -54,6 +54,7 @@ class Relay final : public Observer {
     shown_.emplace(fraction, text);
   }
   bool stop() override { return is_stopping_; }
+  void halt() { is_stopping_ = true; }
 
   void pass_to(Observer& observer) {
     const auto [said, shown] = [&] {
@@ -63,7 +64,7 @@ class Relay final : public Observer {
     for (const auto& [level, text] : said)
       level == Level::warning ? observer.warn(text) : observer.say(level, text);
     if (shown) observer.show(shown->first, shown->second);
-    if (observer.stop()) is_stopping_ = true;
+    if (observer.stop()) halt();
   }
 
  private:
@@ -79,7 +80,7 @@ size_t count_workers(const Plan& plan, size_t host_memory, size_t cards, size_t 
   return lesser((photos + photos / 8 <= host_memory / (2 * cards) ? 2 : 1) * cards, blocks);
 }
 
-// Each worker takes the next block that is left. One that fails takes no more.
+// Each worker takes the next block that is left. If one fails, the others save their work and stop.
 void train_on_cards(std::span<const Device> cards, const Planned& planned, Settings shared,
                     std::span<const size_t> blocks, std::vector<uint8_t>& trained,
                     Observer& observer) {
@@ -93,15 +94,22 @@ void train_on_cards(std::span<const Device> cards, const Planned& planned, Setti
   const int threads = divide_up(thread_count(), static_cast<int>(cards.size()));
   std::vector<std::mutex> turns(cards.size());
   std::atomic<size_t> next = relays.size();
+  std::once_flag has_failed;
+  std::exception_ptr failure;
   std::vector<std::future<void>> workers;
   for (size_t worker = 0; worker < relays.size(); ++worker) {
     const size_t card = worker % cards.size();
     const Station station{on_card(shared, cards[card]), &turns[card]};
     workers.push_back(std::async(std::launch::async, [&, worker, station] {
-      with_threads(threads, [&] {
-        for (size_t i = worker; i < blocks.size(); i = next++)
-          trained[i] = train_block(planned, blocks[i], station, relays[worker]) ? 1 : 0;
-      });
+      try {
+        with_threads(threads, [&] {
+          for (size_t i = worker; i < blocks.size(); i = next++)
+            trained[i] = train_block(planned, blocks[i], station, relays[worker]) ? 1 : 0;
+        });
+      } catch (...) {
+        std::call_once(has_failed, [&] { failure = std::current_exception(); });
+        for (Relay& relay : relays) relay.halt();
+      }
     }));
   }
   const auto pass_on = [&] {
@@ -111,7 +119,7 @@ void train_on_cards(std::span<const Device> cards, const Planned& planned, Setti
     while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) pass_on();
   }
   pass_on();
-  for (auto& worker : workers) worker.get();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace

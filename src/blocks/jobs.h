@@ -12,11 +12,8 @@ Report run_merge(const fs::path& run, const SettingSources& sources, Observer& o
 
 // For `train`. If a new run that is loaded needs more splats than its device holds, and blocks
 // would help, this plans them and gives true.
-bool plan_if_needed(Run& run, Observer& observer);
-// For `train --resume` of such a run, which may repeat its first command: stores the exports, and
-// gives the settings without the totals that have been divided among the blocks.
-SettingSources for_resuming(const v1::TrainJob& job, SettingSources sources);
-// Then, once the run is closed: trains every block that is left, and merges them.
-Report train_and_merge(const fs::path& run, const SettingSources& sources, Observer& observer);
+bool plan_if_needed(Run& run, const v1::TrainJob& job, Observer& observer);
+// Then, once the run is closed, or for --resume: trains every block that is left, and merges them.
+Report train_and_merge(const v1::TrainJob& job, SettingSources sources, Observer& observer);
 
 }  // namespace splat::blocks

@@ -1,13 +1,12 @@
 // Joins the blocks' results into an ordinary run folder.
 #include <fmt/ranges.h>
 
-#include <numeric>
-
 #include "base/errors.h"
 #include "base/threads.h"
-#include "blocks/crew.h"
 #include "blocks/jobs.h"
 #include "blocks/merged.h"
+#include "blocks/planned.h"
+#include "blocks/sizing.h"
 #include "formats/images/image_io.h"
 #include "model/edit.h"
 #include "run/finishing.h"
@@ -20,12 +19,6 @@
 
 namespace splat::blocks {
 namespace {
-
-std::vector<size_t> first_numbers(size_t count) {
-  std::vector<size_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 std::vector<JsonReader> reports_of(const Planned& planned) {
   std::vector<JsonReader> reports;
@@ -46,7 +39,7 @@ std::vector<JsonReader> reports_of(const Planned& planned) {
   };
   name(missing, "missing: run splat blocks train");
   name(stale,
-       "stale, being incomplete or of another plan or block: delete the folder `result` of each, "
+       "stale, being damaged or of another plan or block: delete the folder `result` of each, "
        "and train again");
   if (!faults.empty()) throw work_error("cannot merge; {}", fmt::join(faults, "; "));
   return reports;
@@ -57,7 +50,7 @@ size_t count_in(const JsonReader& json, const std::string& key) {
 }
 
 // As if the blocks had been trained in turn.
-TrainReport summed(const Planned& planned, std::span<const JsonReader> reports) {
+TrainReport report_of_all(const Planned& planned, std::span<const JsonReader> reports) {
   const History& fits = planned.plan().fits;
   TrainReport sum{.settings = planned.settings(),
                   .refined = fits.refined,
@@ -124,7 +117,7 @@ class Merge {
   Report run() {
     observer_.becomes_stoppable();
     auto starting = in_background([&] { return viewing_engine(coarse_, settings_); });
-    dataset_ = planned_.dataset(settings_, first_numbers(plan_.views.size()));
+    dataset_ = planned_.dataset(settings_, planned_.all_views(), history_of(folder_.path()));
     observer_.warn_all(dataset_.warnings);
     engine_ = starting.get();
     Site site{world_of(dataset_, coarse_), {}, dataset_.train};
@@ -144,7 +137,7 @@ class Merge {
     model.append(sky);
     model.commit();
 
-    StoredJob job{read_job(folder_.path()).exports, to_toml(settings_)};
+    StoredJob job{read_job(folder_.path()).exports, to_toml(summed(settings_, reports_.size()))};
     job.metrics = with_blocks(metrics_json({folder_.path(),
                                             history_of(folder_.path()).data,
                                             report_,
@@ -154,6 +147,7 @@ class Merge {
                               plan_, reports_);
     std::optional<Scores> scores;
     const std::string failure = failure_of([&] {
+      write_file(folder_ / kConfigFile, job.config);
       write_file(folder_ / kLogFile, log_csv(report_.log));
       write_file(folder_ / kChartFile, chart_svg(report_.log));
       scores = look_at(model, job.metrics);
@@ -163,9 +157,9 @@ class Merge {
     write_metrics(scored_metrics(job.metrics, scores, orbit, site.world, 0));
     write_job(folder_.path(), job);
     if (!exports_failure.empty()) fail_after_model(folder_, exports_failure);
-    return summary_of(
-        folder_.path(), held_out(dataset_).size(),
-        fmt::format("{} blocks, {:.1f} s to merge", reports_.size(), monotonic_seconds() - began_));
+    return summary_of(folder_.path(), held_out(dataset_).size(),
+                      fmt::format("{}, {:.1f} s to merge", blocks_text(reports_.size()),
+                                  monotonic_seconds() - began_));
   }
 
  private:
@@ -216,7 +210,7 @@ class Merge {
   const Settings& settings_ = planned_.settings();
   RunFolder folder_{planned_.run(), RunFolder::Opening::resume};
   std::vector<JsonReader> reports_ = reports_of(planned_);
-  TrainReport report_ = summed(planned_, reports_);
+  TrainReport report_ = report_of_all(planned_, reports_);
   Splats coarse_ = planned_.coarse();  // It stands in for the model in finding the world frame.
   Dataset dataset_;
   std::unique_ptr<Engine> engine_;
@@ -228,20 +222,6 @@ Report run_merge(const fs::path& run, const SettingSources& sources, Observer& o
   const Planned planned(run, sources);
   return with_threads(resolve_threads(planned.settings().threads),
                       [&] { return Merge(planned, observer).run(); });
-}
-
-Report train_and_merge(const fs::path& run, const SettingSources& sources, Observer& observer) {
-  const Planned planned(run, sources);
-  const size_t count = planned.plan().blocks.size();
-  Report report = with_threads(resolve_threads(planned.settings().threads), [&] {
-    train_share(planned, {first_numbers(count)}, observer);
-    return Merge(planned, observer).run();
-  });
-  for (size_t block = 0; block < count && !planned.settings().checkpoint; ++block) {
-    std::error_code ignored;
-    fs::remove_all(planned.folder_of(block), ignored);
-  }
-  return report;
 }
 
 }  // namespace splat::blocks

@@ -100,6 +100,16 @@ std::vector<Cell> cut_into(size_t count, const Coverage& coverage) {
   return cells;
 }
 
+double margin_for(const Coverage& coverage, size_t splats) {
+  constexpr double kInDepths = 0.1;
+  constexpr double kInSpacings = 8;  // Few splats are large ones, and they must fit in the band.
+  std::vector<Mass> masses;
+  add_masses(coverage.splats, masses);
+  const double area = width_along(masses, 0) * width_along(masses, 1);
+  return greater(kInDepths * coverage.depth,
+                 kInSpacings * std::sqrt(area / static_cast<double>(splats)));
+}
+
 std::vector<Block> with_views(std::span<const Cell> cells, double margin,
                               const Coverage& coverage) {
   constexpr double kFairShare = 0.25;

@@ -28,6 +28,9 @@ Coverage coverage_of(Engine& engine, const Splats& coarse, SkyMark sky,
 // others. The outer ones have no end.
 std::vector<Cell> cut_into(size_t count, const Coverage& coverage);
 
+// See Part. `splats` is the budget of all the blocks.
+double margin_for(const Coverage& coverage, size_t splats);
+
 // A view joins each block that takes a fair share of its pixels, margin included. Throws UsageError
 // if that leaves a block with too few.
 std::vector<Block> with_views(std::span<const Cell> cells, double margin, const Coverage& coverage);

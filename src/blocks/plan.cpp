@@ -49,7 +49,7 @@ std::string to_json(const Plan& plan) {
   OrderedJson contents{{"config", plan.config},    {"points", plan.points},
                        {"coarse", plan.coarse},    {"coarse_steps", plan.coarse_steps},
                        {"across", triple(across)}, {"ahead", triple(ahead)},
-                       {"margin", plan.margin}};
+                       {"margin", plan.margin},    {"automatic", plan.is_automatic}};
   for (const auto& [cell, views, bytes] : plan.blocks)
     contents["blocks"].push_back(
         {{"low", cell.low}, {"high", cell.high}, {"views", views}, {"photo_bytes", bytes}});
@@ -75,6 +75,7 @@ Plan plan_of(const JsonReader& json) {
             .fits = fits_in(contents),
             .coarse_steps =
                 static_cast<uint32_t>(contents.member("coarse_steps").whole_number(0, INT_MAX)),
+            .is_automatic = contents.member("automatic").boolean(),
             .seconds = json.member("seconds").number(),
             .key = json.member("key").text()};
   if (plan.key != key_of(contents)) contents.fail("has been changed; restore it, or plan again");
@@ -98,8 +99,19 @@ std::string hash_of(const Splats& splats) {
                      checksum<float>(splats.opacity_logits), checksum<Vec3f>(splats.sh));
 }
 
-std::string hash_of(std::span<const Point> points) {
-  return fmt::format("{:08x}", checksum(points));
+Splats as_splats(std::span<const Point> points) {
+  Splats splats(points.size(), 0);
+  for (size_t i = 0; i < points.size(); ++i) {
+    splats.set_geometry(i, {points[i].position, {}, {1, 0, 0, 0}, 0});
+    splats.sh[i] = points[i].colour;
+  }
+  return splats;
+}
+
+std::vector<Point> as_points(const Splats& splats) {
+  std::vector<Point> points(splats.size());
+  for (size_t i = 0; i < points.size(); ++i) points[i] = {splats.means[i], splats.sh[i]};
+  return points;
 }
 
 std::vector<std::string> identities_of(std::span<const View> views) {
@@ -113,6 +125,17 @@ std::vector<std::string> identities_of(std::span<const View> views) {
 std::string content_of(const Camera& camera, Checksums pixels) {
   return fmt::format("{:08x}{:08x}{:08x}", checksum<Camera>({&camera, 1}), pixels.photo,
                      pixels.mask);
+}
+
+bool may_have(const View& view, std::string_view content) {
+  constexpr size_t kDigits = 8;  // Of each part.
+  const std::string plain = content_of(view.camera, {});
+  return content.starts_with(plain.substr(0, kDigits)) &&
+         content.ends_with(plain.substr(2 * kDigits)) != view.masked();
+}
+
+std::string blocks_text(size_t count) {
+  return fmt::format("{} block{}", count, count == 1 ? "" : "s");
 }
 
 }  // namespace splat::blocks

@@ -29,13 +29,14 @@ struct Block {
 
 struct Plan {
   std::string config;  // Of each block.
-  std::string points;  // A hash of the dataset's.
+  std::string points;  // A hash of the file of points.
   std::string coarse;  // A hash of the coarse model.
   double margin = 0;   // See Part.
   std::vector<PlannedView> views;
   std::vector<Block> blocks;
   History fits;  // The sky, the stages and, for each view or for none, its pose and gain.
   uint32_t coarse_steps = 0;
+  bool is_automatic = false;  // Whether `train` turned to blocks by itself.
   // These two are no part of the key, which is a hash of the rest.
   double seconds = 0;
   std::string key;
@@ -43,6 +44,8 @@ struct Plan {
 
 inline constexpr std::string_view kPlanFile = "plan.json";
 inline constexpr std::string_view kCoarseFile = "coarse.ply";
+// The dataset's points, which may be kept where other machines cannot reach them.
+inline constexpr std::string_view kPointsFile = "points.ply";
 inline constexpr std::string_view kMapFile = "map.svg";
 inline constexpr std::string_view kSlurmFile = "slurm.sh";
 
@@ -52,9 +55,16 @@ std::string to_json(const Plan& plan);
 Plan plan_of(const JsonReader& json);
 
 std::string hash_of(const Splats& splats);
-std::string hash_of(std::span<const Point> points);
+// For kPointsFile, which holds each colour as it is in place of the SH.
+Splats as_splats(std::span<const Point> points);
+std::vector<Point> as_points(const Splats& splats);
 // For each view.
 std::vector<std::string> identities_of(std::span<const View> views);
 std::string content_of(const Camera& camera, Checksums pixels);
+// Whether a view has the camera of that content, and a mask if that has. No photo is decoded.
+bool may_have(const View& view, std::string_view content);
+
+// Such as "1 block".
+std::string blocks_text(size_t count);
 
 }  // namespace splat::blocks

@@ -22,17 +22,21 @@ class Planned {
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
   [[nodiscard]] fs::path folder_of(size_t block) const;
-  // Nothing if the block has no result, or one that is not of this plan.
+  // Nothing if the block has no result, or one that is damaged or not of this plan.
   [[nodiscard]] std::optional<JsonReader> report_of(size_t block) const;
 
   // These throw if they are not as the plan found them.
   [[nodiscard]] Splats coarse() const;
   // Its photos are decoded on demand, and its training views are those of the plan that are named.
-  [[nodiscard]] Dataset dataset(const Settings& settings, std::span<const size_t> views) const;
+  [[nodiscard]] Dataset dataset(const Settings& settings, std::span<const size_t> views,
+                                const History& history) const;
+  [[nodiscard]] std::vector<size_t> all_views() const;
 
   [[noreturn]] void refuse_photo(size_t view) const;
 
  private:
+  [[nodiscard]] Splats read(std::string_view name, const std::string& hash) const;
+
   fs::path run_;
   Plan plan_;
   Settings settings_;

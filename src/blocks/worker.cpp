@@ -6,10 +6,9 @@
 #include "base/errors.h"
 #include "base/file_lock.h"
 #include "base/files.h"
-#include "base/parallel.h"
 #include "base/system.h"
 #include "blocks/fading.h"
-#include "blocks/frustum.h"
+#include "blocks/surroundings.h"
 #include "model/edit.h"
 #include "run/inputs.h"
 #include "run/json.h"
@@ -24,8 +23,11 @@ namespace {
 
 constexpr std::string_view kDeskPrefix = ".worker-";
 
-// What the plan has fitted for all is not fitted again.
-Settings with_fits_held(Settings settings, SkyMark sky) {
+Settings for_block(Settings settings, SkyMark sky) {
+  // Positions' rates follow the cameras' spread, which is less in a block than in its scene.
+  constexpr double kFaster = 1.5;
+  settings.rates.means = lesser(kFaster * settings.rates.means, 1.0);
+  // What the plan has fitted for all is not fitted again.
   settings.refine.exposure = settings.refine.vignetting = settings.refine.poses = Switch::off;
   settings.seeding.sky = sky.exists();
   return settings;
@@ -77,18 +79,17 @@ class Worker {
         plan_(planned.plan()),
         index_(index),
         block_(plan_.blocks[index]),
-        settings_(with_fits_held(station.settings, plan_.fits.sky)),
+        settings_(for_block(station.settings, plan_.fits.sky)),
         card_(station.card),
         observer_(observer),
-        part_{.cell = block_.cell,
-              .margin = plan_.margin,
-              .sky = plan_.fits.sky,
-              .stages = plan_.fits.stages,
-              .key = mix_bits(checksum<char>(plan_.key) << 32 | index)} {}
+        part_(part_of(plan_, index)) {}
 
   void run() {
     load_photos();
-    const Splats first = first_splats();
+    const Sight sight(mapped(dataset_.train, &View::camera));
+    dataset_.points = sight.shown(dataset_.points);
+    Splats first = sight.surroundings(planned_.coarse(), part_);
+    set_sh_degree(first, settings_.sh_degree);
     Desk desk(folder_);
     const double asked = monotonic_seconds();
     auto turn = card_ != nullptr ? std::unique_lock(*card_) : std::unique_lock<std::mutex>();
@@ -118,7 +119,7 @@ class Worker {
 
  private:
   void load_photos() {
-    dataset_ = planned_.dataset(settings_, block_.views);
+    dataset_ = planned_.dataset(settings_, block_.views, history_of(planned_.run()));
     std::vector<View>& views = dataset_.train;
     const std::vector<Checksums> sums = take_in(views, 1, [&] { observer_.check(); });
     for (size_t i = 0; i < views.size(); ++i) {
@@ -133,36 +134,6 @@ class Worker {
     }
     if (std::ranges::count(part_.gains, Vec3f{1, 1, 1}) == std::ssize(part_.gains))
       part_.gains.clear();
-    frusta_ = mapped(views, [](const View& view) { return Frustum(view.camera); });
-    std::vector<uint8_t> shown(dataset_.points.size());
-    parallel_each(shown.size(), kSplatGrain, [&](size_t i) {
-      shown[i] = is_shown({dataset_.points[i].position.as<double>()}) ? 1 : 0;
-    });
-    std::vector<Point> points;
-    for (size_t i = 0; i < shown.size(); ++i) {
-      if (shown[i] != 0) points.push_back(dataset_.points[i]);
-    }
-    dataset_.points = std::move(points);
-  }
-
-  [[nodiscard]] bool is_shown(const Ball& ball) const {
-    return std::ranges::any_of(frusta_,
-                               [&](const Frustum& frustum) { return frustum.meets(ball); });
-  }
-
-  // Without what lies beyond its cell, a block would grow floaters to explain the rest of a photo.
-  Splats first_splats() {
-    Splats splats = planned_.coarse();
-    keep_if(splats, [&](size_t i) {
-      return part_.spends_on(splats.means[i]) || is_shown(reach_of(splats, i));
-    });
-    const Cell wide = part_.cell.widened(part_.margin);
-    for (const Vec3f mean : splats.means)
-      ++(part_.spends_on(mean)                        ? part_.own
-         : wide.holds(mean) && !part_.sky.holds(mean) ? part_.around
-                                                      : part_.beyond);
-    set_sh_degree(splats, settings_.sh_degree);
-    return splats;
   }
 
   TrainReport fit_part(Engine& engine, const Device& device, const Splats& first,
@@ -212,7 +183,6 @@ class Worker {
   double began_ = monotonic_seconds();
   double earlier_seconds_ = 0;
   Dataset dataset_;
-  std::vector<Frustum> frusta_;
 };
 
 }  // namespace
@@ -232,8 +202,7 @@ bool train_block(const Planned& planned, size_t block, const Station& station, O
   }
   if (planned.report_of(block)) return false;
   if (is_there(folder / kResultFolder)) {
-    throw FileError(folder / kResultFolder,
-                    "is incomplete, or of another plan or block; delete it");
+    throw FileError(folder / kResultFolder, "is damaged, or of another plan or block; delete it");
   }
   platform::return_free_memory();
   try {

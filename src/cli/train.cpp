@@ -9,7 +9,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
-#include "config/effect.h"
 #include "viewer/jobs.h"
 
 namespace splat::cli {
@@ -33,20 +32,13 @@ std::string resume_command(const v1::TrainJob& job, const fs::path& folder) {
   return command;
 }
 
-int train_blocks(const v1::TrainJob& job, const fs::path& folder, const SettingSources& sources,
-                 const Arguments& given) {
+int train_blocks(const v1::TrainJob& job, const SettingSources& sources, const Arguments& given) {
   try {
-    return deliver(given, blocks::train_and_merge(folder, sources, console()));
+    return deliver(given, blocks::train_and_merge(job, sources, console()));
   } catch (const Error&) {
     if (!console().stop()) throw;
-    throw work_error("interrupted; carry on with: {}", resume_command(job, folder));
+    throw work_error("interrupted; carry on with: {}", resume_command(job, job.output));
   }
-}
-
-int resume_blocks(const v1::TrainJob& job, const Arguments& given) {
-  for (const char* option : {"--view", "--stop-at"})
-    require_effect(!given.has(option), option, ": the run is in blocks");
-  return train_blocks(job, job.output, blocks::for_resuming(job, given.sources), given);
 }
 
 int train_as_given(const Arguments& given) {
@@ -60,15 +52,15 @@ int train_as_given(const Arguments& given) {
                          .port = given.number(kPort),
                          .sfm = given.text("--sfm")};
   viewer::RunPage page(job, [](const std::string& url) { console().note("Watch at " + url); });
-  if (job.resume && awaits_merging(job.output)) return resume_blocks(job, given);
+  if (job.resume && awaits_merging(job.output)) return train_blocks(job, given.sources, given);
   std::optional<Run> run(std::in_place, job, given.sources, console());
   return on_threads(run->settings().threads, [&] {
     page.load(*run);
-    // A page shows one model, and --stop-at counts the steps of one.
-    if (!job.resume && !job.view && !job.stop_at && blocks::plan_if_needed(*run, console())) {
-      const fs::path folder = run->folder();
+    if (!job.resume && blocks::plan_if_needed(*run, job, console())) {
+      v1::TrainJob planned = job;
+      planned.output = run->folder();
       run.reset();
-      return train_blocks(job, folder, {}, given);
+      return train_blocks(planned, {}, given);
     }
     TrainHooks hooks;
     page.attach(*run, hooks);

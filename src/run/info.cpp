@@ -8,6 +8,7 @@
 #include "formats/models/notes.h"
 #include "run/edits.h"
 #include "run/inputs.h"
+#include "run/job.h"
 #include "run/jobs.h"
 #include "run/json.h"
 #include "run/metrics.h"
@@ -175,6 +176,7 @@ Report about(const fs::path& path, Observer& observer) {
 }  // namespace
 
 Report run_info(const fs::path& path, Observer& observer) {
+  if (!path.empty() && model_in(path).empty()) require_merged(path);
   const Report report = about(path, observer);
   return observer.report(report.text, report.json);
 }

@@ -15,6 +15,7 @@
 #include "formats/checkpoint.h"
 #include "formats/models/model.h"
 #include "model/edit.h"
+#include "run/job.h"
 #include "run/run_folder.h"
 #include "sfm/import/source.h"
 #include "train/cpu_plan.h"
@@ -148,6 +149,7 @@ OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {
   if (!fs::is_directory(path)) return open_file(path, spz_axes);
   const fs::path file = model_in(path);
   if (file.empty()) {
+    require_merged(path);
     throw file_error(path, "not a run folder: it holds neither {} nor {}", kModelFile,
                      kCheckpointFile);
   }

@@ -7,6 +7,7 @@
 #include "formats/models/model.h"
 #include "run/json.h"
 #include "run/run_folder.h"
+#include "splat/error.h"
 
 namespace splat {
 
@@ -36,8 +37,15 @@ void write_job(const fs::path& run, const StoredJob& job) {
 
 bool awaits_merging(const fs::path& run) {
   // A merged run that is being trained for longer has a checkpoint.
-  return fs::exists(run / kBlocksFolder) && !fs::exists(run / kCheckpointFile) &&
+  return fs::exists(run / kBlocksFolder / "plan.json") && !fs::exists(run / kCheckpointFile) &&
          read_job(run).metrics.empty();
+}
+
+void require_merged(const fs::path& run) {
+  if (!awaits_merging(run)) return;
+  throw UsageError(
+      run.string() +
+      " is in blocks, and has no model until splat blocks train and splat blocks merge have run");
 }
 
 std::span<const std::string_view> export_endings() { return model_endings().subspan(1); }

@@ -22,6 +22,8 @@ void write_job(const fs::path& run, const StoredJob& job);
 
 // Whether a run has been cut into blocks, and those are still to be merged.
 bool awaits_merging(const fs::path& run);
+// Throws UsageError for such a run.
+void require_merged(const fs::path& run);
 
 // All but that of the model itself.
 std::span<const std::string_view> export_endings();

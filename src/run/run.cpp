@@ -34,7 +34,8 @@ std::string progress_text(const LogRow& row) {
   return fmt::format("step {}  loss {:.4f}  {} splats{}", row.step, row.loss, row.splats, left);
 }
 
-// A run is resumed with the command that started it.
+}  // namespace
+
 bool was_posed_by(capture::Solver solver, const fs::path& data,
                   const std::optional<History>& history) {
   const std::optional<capture::Source> source = capture::find_source(data);
@@ -43,8 +44,6 @@ bool was_posed_by(capture::Solver solver, const fs::path& data,
            return kept.record.solver == solver && kept.record.id() == history->record->import_key;
          });
 }
-
-}  // namespace
 
 Run::Run(v1::TrainJob job, const SettingSources& sources, Observer& observer, Loader loader,
          const fs::path& root)

@@ -17,6 +17,10 @@ struct RunResult {
   Report summary;  // Its JSON is metrics.json.
 };
 
+// A run is resumed with the command that started it, and so with its --sfm.
+bool was_posed_by(capture::Solver solver, const fs::path& data,
+                  const std::optional<History>& history);
+
 class Run {
  public:
   // Gives a dataset that is already open, and puts what it was opened with in `settings.data`.

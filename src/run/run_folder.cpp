@@ -56,6 +56,10 @@ bool is_checkpoint_name(std::string_view name) {
 std::vector<fs::path> files_of_run(const fs::path& folder) {
   std::vector<fs::path> files = entries_of(folder);
   std::erase_if(files, [](const fs::path& path) { return !is_run_file(path.filename().native()); });
+  std::error_code none;
+  for (const auto& entry : fs::recursive_directory_iterator(folder / kBlocksFolder, none)) {
+    if (entry.is_regular_file(none)) files.push_back(entry);
+  }
   return files;
 }
 

@@ -22,9 +22,7 @@ std::string key_of_kept(const fs::path& data) {
 }  // namespace
 
 void reopen(const RunFolder& run, Start& start, Observer& observer) {
-  if (awaits_merging(run.path())) {
-    throw UsageError(run.path().string() + " is cut into blocks; train those, and then merge them");
-  }
+  require_merged(run.path());
   StoredJob& job = start.job;
   const std::vector<std::string> typed = std::exchange(job, read_job(run.path())).exports;
   for (const std::string& ending : typed) {
