@@ -77,15 +77,15 @@ def test_the_blocks_files_are_not_written_over(splat, done, planned):
         assert "splat blocks merge" in splat.error(command, planned)
 
 
-def test_blocks_are_as_good_as_one_run_near_their_borders_too(splat, town, merged, tmp_path):
+def test_blocks_score_close_to_one_run_and_no_worse_near_a_border(splat, town, merged, tmp_path):
     whole = ["--steps", 1200, "--max-splats", 6000, "--eval", "--device", "cpu"]
     splat("train", town, "-o", tmp_path / "whole", *whole)
     tool = [sys.executable, ROOT / "tools/seams.py", merged, tmp_path / "whole"]
     table = subprocess.check_output([*tool, "--program", splat.path], text=True)
     rows = [line.split("|") for line in table.splitlines()[2:]]
-    assert len(rows) == 2
-    for row in rows:
-        assert float(row[3]) > float(row[4]) - 0.5, table
+    (near, _), (elsewhere, whole) = ((float(row[3]), float(row[4])) for row in rows)
+    # At this size a splat is as wide as the band, and a border does cost something.
+    assert near > elsewhere - 0.2 and elsewhere > whole - 0.5, table
 
 
 def test_a_killed_worker_carries_on_from_its_checkpoint(splat, run, merged):

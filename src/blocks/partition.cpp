@@ -102,7 +102,7 @@ std::vector<Cell> cut_into(size_t count, const Coverage& coverage) {
 
 double margin_for(const Coverage& coverage, size_t splats) {
   constexpr double kInDepths = 0.1;
-  constexpr double kInSpacings = 8;  // Few splats are large ones, and they must fit in the band.
+  constexpr double kInSpacings = 5;  // Few splats are large ones, and they must fit in the band.
   std::vector<Mass> masses;
   add_masses(coverage.splats, masses);
   const double area = width_along(masses, 0) * width_along(masses, 1);
