@@ -27,6 +27,7 @@ NOT_RUN = {
     "ninja": "builds",
     "build/tests/": "is a test, which CTest runs",
     "build/clang/fuzz/": "needs a build with sanitizers, and ten minutes",
+    "python3 -m http.server": "serves until it is stopped",
     "ssh": "needs another machine",
     "ncu": "needs an NVIDIA GPU",
 }
@@ -38,6 +39,7 @@ SHORTER = {
     r"--scene outdoor": r"\g<0> --width 32",
     r"--scene town --views \d+": "--scene town --views 16 --width 32",
     r"train town": r"\g<0> --steps 5",
+    r"--steps 2000 --max-splats 100000": "--steps 5 --max-splats 200",
     r"train yard": r"\g<0> --steps 5",
     r"toys --width 400": "toys --width 48",
     r"train toys": r"\g<0> --steps 300 --max-splats 1000",

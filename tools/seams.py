@@ -1,8 +1,8 @@
 """Scores a run in blocks beside one whole run, on held-out pixels near a border and on the rest.
 
-Both must have been trained on the same posed dataset, with --eval. A pixel is near a border if the
-whole run's depth puts it within a fiftieth of that depth of one, on the ground. Each render is first
-scaled to its photo's mean colour, since exposure would hide a seam.
+Both must have been trained on the same posed dataset, with --eval. A pixel is near a border if
+the whole run's depth puts it within a fiftieth of that depth of one, on the ground. Each render is
+first scaled to its photo's mean colour, since exposure would hide a seam.
 """
 
 import argparse

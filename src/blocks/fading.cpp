@@ -40,8 +40,8 @@ Splats share_of(Splats splats, const Part& part, size_t budget) {
   keep_if(splats, [&](size_t i) { return is_kept[i] != 0; });
   if (splats.size() <= budget) return splats;
   const auto rank = [&](size_t i) { return std::pair(splats.opacity_logits[i], i); };
-  std::vector<std::pair<float, size_t>> ranks;
-  for (size_t i = 0; i < splats.size(); ++i) ranks.push_back(rank(i));
+  std::vector<std::pair<float, size_t>> ranks(splats.size());
+  for (size_t i = 0; i < splats.size(); ++i) ranks[i] = rank(i);
   const auto least = ranks.end() - static_cast<ptrdiff_t>(budget);
   std::ranges::nth_element(ranks, least);
   keep_if(splats, [&](size_t i) { return rank(i) >= *least; });

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "blocks/partition.h"
 #include "math/median.h"
 
@@ -14,15 +16,17 @@ constexpr size_t kMostDots = 12'000;
 struct Dot {
   Place place;
   Vec3f colour;
+  float opacity;
 };
 
 std::vector<Dot> dots_of(const Splats& coarse, const Cell& ground, SkyMark sky) {
   std::vector<Dot> dots;
-  for (size_t i = 0; i < coarse.size(); i += divide_up(coarse.size(), kMostDots)) {
+  for (size_t i = 0; i < coarse.size(); ++i) {
     if (sky.holds(coarse.means[i])) continue;
     dots.push_back({ground.place_of(coarse.means[i].as<double>()),
                     static_cast<float>(kShConstant) * coarse.sh[i * sh_count(coarse.sh_degree)] +
-                        static_cast<float>(kColourOffset) * Vec3f{1, 1, 1}});
+                        static_cast<float>(kColourOffset) * Vec3f{1, 1, 1},
+                    sigmoid(coarse.opacity_logits[i])});
   }
   return dots;
 }
@@ -52,6 +56,30 @@ struct Sheet {
   }
 };
 
+// Squares, each of the mean colour of several splats.
+std::string mosaic_of(std::span<const Dot> dots, const Sheet& sheet) {
+  const double side =
+      std::ceil(kMapSide / clamped(std::sqrt(static_cast<double>(dots.size()) / 6), 10.0, 150.0));
+  std::map<Place, std::pair<Vec3f, float>> squares;
+  for (const auto& [place, colour, opacity] : dots) {
+    const auto [x, y] = sheet(place);
+    if (lesser(x, y) < 0 || greater(x, y) > kMapSide) continue;
+    auto& [sum, weight] = squares[{side * std::floor(x / side), side * std::floor(y / side)}];
+    sum += opacity * colour;
+    weight += opacity;
+  }
+  std::string svg = "<g shape-rendering='crispEdges'>\n";
+  for (const auto& [corner, square] : squares) {
+    const auto byte = [weight = greater(square.second, 1e-9F)](float sum) {
+      return std::lround(255 * clamped(sum / weight, 0.0F, 1.0F));
+    };
+    const Vec3f sum = square.first;
+    svg += fmt::format("<path d='M{0} {1}h{2}v{2}h-{2}' fill='#{3:02x}{4:02x}{5:02x}'/>\n",
+                       corner[0], corner[1], side, byte(sum.x), byte(sum.y), byte(sum.z));
+  }
+  return svg + "</g>\n";
+}
+
 }  // namespace
 
 std::string map_of(const Plan& plan, const Splats& coarse, std::span<const Camera> cameras) {
@@ -64,12 +92,7 @@ std::string map_of(const Plan& plan, const Splats& coarse, std::span<const Camer
       "font-family='sans-serif' text-anchor='middle'>\n<rect width='100%' height='100%' "
       "fill='#fff'/>\n",
       width, height);
-  const auto byte = [](float value) { return std::lround(255 * clamped(value, 0.0F, 1.0F)); };
-  for (const auto& [place, colour] : dots) {
-    const auto [x, y] = sheet(place);
-    svg += fmt::format("<circle cx='{:.0f}' cy='{:.0f}' r='5' fill='#{:02x}{:02x}{:02x}'/>\n", x, y,
-                       byte(colour.x), byte(colour.y), byte(colour.z));
-  }
+  svg += mosaic_of(dots, sheet);
   for (size_t i = 0; i < cameras.size(); i += divide_up(cameras.size(), kMostDots)) {
     const auto [x, y] = sheet(ground.place_of(cameras[i].position()));
     svg += fmt::format(

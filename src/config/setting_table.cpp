@@ -94,7 +94,7 @@ std::vector<Setting> declare() {
   return {
     {word(AT(preset), preset_names()), "balanced", "The recipe that the other settings start from.", nullptr, replay},
     {device_choice(), "auto", "The engine. `auto` is CUDA where it works, else a GPU through Vulkan, else the CPU. `cuda:1` or `vulkan:1` picks one of those that `splat info` lists. `reference` is slow and exact.", nullptr, render, false},
-    {bytes(AT(max_memory)), "auto", "The most device memory to use. The splat budget is lowered to fit. `auto` is what is free.", nullptr, render, false},
+    {bytes(AT(max_memory)), "auto", "The most device memory to use. To fit, a wide scene is trained in blocks, and any other has its splat budget lowered. `auto` is what is free.", nullptr, render, false},
     {bytes(AT(max_host_memory)), "auto", "The most memory for decoded photos. Those that do not fit are decoded ahead of each use. `auto` is half of what is free. Results do not depend on it.", nullptr, render, false, {1, "auto"}},
     {whole(AT(threads), 1, 1024, "auto"), "auto", "The CPU threads that compute. `auto` is the cores that the affinity mask and a container's CPU limit allow. Results do not depend on it.", nullptr, render, false},
     {whole(AT(steps), 1, kMaxSteps, "auto"), "auto", "The length of the run, at one photo a step. Every schedule stretches to it."},

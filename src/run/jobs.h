@@ -17,7 +17,7 @@ using v1::SampleJob;
 Report run_poses(const PosesJob& job, const SettingSources& sources, Observer& observer);
 Report run_eval(EvalJob job, const SettingSources& sources, Observer& observer);
 Report run_render(RenderJob job, const SettingSources& given, Observer& observer);
-Report run_convert(const ConvertJob& job, const SettingSources& given, Observer& observer);
+Report run_convert(const ConvertJob& asked, const SettingSources& given, Observer& observer);
 // Of a dataset, a model or a run. With no path, of the devices.
 Report run_info(const fs::path& path, Observer& observer);
 // A failure leaves the folder empty, so that the same call can be tried again.

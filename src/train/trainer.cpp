@@ -64,8 +64,7 @@ class Trainer {
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
     // Under a sky no background shows, and one that changes makes the ground opaque.
     objective_.random_background =
-        (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) ||
-        scouting_.sky.exists();
+        (settings_.data.masks == MaskMeaning::empty && dataset.masks > 0) || scouting_.sky.exists();
     corrections_.steer(objective_);
     engine_.set_objective(objective_);
     const size_t given = model != nullptr && part == nullptr ? model->size() : 0;
@@ -168,14 +167,17 @@ class Trainer {
     return scouting.get();
   }
 
-  // Within its margin a block starts as any run does, which ends better than dividing coarse splats.
+  // Within its margin a block starts as any run does, which ends better than dividing coarse
+  // splats.
   [[nodiscard]] Splats seed_part(Splats coarse, size_t budget) const {
     const Part& part = *part_of_scene_;
     const Cell wide = part.cell.widened(part.margin);
     const Scouting without_sky{.thumbnails = scouting_.thumbnails, .depths = scouting_.depths};
     Splats seeds = seed_splats(dataset_, layout_, without_sky, settings_, budget, wide);
     if (seeds.size() == 0) return coarse;
-    keep_if(coarse, [&](size_t i) { return !wide.holds(coarse.means[i]) || part.sky.holds(coarse.means[i]); });
+    keep_if(coarse, [&](size_t i) {
+      return !wide.holds(coarse.means[i]) || part.sky.holds(coarse.means[i]);
+    });
     append(seeds, coarse);
     return seeds;
   }
