@@ -113,7 +113,7 @@ def test_shell_examples_run(page, splat, stage, tools, tmp_path):
                 assert f"run_{task}()" in (ROOT / "dev").read_text(), command
             if ours := re.search(r" splat (.*)", command):  # Its files are missing here.
                 assert "No such file" in splat.error(*ours[1].split(), status=1, cwd=tools.bin)
-        elif re.search(r"splat view|--view", command):
+        elif re.search(r"splat view|--view\b", command):
             serve(command.split(), cwd=folder, env=env)
             for name, text in SAVED_IN_THE_VIEWER.items():
                 if (folder / name).parent.is_dir():
