@@ -96,9 +96,7 @@ Report train_and_merge(const v1::TrainJob& job, SettingSources sources, Observer
   const Planned planned(job.output, sources);
   follow_dataset(planned, job.data);
   StoredJob stored = read_job(job.output);
-  for (const std::string& ending : job.exports) {
-    if (std::ranges::count(stored.exports, ending) == 0) stored.exports.push_back(ending);
-  }
+  stored.add_exports(job.exports);
   write_job(job.output, stored);
 
   Share share{std::vector<size_t>(planned.plan().blocks.size())};

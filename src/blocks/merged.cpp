@@ -49,11 +49,9 @@ Splats MergedModel::read(const std::set<size_t>& chunks) const {
   return file_.read(mapped(chunks, [&](size_t i) { return chunks_[i].rows; }));
 }
 
-Splats MergedModel::shown_by(std::span<const View> views) const {
-  std::set<size_t> chunks;
-  for (const View& view : views)
-    std::ranges::copy(chunks_in(view), std::inserter(chunks, chunks.end()));
-  return read(chunks);
+Splats MergedModel::shown_by(const View& view) const {
+  const std::vector<size_t> chunks = chunks_in(view);
+  return read({chunks.begin(), chunks.end()});
 }
 
 Scores MergedModel::score(Engine& engine, std::vector<View> views, Vec3f background,

@@ -21,8 +21,8 @@ class MergedModel {
 
   // The rest is for after commit().
 
-  // All the splats that these views can show, and some more.
-  [[nodiscard]] Splats shown_by(std::span<const View> views) const;
+  // All the splats that this view can show, and some more.
+  [[nodiscard]] Splats shown_by(const View& view) const;
   // As evaluate(). The engine holds about as many splats as the largest part had, or what one view
   // shows if that is more.
   Scores score(Engine& engine, std::vector<View> views, Vec3f background, const Response& response,

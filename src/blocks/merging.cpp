@@ -117,7 +117,8 @@ class Merge {
   Report run() {
     observer_.becomes_stoppable();
     auto starting = in_background([&] { return viewing_engine(coarse_, settings_); });
-    dataset_ = planned_.dataset(settings_, planned_.all_views(), history_of(folder_.path()));
+    const History history = history_of(folder_.path());
+    dataset_ = planned_.dataset(settings_, planned_.all_views(), history);
     observer_.warn_all(dataset_.warnings);
     engine_ = starting.get();
     Site site{world_of(dataset_, coarse_), {}, dataset_.train};
@@ -138,13 +139,9 @@ class Merge {
     model.commit();
 
     StoredJob job{read_job(folder_.path()).exports, to_toml(summed(settings_, reports_.size()))};
-    job.metrics = with_blocks(metrics_json({folder_.path(),
-                                            history_of(folder_.path()).data,
-                                            report_,
-                                            {},
-                                            *engine_,
-                                            dataset_.origin}),
-                              plan_, reports_);
+    job.metrics = with_blocks(
+        metrics_json({folder_.path(), history.data, report_, {}, *engine_, dataset_.origin}), plan_,
+        reports_);
     std::optional<Scores> scores;
     const std::string failure = failure_of([&] {
       write_file(folder_ / kConfigFile, job.config);
@@ -172,7 +169,7 @@ class Merge {
   std::optional<Scores> look_at(const MergedModel& model, const std::string& metrics) {
     const Vec3f background = background_of(settings_);
     const std::span<const View> scored = held_out(dataset_);
-    const auto load = [&](const View& view) { engine_->set_splats(model.shown_by({&view, 1})); };
+    const auto load = [&](const View& view) { engine_->set_splats(model.shown_by(view)); };
     write_render(folder_ / kPreviewFile,
                  preview(*engine_, scored.empty() ? dataset_.train : scored, background, load));
     if (scored.empty()) return std::nullopt;

@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "base/sha256.h"
 #include "run/json.h"
+#include "run/run_folder.h"
 
 namespace splat::blocks {
 namespace {

@@ -42,7 +42,6 @@ struct Plan {
   std::string key;
 };
 
-inline constexpr std::string_view kPlanFile = "plan.json";
 inline constexpr std::string_view kCoarseFile = "coarse.ply";
 // The dataset's points, which may be kept where other machines cannot reach them.
 inline constexpr std::string_view kPointsFile = "points.ply";

@@ -17,9 +17,8 @@ namespace {
 
 void require_room(const fs::path& run, const Settings& settings, size_t count) {
   // The blocks, and the model that they are merged into.
-  const double floats = 14 + 3 * sh_count(settings.sh_degree);
   const double bytes =
-      2 * floats * sizeof(float) * static_cast<double>(settings.max_splats * count);
+      2 * static_cast<double>(model_bytes(settings.max_splats * count, settings.sh_degree));
   std::error_code unknown;
   const fs::space_info space = fs::space(run, unknown);
   if (unknown || space.capacity == 0 || static_cast<double>(space.available) >= bytes) return;

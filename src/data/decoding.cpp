@@ -106,10 +106,10 @@ struct Rereader {
     try {
       return read();
     } catch (const FileError& failure) {
-      if (!expected)
-        throw PhotoError(reading.zip ? reading.zip->renamed(failure.what()) : failure.what());
+      const std::string text = reading.zip ? reading.zip->renamed(failure.what()) : failure.what();
+      if (!expected) throw PhotoError(text);
       throw PhotoError(
-          (reading.zip ? reading.zip->renamed(failure.what()) : failure.what()) +
+          text +
           "; photos that do not fit in --max-host-memory must stay as they are while they "
           "are in use");
     }

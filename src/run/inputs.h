@@ -49,7 +49,7 @@ enum class Decode : uint8_t { nothing, training, held_out, both, on_demand };
 
 // For a new run: splits and scales the dataset as `settings.data` says, holding out no photo that
 // the model of --from has seen. `from` is history_of_start(). A video or bare
-// photos stand for their kept poses. For the last argument, see DatasetOptions.
+// photos stand for their kept poses. For `pick_downscale`, see DatasetOptions.
 Dataset open_dataset(const fs::path& path, const Settings& settings,
                      const std::optional<History>& from, const PickDownscale& pick_downscale = {},
                      Decode decode = Decode::both);

@@ -13,6 +13,12 @@ namespace splat {
 
 constexpr int kJobVersion = 1;
 
+void StoredJob::add_exports(std::span<const std::string> endings) {
+  for (const std::string& ending : endings) {
+    if (std::ranges::count(exports, ending) == 0) exports.push_back(ending);
+  }
+}
+
 StoredJob read_job(const fs::path& run) {
   if (!fs::exists(run / kJobFile)) return {};
   const JsonReader json(run / kJobFile);
@@ -37,7 +43,7 @@ void write_job(const fs::path& run, const StoredJob& job) {
 
 bool awaits_merging(const fs::path& run) {
   // A merged run that is being trained for longer has a checkpoint.
-  return fs::exists(run / kBlocksFolder / "plan.json") && !fs::exists(run / kCheckpointFile) &&
+  return fs::exists(run / kBlocksFolder / kPlanFile) && !fs::exists(run / kCheckpointFile) &&
          read_job(run).metrics.empty();
 }
 

@@ -14,6 +14,8 @@ struct StoredJob {
   // Once training has ended: the settings as a checkpoint has them, and metrics.json so far.
   std::string config;
   std::string metrics;
+
+  void add_exports(std::span<const std::string> endings);  // Those that it lacks.
 };
 
 // Empty if the run has none.

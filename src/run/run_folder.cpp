@@ -127,10 +127,13 @@ RunFolder::~RunFolder() {
 
 bool RunFolder::has(std::string_view name) const { return is_there(path_ / name); }
 
-void RunFolder::reserve(size_t splats, int sh_degree, size_t refined_views) {
+size_t model_bytes(size_t splats, int sh_degree) {
   constexpr size_t kOtherFloats = 14;  // Position, normal, opacity, size and rotation.
-  const size_t model =
-      2048 + splats * sizeof(float) * (kOtherFloats + size_t{3} * sh_count(sh_degree));
+  return splats * sizeof(float) * (kOtherFloats + size_t{3} * sh_count(sh_degree));
+}
+
+void RunFolder::reserve(size_t splats, int sh_degree, size_t refined_views) {
+  const size_t model = 2048 + model_bytes(splats, sh_degree);
   const size_t metrics = 4096 + 1000 * refined_views;
   const std::map<std::string_view, size_t> sizes{
       {kModelFile, model}, {kConfigFile, 8192}, {kJobFile, 8192 + metrics},

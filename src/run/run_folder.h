@@ -25,6 +25,10 @@ inline constexpr std::string_view kLogFile = "log.csv";
 inline constexpr std::string_view kChartFile = "chart.svg";
 inline constexpr std::string_view kPreviewFile = "preview.png";
 inline constexpr std::string_view kBlocksFolder = "blocks";
+inline constexpr std::string_view kPlanFile = "plan.json";  // In that folder.
+
+// What the splats take in a model's file, without its header.
+size_t model_bytes(size_t splats, int sh_degree);
 
 // What a run on that video, zip, file of poses or folder is called by default.
 std::string run_name(const fs::path& data);

@@ -25,9 +25,7 @@ void reopen(const RunFolder& run, Start& start, Observer& observer) {
   require_merged(run.path());
   StoredJob& job = start.job;
   const std::vector<std::string> typed = std::exchange(job, read_job(run.path())).exports;
-  for (const std::string& ending : typed) {
-    if (std::ranges::count(job.exports, ending) == 0) job.exports.push_back(ending);
-  }
+  job.add_exports(typed);
   start.is_extended = plan_extension(run, start);
   if (start.is_extended) {
     start.history = history_of(run.path());

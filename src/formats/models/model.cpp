@@ -17,6 +17,7 @@
 #include "base/text_reader.h"
 #include "formats/models/chunk_folder.h"
 #include "formats/models/formats.h"
+#include "formats/models/sog.h"
 #include "model/edit.h"
 #include "model/measures.h"
 
@@ -77,7 +78,7 @@ constexpr std::array kWriters{
 
 // Other programs know these by their whole names, which stand in place of endings.
 constexpr std::array kIndexWriters{
-    Writer{ModelFormat::streamed_sog, "lod-meta.json", write_streamed_sog, true, 2, 2, 3},
+    Writer{ModelFormat::streamed_sog, sog::kIndexName, write_streamed_sog, true, 2, 2, 3},
     Writer{ModelFormat::tiles, kTilesetName, write_tiles, false}};
 
 const Writer& writer_for(const fs::path& path, std::optional<int> version) {

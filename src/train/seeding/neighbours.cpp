@@ -11,8 +11,8 @@
 namespace splat {
 namespace {
 
-constexpr size_t kCellPoints = 4096;
-constexpr size_t kMaxCells = 64;
+constexpr size_t kBucketPoints = 4096;
+constexpr size_t kMaxBuckets = 64;
 constexpr std::array kAxes{&Vec3f::x, &Vec3f::y, &Vec3f::z};
 
 // A run of the points and its bounds, with the members that nanoflann asks for.
@@ -55,7 +55,7 @@ struct Search {
   using IndexType = uint32_t;
 
   uint32_t self = 0;
-  uint32_t cell_start = 0;
+  uint32_t bucket_start = 0;
   Neighbours found;
 
   // NOLINTBEGIN(readability-identifier-naming)
@@ -64,7 +64,7 @@ struct Search {
     return full() ? found.squared_distance.back() : std::numeric_limits<float>::max();
   }
   bool addPoint(float squared_distance, uint32_t index) {
-    if (cell_start + index == self || squared_distance >= worstDist()) return true;
+    if (bucket_start + index == self || squared_distance >= worstDist()) return true;
     if (!full()) ++found.count;
     size_t place = found.count - 1;
     for (; place > 0 && found.squared_distance[place - 1] > squared_distance; --place) {
@@ -72,7 +72,7 @@ struct Search {
       found.index[place] = found.index[place - 1];
     }
     found.squared_distance[place] = squared_distance;
-    found.index[place] = cell_start + index;
+    found.index[place] = bucket_start + index;
     return worstDist() > 0;  // Or a heap of identical points would take quadratic time.
   }
   void sort() const {}  // It is kept sorted.
@@ -81,7 +81,7 @@ struct Search {
 
 std::vector<Bucket> cut_into_buckets(std::span<Point> points) {
   std::vector<Bucket> buckets{Bucket(points)};
-  while (buckets.size() < kMaxCells && buckets[0].points.size() > kCellPoints) {
+  while (buckets.size() < kMaxBuckets && buckets[0].points.size() > kBucketPoints) {
     std::vector<Bucket> halves(2 * buckets.size());
     parallel_each(buckets.size(), 1, [&](size_t i) {
       const Vec3f size = buckets[i].high - buckets[i].low;
@@ -120,7 +120,7 @@ std::vector<Neighbours> find_neighbours(std::span<Point> points) {
       for (size_t turn = 0; turn < buckets.size(); ++turn) {
         const size_t bucket = home ^ turn;
         if (buckets[bucket].squared_distance(position) >= search.worstDist()) continue;
-        search.cell_start = start_of(bucket);
+        search.bucket_start = start_of(bucket);
         trees[bucket]->findNeighbors(search, query.data(), {});
       }
       all[search.self] = search.found;
