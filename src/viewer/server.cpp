@@ -24,12 +24,14 @@ constexpr size_t kThreads = 32;  // A connection holds one, and a browser keeps 
 
 // The library would spend longer compressing a plain body than sending it, but leaves a provider's
 // alone. It also has no other way to hang up than a provider that fails.
-void set_body(httplib::Response& response, std::string body, const std::string& type,
-              bool hang_up) {
+// `held` is let go once the body is sent.
+void set_body(httplib::Response& response, std::string body, const std::string& type, bool hang_up,
+              const std::shared_ptr<void>& held = {}) {
   if (body.empty()) return;
   const auto bytes = std::make_shared<const std::string>(std::move(body));
   response.set_content_provider(
-      bytes->size(), type, [bytes, hang_up](size_t offset, size_t length, httplib::DataSink& sink) {
+      bytes->size(), type,
+      [bytes, hang_up, held](size_t offset, size_t length, httplib::DataSink& sink) {
         if (offset >= bytes->size()) return false;
         const std::string_view part = std::string_view(*bytes).substr(offset, length);
         return sink.write(part.data(), part.size()) && !hang_up;
@@ -91,7 +93,8 @@ struct Server::State {
   int port = 0;
   Pass pass;
   std::function<Reply(const Request&)> answer;
-  std::shared_mutex answering;  // Guards `answer`.
+  std::shared_mutex answering;       // Guards `answer`.
+  std::shared_timed_mutex replying;  // Shared by the replies that are under way.
   std::future<void> listening;
 
   // False if the request may go on, but its body has yet to be read.
@@ -102,11 +105,12 @@ struct Server::State {
       if (given.body.size() < parse_number<size_t>(field(request.headers, "content-length")))
         return false;
       request.body = given.body;
+      const auto under_way = std::make_shared<std::shared_lock<std::shared_timed_mutex>>(replying);
       const std::shared_lock lock(answering);
       Reply reply = answer(request);
       response.status = 200;
       if (!reply.facts.empty()) response.set_header("Splat-Facts", reply.facts);
-      set_body(response, std::move(reply.body), reply.type, /*hang_up=*/false);
+      set_body(response, std::move(reply.body), reply.type, /*hang_up=*/false, under_way);
     } catch (const Refusal& refusal) {
       refuse(response, refusal.status, refusal.what());
     } catch (const std::exception& error) {
@@ -143,7 +147,12 @@ Server::Server(const Address& address) : state_(std::make_unique<State>()) {
 
 Server::~Server() {
   if (!state_->listening.valid()) return;
-  state_->http.stop();
+  {
+    // The library would cut a reply off after its headers. A client that never reads is given up
+    // on.
+    const std::unique_lock quiet(state_->replying, std::chrono::seconds(1));
+    state_->http.stop();
+  }
   state_->listening.wait();
 }
 
