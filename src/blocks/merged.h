@@ -1,16 +1,20 @@
 // The model of a run in blocks, which need not fit in memory.
 #pragma once
 
-#include <set>
-
 #include "blocks/frustum.h"
 #include "formats/models/ply_parts.h"
-#include "train/evaluate.h"
 
 namespace splat::blocks {
 
 class MergedModel {
  public:
+  static constexpr size_t kChunkRows = 1024;
+  // Up to that many splats that lie together.
+  struct Chunk {
+    Rows rows;
+    Ball bounds;
+  };
+
   // As PlyInParts.
   MergedModel(const fs::path& path, size_t count, const Splats& like, const WriteOptions& notes)
       : file_(path, count, like, notes) {}
@@ -21,26 +25,15 @@ class MergedModel {
 
   // The rest is for after commit().
 
-  // All the splats that this view can show, and some more.
-  [[nodiscard]] Splats shown_by(const View& view) const;
-  // As evaluate(). The engine holds about as many splats as the largest part had, or what one view
-  // shows if that is more.
-  Scores score(Engine& engine, std::vector<View> views, Vec3f background, const Response& response,
-               const std::function<void(size_t)>& starting) const;
+  [[nodiscard]] const std::vector<Chunk>& chunks() const { return chunks_; }
+  // Those that the camera may show, in order. There is at least one.
+  [[nodiscard]] std::vector<size_t> chunks_in(const Camera& camera) const;
+  [[nodiscard]] Splats read(std::span<const size_t> chunks) const;
 
  private:
-  struct Chunk {
-    Rows rows;
-    Ball bounds;
-  };
-
-  [[nodiscard]] std::vector<size_t> chunks_in(const View& view) const;
-  [[nodiscard]] Splats read(const std::set<size_t>& chunks) const;
-
   PlyInParts file_;
   std::vector<Chunk> chunks_;
   size_t count_ = 0;
-  size_t most_chunks_ = 0;  // Of one part.
 };
 
 }  // namespace splat::blocks

@@ -4,7 +4,7 @@
 #include "base/errors.h"
 #include "base/threads.h"
 #include "blocks/jobs.h"
-#include "blocks/merged.h"
+#include "blocks/painter.h"
 #include "blocks/planned.h"
 #include "blocks/sizing.h"
 #include "formats/images/image_io.h"
@@ -99,15 +99,18 @@ std::string with_blocks(const std::string& metrics, const Plan& plan,
   return indented(json);
 }
 
-Splats read_block(const Planned& planned, size_t block, const JsonReader& report) {
+void append_block(const Planned& planned, size_t block, const JsonReader& report,
+                  MergedModel& model) {
   const fs::path file = planned.folder_of(block) / kResultFolder / kModelFile;
-  Splats splats = read_model(file);
-  if (hash_of(splats) != report.member("hash").text() ||
-      splats.size() != count_in(report, "splats") ||
-      splats.sh_degree != planned.settings().sh_degree)
-    throw file_error(
-        file, "has changed since block {} was trained; delete its folder, and train again", block);
-  return splats;
+  const Splats splats = read_model(file);
+  if (splats.size() == count_in(report, "splats") &&
+      splats.sh_degree == planned.settings().sh_degree) {
+    auto hash = in_background([&] { return hash_of(splats); });
+    model.append(splats);
+    if (hash.get() == report.member("hash").text()) return;
+  }
+  throw file_error(
+      file, "has changed since block {} was trained; delete its folder, and train again", block);
 }
 
 class Merge {
@@ -133,7 +136,7 @@ class Merge {
                       notes_of(settings_, dataset_.origin, plan_.fits.sky));
     for (size_t block = 0; block < reports_.size(); ++block) {
       tell(block, reports_.size(), "merging");
-      model.append(read_block(planned_, block, reports_[block]));
+      append_block(planned_, block, reports_[block], model);
     }
     model.append(sky);
     model.commit();
@@ -169,13 +172,17 @@ class Merge {
   std::optional<Scores> look_at(const MergedModel& model, const std::string& metrics) {
     const Vec3f background = background_of(settings_);
     const std::span<const View> scored = held_out(dataset_);
-    const auto load = [&](const View& view) { engine_->set_splats(model.shown_by(view)); };
+    // A block's worth, or more if they are small. Drawing also takes room for its pictures.
+    constexpr size_t kLeastRoom = 2'000'000;
+    Painter painter(model, *engine_, background,
+                    lesser(greater<size_t>(settings_.max_splats, kLeastRoom),
+                           engine_->splat_limit(settings_.sh_degree) / 2));
     write_render(folder_ / kPreviewFile,
-                 preview(*engine_, scored.empty() ? dataset_.train : scored, background, load));
+                 preview(scored.empty() ? dataset_.train : scored, background,
+                         [&](const Camera& camera) { return painter.render(camera); }));
     if (scored.empty()) return std::nullopt;
-    return model.score(*engine_, {scored.begin(), scored.end()}, background,
-                       response_in_metrics(dataset_, metrics),
-                       [&](size_t view) { tell(view, scored.size(), "scoring"); });
+    return painter.score(scored, response_in_metrics(dataset_, metrics),
+                         [&](size_t view) { tell(view, scored.size(), "scoring"); });
   }
 
   // Unlike the rest, these need the whole model in memory.

@@ -65,9 +65,12 @@ void LayerWriter::write_pictures(Layer layer, std::span<const fs::path> files) {
   const bool as_numbers = lower_extension(files.front()) == ".npy";
   if (layer == Layer::colour && background_) {
     render_each(
-        engine_, views_, *background_,
-        [&](size_t i, const Image& image) { write_image(files[i], image); },
-        [&](size_t i) { begin(layer, i); });
+        views_,
+        [&](size_t i) {
+          begin(layer, i);
+          return engine_.render(views_[i].camera, *background_);
+        },
+        [&](size_t i, const Image& image) { write_image(files[i], image); });
   } else if (layer == Layer::colour) {
     in_batches(
         layer, [&](const Camera& camera) { return render_rgba(engine_, camera); },

@@ -36,7 +36,8 @@ std::optional<Scores> write_rest(const Ending& ending, const Splats& splats, boo
   const Vec3f background = background_of(ending.settings);
   const std::span<const View> scored = held_out(ending.dataset);
   const Photo sheet =
-      preview(ending.engine, scored.empty() ? ending.dataset.train : scored, background);
+      preview(scored.empty() ? ending.dataset.train : scored, background,
+              [&](const Camera& camera) { return ending.engine.render(camera, background); });
   auto picture =
       in_background([&] { return failure_of([&] { write_render(run / kPreviewFile, sheet); }); });
   std::optional<Scores> scores;

@@ -75,16 +75,13 @@ std::string panel(std::span<const LogRow> log, int place, std::string_view title
 
 }  // namespace
 
-Photo preview(Engine& engine, std::span<const View> views, Vec3f background,
-              const std::function<void(const View&)>& starting) {
+Photo preview(std::span<const View> views, Vec3f background,
+              const std::function<Image(const Camera&)>& render) {
   constexpr int kGap = 4;
   constexpr size_t kColumns = 4;
   std::vector<Image> renders(lesser<size_t>(views.size(), 4));
   const auto shown = [&](size_t i) { return views[i * views.size() / renders.size()]; };
-  for (size_t i = 0; i < renders.size(); ++i) {
-    if (starting) starting(shown(i));
-    renders[i] = engine.render(shown(i).camera, background);
-  }
+  for (size_t i = 0; i < renders.size(); ++i) renders[i] = render(shown(i).camera);
   std::vector<Photo> cells(2 * renders.size());
   parallel_each(cells.size(), 1, [&](size_t i) {
     cells[i] =

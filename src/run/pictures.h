@@ -9,10 +9,9 @@
 
 namespace splat {
 
-// Up to four of the views, each photo to the left of its render. `starting` is called before each
-// is drawn.
-Photo preview(Engine& engine, std::span<const View> views, Vec3f background,
-              const std::function<void(const View&)>& starting = {});
+// Up to four of the views, each photo to the left of its render.
+Photo preview(std::span<const View> views, Vec3f background,
+              const std::function<Image(const Camera&)>& render);
 
 // At full size, with the photo on the left.
 Photo side_by_side(const Photo& photo, const Image& render, Vec3f background);

@@ -116,13 +116,22 @@ double psnr_of(double mean_squared_error) {
 Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
                 const Response& response, const std::function<void(size_t)>& starting,
                 const std::function<void(size_t, const Image&)>& rendered) {
+  const DrawView draw = [&](size_t i, Raster<float>* alpha) {
+    if (starting) starting(i);
+    if (alpha != nullptr) *alpha = engine.render_depth(views[i].camera).alpha;
+    return engine.render(views[i].camera, background);
+  };
+  return evaluate(draw, views, background, response, rendered);
+}
+
+Scores evaluate(const DrawView& draw, std::span<const View> views, Vec3f background,
+                const Response& response,
+                const std::function<void(size_t, const Image&)>& rendered) {
   const auto predictions = mapped(views, [&](const View& view) { return response.predict(view); });
   std::vector<Raster<float>> alphas(views.size());
   Scores scores{.views = std::vector<ViewScore>(views.size())};
-  const auto start = [&](size_t i) {
-    if (starting) starting(i);
-    if (predictions[i].stages != 0 && background != Vec3f{})
-      alphas[i] = engine.render_depth(views[i].camera).alpha;
+  const auto render_view = [&](size_t i) {
+    return draw(i, predictions[i].stages != 0 && background != Vec3f{} ? &alphas[i] : nullptr);
   };
   const auto score = [&](size_t i, Image& render) {
     if (rendered) rendered(i, render);
@@ -137,7 +146,7 @@ Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
     scores.views[i] = {truth.figures_of(render), views[i].name};
     if (predicted) scores.views[i].psnr_predicted = *predicted;
   };
-  render_each(engine, views, background, score, start);
+  render_each(views, render_view, score);
   if (views.empty()) return scores;
 
   for (const auto figure :

@@ -24,9 +24,16 @@ inline std::span<const View> held_out(const Dataset& dataset) {
 }
 
 // Renders the engine's splats from each view and compares the clamped render with the photo.
-// `starting` is as in render_each, and `rendered` gets each picture, unclamped, on any thread.
+// `starting` is called before each is drawn, and `rendered` gets it, unclamped, on any thread.
 Scores evaluate(Engine& engine, std::span<const View> views, Vec3f background,
                 const Response& response = {}, const std::function<void(size_t)>& starting = {},
+                const std::function<void(size_t, const Image&)>& rendered = {});
+
+// Draws the view of that index, and its alpha if that is not null. The views come in order.
+using DrawView = std::function<Image(size_t, Raster<float>* alpha)>;
+// The same, for a model that no engine holds whole.
+Scores evaluate(const DrawView& draw, std::span<const View> views, Vec3f background,
+                const Response& response,
                 const std::function<void(size_t, const Image&)>& rendered = {});
 
 // The view's `lpips`. `poll` is called often, on this thread.

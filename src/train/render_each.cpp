@@ -6,9 +6,8 @@
 
 namespace splat {
 
-void render_each(Engine& engine, std::span<const View> views, Vec3f background,
-                 const std::function<void(size_t, Image&)>& use,
-                 const std::function<void(size_t)>& starting) {
+void render_each(std::span<const View> views, const std::function<Image(size_t)>& render,
+                 const std::function<void(size_t, Image&)>& use) {
   // Scoring takes some 50 bytes a pixel, so large renders go a few at a time.
   const auto largest = greater<size_t>(most_pixels(views), 1);
   const auto in_flight =
@@ -18,18 +17,17 @@ void render_each(Engine& engine, std::span<const View> views, Vec3f background,
     Image image;
   };
   size_t next = 0;
-  const auto render = [&](tbb::flow_control& flow) -> Rendered {
+  const auto draw = [&](tbb::flow_control& flow) -> Rendered {
     if (next == views.size()) {
       flow.stop();
       return {};
     }
     const size_t view = next++;
-    if (starting) starting(view);
-    return {view, engine.render(views[view].camera, background)};
+    return {view, render(view)};
   };
   const auto hand_over = [&](Rendered rendered) { use(rendered.view, rendered.image); };
   tbb::parallel_pipeline(
-      in_flight, tbb::make_filter<void, Rendered>(tbb::filter_mode::serial_in_order, render) &
+      in_flight, tbb::make_filter<void, Rendered>(tbb::filter_mode::serial_in_order, draw) &
                      tbb::make_filter<Rendered, void>(tbb::filter_mode::parallel, hand_over));
 }
 

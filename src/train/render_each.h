@@ -3,14 +3,13 @@
 #include <functional>
 #include <span>
 
-#include "raster/engine.h"
+#include "data/dataset.h"
 
 namespace splat {
 
-// Renders the views one at a time, calling `starting` before each, while other threads `use` the
-// pictures. Both are given the view's index.
-void render_each(Engine& engine, std::span<const View> views, Vec3f background,
-                 const std::function<void(size_t, Image&)>& use,
-                 const std::function<void(size_t)>& starting = {});
+// Calls `render` for one view at a time, in order, while other threads `use` the pictures. Both are
+// given the view's index.
+void render_each(std::span<const View> views, const std::function<Image(size_t)>& render,
+                 const std::function<void(size_t, Image&)>& use);
 
 }  // namespace splat
