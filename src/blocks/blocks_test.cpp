@@ -54,11 +54,29 @@ TEST(Partition, GivesABlockTheViewsThatShowIt) {
   for (const Block& block : with_views(cut_into(7, coverage), 1, coverage)) {
     for (size_t view = 0; view < coverage.pixels.size(); ++view) {
       const double share = share_in(block.cell.widened(1), coverage.pixels[view]);
-      if (share < 0.1 || share > 0.26) {
+      if (share == 0 || share > 0.26) {
         EXPECT_EQ(std::ranges::binary_search(block.views, view), share > 0.26);
       }
     }
   }
+}
+
+TEST(Partition, GivesABlockAViewOfASliverOnlyIfOthersLackIt) {
+  Coverage coverage{.axes = kAxes, .depth = 10};
+  // Of 20 × 10 pixels, a unit apart.
+  const auto add_view = [&](double left, double top) {
+    std::vector<Place>& places = coverage.pixels.emplace_back();
+    for (int y = 0; y < 10; ++y) {
+      for (int x = 0; x < 20; ++x) places.push_back({left + x + 0.5, top + y + 0.5});
+    }
+  };
+  for (int i = 0; i < 8; ++i) add_view(-20, 0);
+  add_view(-2, 0);
+  add_view(-2, 10);
+  std::array<Cell, 2> cells{Cell{kAxes}, Cell{kAxes}};
+  cells[0].high[0] = cells[1].low[0] = 0;
+  EXPECT_THAT(with_views(cells, 0.1, coverage)[0].views,
+              testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 9));
 }
 
 // If every block had the same faint splat, the merged ones would let as much light through as it.

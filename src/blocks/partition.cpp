@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -48,6 +49,39 @@ void add_masses(std::span<const Place> places, std::vector<Mass>& masses) {
   for (size_t i = 0; i < count; ++i)
     masses.push_back({places[i * places.size() / count], 1 / static_cast<double>(count)});
 }
+
+// How many of a block's views show each patch of its cell.
+class Witnesses {
+ public:
+  // A patch is wider than the gaps in a view's grid of pixels.
+  Witnesses(const Cell& cell, double depth) : cell_(cell), side_(depth / 10) {}
+
+  void add(std::span<const Place> pixels) {
+    std::set<Place> shown;
+    for (const Place place : pixels) shown.insert(patch_of(place));
+    for (const Place patch : shown) ++counts_[patch];
+  }
+
+  // Whether more than a sliver of this view shows what too few of them do, as at a survey's rim.
+  [[nodiscard]] bool lack(std::span<const Place> pixels) const {
+    constexpr int kEnough = 3;
+    constexpr double kSliver = 0.02;
+    const auto needed = std::ranges::count_if(pixels, [&](Place place) {
+      const auto found = counts_.find(patch_of(place));
+      return cell_.holds(place) && (found == counts_.end() ? 0 : found->second) < kEnough;
+    });
+    return static_cast<double>(needed) > kSliver * static_cast<double>(pixels.size());
+  }
+
+ private:
+  [[nodiscard]] Place patch_of(Place place) const {
+    return {std::floor(place[0] / side_), std::floor(place[1] / side_)};
+  }
+
+  Cell cell_;
+  double side_;
+  std::map<Place, int> counts_;
+};
 
 }  // namespace
 
@@ -101,7 +135,7 @@ std::vector<Cell> cut_into(size_t count, const Coverage& coverage) {
 }
 
 double margin_for(const Coverage& coverage, size_t splats) {
-  constexpr double kInDepths = 0.1;
+  constexpr double kInDepths = 0.15;
   constexpr double kInSpacings = 5;  // Few splats are large ones, and they must fit in the band.
   std::vector<Mass> masses;
   add_masses(coverage.splats, masses);
@@ -139,9 +173,14 @@ std::vector<Block> with_views(std::span<const Cell> cells, double margin,
     std::iota(best.begin(), best.end(), 0);
     std::ranges::stable_sort(best, std::greater(), [&](size_t view) { return share[view]; });
     std::vector<size_t> joined;
+    Witnesses witnesses(cells[block], coverage.depth);
     for (const size_t view : best) {
+      if (share[view] == 0) break;
       const bool is_fair = share[view] >= lesser<double>(kFairShare, largest[view] / 2);
-      if (share[view] > 0 && (is_fair || joined.size() < kFewestViews)) joined.push_back(view);
+      if (!is_fair && joined.size() >= kFewestViews && !witnesses.lack(coverage.pixels[view]))
+        continue;
+      joined.push_back(view);
+      witnesses.add(coverage.pixels[view]);
     }
     if (joined.empty()) throw usage_error("no photo shows block {}; ask for fewer blocks", block);
     std::ranges::sort(joined);

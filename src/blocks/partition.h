@@ -31,8 +31,8 @@ std::vector<Cell> cut_into(size_t count, const Coverage& coverage);
 // See Part. `splats` is the budget of all the blocks.
 double margin_for(const Coverage& coverage, size_t splats);
 
-// A view joins each block that takes a fair share of its pixels, margin included. Throws UsageError
-// if that leaves a block with too few.
+// A view joins each block that takes a fair share of its pixels, margin included, and each that has
+// ground which few others show. Throws UsageError if that leaves a block with none.
 std::vector<Block> with_views(std::span<const Cell> cells, double margin, const Coverage& coverage);
 
 }  // namespace splat::blocks

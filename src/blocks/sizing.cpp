@@ -56,7 +56,7 @@ Settings summed(Settings each, size_t count) {
 }
 
 int coarse_factor_for(std::span<const View> views) {
-  constexpr size_t kFewestPixels = 60'000;
+  constexpr size_t kFewestPixels = 30'000;
   int factor = 4;
   const auto is_too_small = [&](const View& view) {
     return lesser(view.camera.width, view.camera.height) < factor * kTileSize;
@@ -72,13 +72,28 @@ Settings coarse_settings(Settings each, size_t count, int factor) {
   const int64_t fewer = greater(factor * factor, 8);
   Settings settings = summed(std::move(each), count);
   settings.sh_degree = 0;
+  // Nor may the dark that shows through faint seeds.
+  settings.seeding.opacity = greater(settings.seeding.opacity, 0.5);
   settings.checkpoint = false;
   settings.checkpoint_seconds = 0;
   settings.schedule.coarse_factor = 1;
-  settings.steps = divide_up<int64_t>(settings.steps, 4);
+  // A rough model draws the vignetting away from the truth, and it takes a while to come back.
+  constexpr int64_t kStepsToSettle = 3200;
+  settings.steps =
+      greater(divide_up<int64_t>(settings.steps, 4), lesser(settings.steps, kStepsToSettle));
   settings.seconds /= static_cast<double>(fewer);
   settings.max_splats = divide_up(settings.max_splats, fewer);
   if (settings.density.usual_splats > 0) settings.density.usual_splats = settings.max_splats;
+  return settings;
+}
+
+Settings block_settings(Settings settings, SkyMark sky) {
+  // A block spends part of each step on its neighbours' ground, so its splats have fewer steps in
+  // which to find their places, and are slowed less.
+  settings.rates.means_end = std::pow(settings.rates.means_end, 0.6);
+  // What the plan has fitted for all is not fitted again.
+  settings.refine.exposure = settings.refine.vignetting = settings.refine.poses = Switch::off;
+  settings.seeding.sky = sky.exists();
   return settings;
 }
 

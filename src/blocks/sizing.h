@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "data/dataset.h"
+#include "model/sky.h"
 
 namespace splat::blocks {
 
@@ -21,5 +22,7 @@ Settings summed(Settings each, size_t count);
 // What the coarse model's photos are reduced by.
 int coarse_factor_for(std::span<const View> views);
 Settings coarse_settings(Settings each, size_t count, int factor);
+// What a worker trains with, given the plan's settings and its sky.
+Settings block_settings(Settings settings, SkyMark sky);
 
 }  // namespace splat::blocks

@@ -14,8 +14,7 @@ class Sight {
  public:
   explicit Sight(std::span<const Camera> cameras);
 
-  // The coarse splats in the part's cell and in the photos, which it counts in the part. Without
-  // them, a block would grow floaters to explain the rest of each photo.
+  // The coarse splats in the part's cell and in the photos, which it counts in the part.
   Splats surroundings(Splats coarse, Part& part) const;
   [[nodiscard]] std::vector<Point> shown(std::span<const Point> points) const;
 

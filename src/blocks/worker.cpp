@@ -8,8 +8,9 @@
 #include "base/files.h"
 #include "base/system.h"
 #include "blocks/fading.h"
+#include "blocks/seeds.h"
+#include "blocks/sizing.h"
 #include "blocks/surroundings.h"
-#include "model/edit.h"
 #include "run/inputs.h"
 #include "run/json.h"
 #include "run/keeping.h"
@@ -22,16 +23,6 @@ namespace splat::blocks {
 namespace {
 
 constexpr std::string_view kDeskPrefix = ".worker-";
-
-Settings for_block(Settings settings, SkyMark sky) {
-  // Positions' rates follow the cameras' spread, which is less in a block than in its scene.
-  constexpr double kFaster = 1.5;
-  settings.rates.means = lesser(kFaster * settings.rates.means, 1.0);
-  // What the plan has fitted for all is not fitted again.
-  settings.refine.exposure = settings.refine.vignetting = settings.refine.poses = Switch::off;
-  settings.seeding.sky = sky.exists();
-  return settings;
-}
 
 // Where a file system has no locks, two workers may train one block at once. So each writes in a
 // folder of its own, and renames what is complete.
@@ -79,7 +70,7 @@ class Worker {
         plan_(planned.plan()),
         index_(index),
         block_(plan_.blocks[index]),
-        settings_(for_block(station.settings, plan_.fits.sky)),
+        settings_(block_settings(station.settings, plan_.fits.sky)),
         card_(station.card),
         observer_(observer),
         part_(part_of(plan_, index)) {}
@@ -88,8 +79,8 @@ class Worker {
     load_photos();
     const Sight sight(mapped(dataset_.train, &View::camera));
     dataset_.points = sight.shown(dataset_.points);
-    Splats first = sight.surroundings(planned_.coarse(), part_);
-    set_sh_degree(first, settings_.sh_degree);
+    const Splats first =
+        first_splats(dataset_, settings_, sight.surroundings(planned_.coarse(), part_), part_);
     Desk desk(folder_);
     const double asked = monotonic_seconds();
     auto turn = card_ != nullptr ? std::unique_lock(*card_) : std::unique_lock<std::mutex>();

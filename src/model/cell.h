@@ -16,6 +16,7 @@ struct Cell {
   std::array<double, 2> low{-kEndless, -kEndless};
   std::array<double, 2> high{kEndless, kEndless};
 
+  [[nodiscard]] Vec3d up() const { return cross(axes[0], axes[1]); }
   [[nodiscard]] std::array<double, 2> place_of(Vec3d point) const {
     return {dot(axes[0], point), dot(axes[1], point)};
   }

@@ -107,6 +107,11 @@ void Corrections::hold(std::span<const Vec3f> gains, const std::map<std::string,
   if (!gains.empty()) held_.stages |= bit(gain_stage());
 }
 
+void Corrections::wait_for_cover() {
+  constexpr double kCovered = 0.12;
+  if (exposure_ == Switch::on) response_from_ = kCovered;  // A trial cannot wait.
+}
+
 Correction Corrections::of(size_t view) const {
   if (held_.stages != 0) {
     Correction held{held_.values};
@@ -133,9 +138,11 @@ bool Corrections::steer(Objective& objective) const {
 void Corrections::learn(size_t view, const Feedback& feedback, const Moment& moment) {
   constexpr double kLastPoseRate = 0.02;  // Over the first.
   if (!moment.is_before(kFrom)) {
-    stages_.learn(view, feedback.stages, moment);
+    const bool fits_response = !moment.is_before(response_from_);
+    if (fits_response) stages_.learn(view, feedback.stages, moment);
     if (!fits_.empty()) ++fits_[view].visits;
-    if (exposure_ != Switch::off) learn_gain(fits_[view], feedback, by_points_[view]);
+    if (fits_response && exposure_ != Switch::off)
+      learn_gain(fits_[view], feedback, by_points_[view]);
     if (poses_ != Switch::off) {
       step_pose(fits_[view], feedback.pose, subject_depth(views_[view].camera, layout_),
                 refine_.pose_rate * std::pow(kLastPoseRate, moment.progress));

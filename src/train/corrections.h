@@ -28,6 +28,9 @@ class Corrections {
 
   // Applies these, as a Part has them, in place of fitting any. Nothing may be on or on trial.
   void hold(std::span<const Vec3f> gains, const std::map<std::string, Vec3f>& shared);
+  // For a model that may grow no backdrop. Until it covers the photos, their exposures and the
+  // vignetting would make up for the gaps, and the model would keep the error.
+  void wait_for_cover();
 
   // Empty unless exposures or poses are being fitted.
   [[nodiscard]] const std::vector<ViewFit>& fits() const { return fits_; }
@@ -54,8 +57,9 @@ class Corrections {
   const Settings::Refine& refine_;
   std::span<const View> views_;
   const Layout& layout_;
-  Switch exposure_, poses_;  // `automatic` while on trial.
-  bool is_early_ = true;     // Until the trial's end, by when the model can tell what passed by.
+  Switch exposure_, poses_;   // `automatic` while on trial.
+  bool is_early_ = true;      // Until the trial's end, by when the model can tell what passed by.
+  double response_from_ = 0;  // A share of the run.
   std::vector<std::optional<Vec3f>> by_points_;
   std::vector<ViewFit> fits_;
   StageFits stages_;

@@ -10,6 +10,7 @@
 
 #include "model/cell.h"
 #include "model/sky.h"
+#include "raster/step.h"
 
 namespace splat {
 
@@ -23,6 +24,11 @@ struct Part {
   // Of the coarse model's splats: those in the cell or its band, in the rest of its margin, and
   // elsewhere.
   size_t own = 0, around = 0, beyond = 0;
+  // A block is scouted and seeded while another has the card. This is what came of that.
+  std::vector<FreeSpace> free;
+  double floor = -HUGE_VAL;  // Along Cell::up: well below the lowest ground that its photos show.
+  size_t seeds = 0;          // The first splats that count towards the budget.
+  double seeding_seconds = 0;
   uint64_t key = 0;  // Tells its checkpoints from those of other blocks and plans.
 
   // Neighbouring blocks fade into each other from this far on one side of their border to this far
@@ -39,7 +45,10 @@ struct Part {
     const double share = static_cast<double>(around) / static_cast<double>(greater<size_t>(own, 1));
     return greater<size_t>(around, std::llround(lesser(share, 1.0) * static_cast<double>(count)));
   }
-  [[nodiscard]] size_t total_at(size_t count) const { return count + around_at(count) + beyond; }
+  // With a little for dividing wide splats that reach in from beyond the margin.
+  [[nodiscard]] size_t total_at(size_t count) const {
+    return count + around_at(count) + beyond + count / 50;
+  }
 };
 
 }  // namespace splat

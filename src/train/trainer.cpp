@@ -9,7 +9,6 @@
 #include "base/threads.h"
 #include "data/photo_source.h"
 #include "formats/models/model.h"
-#include "model/edit.h"
 #include "splat/error.h"
 #include "train/average.h"
 #include "train/corrections.h"
@@ -56,10 +55,8 @@ class Trainer {
         corrections_(settings_, dataset, layout_, scouting_.exposures, outset.checkpoint,
                      start_of(outset.checkpoint)) {
     const auto& [resume, model, part, will_be_cut] = outset;
-    if (part != nullptr) {
-      scouting_.sky = part->sky;
-      corrections_.hold(part->gains, part->stages);
-    }
+    if (part != nullptr) corrections_.hold(part->gains, part->stages);
+    if (will_be_cut) corrections_.wait_for_cover();
     if (hooks_.found_sky) hooks_.found_sky(scouting_.sky);
     if (resume != nullptr) objective_.adam_origin = resume->adam_origin;
     // Under a sky no background shows, and one that changes makes the ground opaque.
@@ -99,19 +96,13 @@ class Trainer {
       average_ = resume->average;
       origin_ = now() - position_.train_seconds;
     } else {
-      std::optional<size_t> own;
-      if (part != nullptr) {
-        const Splats seeds = seed_part(*model, budget);
-        own = std::ranges::count_if(seeds.means,
-                                    [&](Vec3f mean) { return outset.part->spends_on(mean); });
-        engine_.set_splats(seeds);
-      } else if (model != nullptr) {
+      if (model != nullptr) {
         engine_.set_splats(*model);
       } else {
         engine_.set_splats(seed_splats(dataset, layout_, scouting_, settings_, budget));
       }
       policy_->sort();
-      position_.density.first_count = own.value_or(engine_.count());
+      position_.density.first_count = part != nullptr ? part->seeds : engine_.count();
       position_.setup_seconds = elapsed();
     }
     // The steps need none of its pictures.
@@ -155,31 +146,18 @@ class Trainer {
     engine_.set_objective(objective_);
     const std::vector<View> views =
         with_coarse_levels(dataset_.train, coarse_level_at(settings_, 0));
-    const Splats* start = resume != nullptr           ? &resume->state.splats
-                          : part_of_scene_ != nullptr ? nullptr
-                                                      : model;
-    auto scouting = in_background([&] { return scout(dataset_, layout_, settings_, start); });
+    const Splats* start = resume != nullptr ? &resume->state.splats : model;
+    const Part* part = part_of_scene_;
+    auto scouting = in_background([&] {
+      return part != nullptr ? Scouting{.sky = part->sky, .free = part->free}
+                             : scout(dataset_, layout_, settings_, start);
+    });
     if (!are_in_memory(views)) scouting.wait();  // There is room to decode for only one of them.
     auto budget = static_cast<size_t>(settings_.max_splats);
-    if (part_of_scene_ != nullptr) budget = part_of_scene_->total_at(budget);
+    if (part != nullptr) budget = part->total_at(budget);
     const size_t most = budget > 0 && start != nullptr ? greater(budget, start->size()) : budget;
     engine_.set_views(views, {most, settings_.sh_degree});
     return scouting.get();
-  }
-
-  // Within its margin a block starts as any run does, which ends better than dividing coarse
-  // splats.
-  [[nodiscard]] Splats seed_part(Splats coarse, size_t budget) const {
-    const Part& part = *part_of_scene_;
-    const Cell wide = part.cell.widened(part.margin);
-    const Scouting without_sky{.thumbnails = scouting_.thumbnails, .depths = scouting_.depths};
-    Splats seeds = seed_splats(dataset_, layout_, without_sky, settings_, budget, wide);
-    if (seeds.size() == 0) return coarse;
-    keep_if(coarse, [&](size_t i) {
-      return !wide.holds(coarse.means[i]) || part.sky.holds(coarse.means[i]);
-    });
-    append(seeds, coarse);
-    return seeds;
   }
 
   // Adam's bias correction goes by the step, although a splat of a wide scene is updated in few of
@@ -420,7 +398,8 @@ class Trainer {
   const Dataset& dataset_;
   const TrainHooks& hooks_;
   const Part* part_of_scene_;
-  double origin_ = now();  // Moved on past whatever is not training.
+  // Moved on past whatever is not training.
+  double origin_ = now() - (part_of_scene_ != nullptr ? part_of_scene_->seeding_seconds : 0);
   Settings settings_;
   Layout layout_;
   Timeline timeline_;

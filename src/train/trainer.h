@@ -62,8 +62,8 @@ void require_same_settings(const Settings& run, const Settings& resumed);
 struct Outset {
   const Checkpoint* checkpoint = nullptr;  // To carry on from.
   const Splats* model = nullptr;           // That of seeding.model, in the dataset's frame.
-  const Part* part = nullptr;              // For a block, whose `model` is the coarse one.
-  bool will_be_cut = false;  // For a block or that coarse model. See DensityContext::depth.
+  const Part* part = nullptr;              // For a block, whose `model` is its first splats.
+  bool will_be_cut = false;  // For a block or its coarse model. See DensityContext::depth.
 };
 
 // Trains on `dataset.train` and leaves the model in the engine. Throws UsageError if the photos or

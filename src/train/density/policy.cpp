@@ -54,7 +54,14 @@ size_t DensityPolicy::survivors(Values& drop) const {
     const Values size = measure(Quantity::largest_scale);
     const Values distance{context_.population,
                           context_.population->distances(context_.layout.centre.as<float>())};
-    drop = drop | ((size > context_.depth) * (size / distance > kLargestInDistances));
+    const Values angle = size / distance;
+    drop = drop | ((size > context_.depth) * (angle > kLargestInDistances));
+    // Smaller ones form underground, and would show through the ground of other blocks. A far
+    // valley is also below the floor, but its splats look small.
+    if (const Part* part = context_.part; part != nullptr && std::isfinite(part->floor)) {
+      drop = drop | ((size > part->margin) * (angle > kLargestInDistances / 5) *
+                     (height_over(part->cell.up(), part->floor) < 0));
+    }
   }
   if (context_.sky.exists()) drop = drop * !sky();
   const size_t dropped = drop.count();
@@ -70,33 +77,42 @@ Values DensityPolicy::best(const Values& scores, const Values& drop, size_t left
   if (part == nullptr) return scores.top(lack(left, wanted));
   // Splats drift out of the margin, so the whole needs a limit of its own.
   size_t room = lack(left, part->total_at(context_.budget));
-  const auto best_of = [&](const Values& zone, size_t count) {
-    const size_t added = lesser(lack((zone * !drop).count(), count), room);
-    room -= added;
-    return (scores * zone).top(added);
-  };
   const Values beyond = beyond_cell();
+  // A splat goes to the block that has its centre, so a wide one on a border would leave a veil or
+  // a gap on the other side. Those are divided first, wherever their centres are.
+  const Values size = measure(Quantity::largest_scale);
+  const Values is_across = (beyond | beyond * -1) - size * 2 < 0;
+  const Values first = (size * (size > part->margin) * is_across * !drop)
+                           .top(lesser(room, divide_up<size_t>(context_.budget, 100)));
+  room -= first.count();
+  const auto best_of = [&](const Values& zone, size_t count) {
+    const size_t added = lesser(lack((zone * !drop).count() + (zone * first).count(), count), room);
+    room -= added;
+    return (scores * zone * !first).top(added);
+  };
   const Values own = beyond < part->band();
-  const Values chosen = best_of(own, wanted);
+  const Values chosen = first | best_of(own, wanted);
   return chosen | best_of((beyond < part->margin) - own, part->around_at(wanted));
+}
+
+// It follows from the distances to a point and to its mirror image.
+Values DensityPolicy::height_over(Vec3d normal, double level) const {
+  Population* population = context_.population;
+  const Layout& layout = context_.layout;
+  const auto squares = [&](double height) {
+    const Vec3d from = layout.centre + (level + height - dot(normal, layout.centre)) * normal;
+    const Values distances{population, population->distances(from.as<float>())};
+    return distances * distances;
+  };
+  return (squares(-layout.distance) - squares(layout.distance)) * (0.25 / layout.distance);
 }
 
 Values DensityPolicy::beyond_cell() const {
   constexpr double kFar = 1e30;
-  Population* population = context_.population;
-  const Layout& layout = context_.layout;
   const Cell& cell = context_.part->cell;
   Values beyond = (sky() * (2 * kFar)).with(Operation::subtract, kFar);
-  // The height above a plane follows from the distances to a point and to its mirror image.
   const auto add_side = [&](Vec3d outward, double limit) {
-    if (!std::isfinite(limit)) return;
-    const auto squares = [&](double height) {
-      const Vec3d from = layout.centre + (limit + height - dot(outward, layout.centre)) * outward;
-      const Values distances{population, population->distances(from.as<float>())};
-      return distances * distances;
-    };
-    beyond =
-        beyond | (squares(-layout.distance) - squares(layout.distance)) * (0.25 / layout.distance);
+    if (std::isfinite(limit)) beyond = beyond | height_over(outward, limit);
   };
   for (size_t i = 0; i < cell.axes.size(); ++i) {
     add_side(cell.axes[i], cell.high[i]);

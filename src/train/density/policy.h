@@ -58,6 +58,8 @@ class DensityPolicy {
   // A mask of the best-scoring splats: as many as bring the `left` that survive `drop` to `wanted`.
   [[nodiscard]] Values best(const Values& scores, const Values& drop, size_t left,
                             size_t wanted) const;
+  // Of each splat, over the plane of the points that are at `level` along `normal`.
+  [[nodiscard]] Values height_over(Vec3d normal, double level) const;
   // For a part: how far each splat is beyond its cell, and negative inside. The sky is far beyond.
   [[nodiscard]] Values beyond_cell() const;
   // Applies the edit with this step's random numbers, and sorts if the count has grown enough.

@@ -25,8 +25,13 @@ class Policies : public testing::Test {
   void use(const Settings& chosen, size_t budget) {
     settings = chosen;
     engine->restore(start);
-    policy =
-        make_policy({&engine->population(), &settings, &state, {{}, {0, 0, 1}, 1, 1}, 30, budget});
+    DensityContext context{&engine->population(), &settings, &state,
+                           {{}, {0, 0, 1}, 1, 1}, 30,        budget};
+    if (part) {
+      context.part = &*part;
+      context.depth = 10;
+    }
+    policy = make_policy(context);
   }
   void use_guided(std::initializer_list<std::string_view> sets, size_t budget) {
     const Settings base = settings_with(
@@ -55,6 +60,7 @@ class Policies : public testing::Test {
   TrainingState start;
   Settings settings;
   DensityState state{.first_count = 6, .sorted_count = 6};
+  std::optional<Part> part;
   std::unique_ptr<DensityPolicy> policy;
 };
 
@@ -84,6 +90,17 @@ TEST_F(Policies, GuidedSpendsAnUnusualBudgetLate) {
     ASSERT_TRUE(step(number));
     EXPECT_EQ(engine->count(), count);
   }
+}
+
+TEST_F(Policies, ABlockDividesWideSplatsOnItsBorderAndDropsThoseUnderground) {
+  const Cell cell{.axes = {Vec3d{1, 0, 0}, Vec3d{0, 1, 0}}, .high = {0, Cell::kEndless}};
+  part = Part{.cell = cell, .margin = 0.5, .own = 4, .beyond = 2, .floor = -1};
+  // Wide: on either side of the border, well inside, underground, and in a far valley. Then narrow.
+  start.splats.means = {{-1, 0, 0}, {1, 0, 0}, {-9, 0, 0}, {-9, 0, -3}, {-200, 0, -30}, {0, 0, -3}};
+  for (size_t i = 0; i < 5; ++i) start.splats.log_scales[i].x = 0;
+  use_guided({}, 999);
+  ASSERT_TRUE(step(20));
+  EXPECT_THAT(families(), ElementsAre(2, 2, 1, 0, 1, 1));
 }
 
 TEST_F(Policies, OriginalClonesSmallSplitsLargeAndPrunes) {
