@@ -7,6 +7,7 @@ first scaled to its photo's mean colour, since exposure would hide a seam.
 
 import argparse
 import json
+import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,25 +23,30 @@ NEAR = 0.02
 
 
 def near_border(plan: dict[str, Any], view: dict[str, Any], pose: Floats, depth: Floats) -> Any:  # noqa: ANN401
-    y, x = np.indices(depth.shape, np.float32) + 0.5
-    rays = np.stack([(x - view["cx"]) / view["fx"], (y - view["cy"]) / view["fy"], x * 0 + 1], -1)
-    axes = np.array([plan["across"], plan["ahead"]], np.float32)
-    place = (rays * depth[..., None] - pose[:, 3]) @ (pose[:, :3] @ axes.T)
+    x = (np.arange(depth.shape[1], dtype=np.float32) + 0.5 - view["cx"]) / view["fx"]
+    y = (np.arange(depth.shape[0], dtype=np.float32)[:, None] + 0.5 - view["cy"]) / view["fy"]
+    axes = (pose[:, :3] @ np.array(plan[key], np.float32) for key in ("across", "ahead"))
+    places = [(x * a[0] + y * a[1] + a[2]) * depth - pose[:, 3] @ a for a in axes]
     near = np.zeros(depth.shape, bool)
     for block in plan["blocks"]:
-        low = np.array([-np.inf if v is None else v for v in block["low"]], np.float32)
-        high = np.array([np.inf if v is None else v for v in block["high"]], np.float32)
-        inward = np.minimum(place - low, high - place).min(-1)
+        inward = np.full(depth.shape, np.inf, np.float32)
+        for place, low, high in zip(places, block["low"], block["high"], strict=True):
+            if low is not None:
+                inward = np.minimum(inward, place - low)
+            if high is not None:
+                inward = np.minimum(inward, high - place)
         near |= (inward >= 0) & (inward < NEAR * depth)
     return near
 
 
 def squared_errors(pair: Path) -> Floats:
     """Of a picture that has the photo to the left of the render."""
-    both = np.asarray(Image.open(pair).convert("RGB"), np.float32) / 255
-    photo, render = np.split(both, 2, axis=1)
-    gain = photo.mean((0, 1), np.float64) / render.mean((0, 1), np.float64)
-    errors: Floats = np.square(gain.astype(np.float32) * render - photo).mean(-1)
+    picture = Image.open(pair).convert("RGB")
+    half = picture.width // 2
+    errors: Floats = np.zeros((picture.height, half), np.float32)
+    for channel in picture.split():
+        photo, render = np.split(np.asarray(channel, np.float32) / 255, 2, axis=1)
+        errors += np.square(float(photo.mean() / render.mean()) * render - photo) / 3
     return errors
 
 
@@ -56,26 +62,30 @@ def main() -> None:
     poses = {Path(p["name"]): np.array(p["world_to_camera"], np.float32) for p in photos["photos"]}
     views = {v["name"]: v for v in splat(given.program, "info", photos["data"])["views"]}
 
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(os.cpu_count()) as pool:
         folder = Path(temporary)
-        splat(given.program, "eval", given.blocks, "-o", folder / "blocks")
-        scored = splat(given.program, "eval", given.whole, "-o", folder / "whole")["views"]
-        splat(given.program, "render", given.whole, "-o", folder, "--depth", "--format", "npy")
+        commands = [
+            ["eval", given.blocks, "-o", folder / "blocks"],
+            ["eval", given.whole, "-o", folder / "whole"],
+            ["render", given.whole, "-o", folder, "--depth", "--format", "npy"],
+        ]
+        scored = list(pool.map(lambda words: splat(given.program, *words), commands))[0]["views"]
+        depths, *runs = (
+            {file.stem: file for file in (folder / part).rglob("*")}
+            for part in ("depth", "blocks", "whole")
+        )
 
         def sums(name: str) -> list[list[float]]:
             stem = Path(name).stem
-            depth = np.load(next((folder / "depth").rglob(f"{stem}.npy")))
-            near = near_border(plan, views[name], poses[Path(name)].reshape(3, 4), depth.squeeze())
-            pairs = [next((folder / run).rglob(f"{stem}.png")) for run in ("blocks", "whole")]
-            errors = [squared_errors(pair) for pair in pairs]
+            depth = np.load(depths[stem]).squeeze()
+            near = near_border(plan, views[name], poses[Path(name)].reshape(3, 4), depth)
+            errors = [squared_errors(run[stem]) for run in runs]
             return [[zone.sum(), *(e[zone].sum() for e in errors)] for zone in (near, ~near)]
 
-        with ThreadPoolExecutor(8) as pool:
-            table = np.array(list(pool.map(sums, (view["name"] for view in scored))))
+        table = np.array(list(pool.map(sums, (view["name"] for view in scored))))
         if given.picture:
             stem = Path(scored[table[:, 0, 0].argmax()]["name"]).stem
-            pair = Image.open(next((folder / "blocks").rglob(f"{stem}.png"))).convert("RGB")
-            pair.save(given.picture, quality=92)
+            Image.open(runs[0][stem]).convert("RGB").save(given.picture, quality=92)
 
     print("| Pixels | Share | Blocks, dB | One run, dB |\n|---|--:|--:|--:|")
     for zone, (count, *errors) in zip(("Near a border", "Elsewhere"), table.sum(0), strict=True):
