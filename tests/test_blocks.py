@@ -73,6 +73,8 @@ def test_the_merged_run_is_an_ordinary_one(splat, town, done, tmp_path):
 
 def test_the_blocks_files_are_not_written_over(splat, done, planned):
     assert "own files" in splat.error("convert", done, done / "blocks/coarse.ply")
+    for part in ("coarse.ply", "000/result/splats.ply"):
+        assert "own files" in splat.error("convert", done / "blocks" / part, done / "splats.ply")
     for command in ("info", "eval"):
         assert "splat blocks merge" in splat.error(command, planned)
 

@@ -12,10 +12,23 @@
 #include "formats/images/image_io.h"
 #include "run/inputs.h"
 #include "run/run_folder.h"
+#include "sfm/import/not_photos.h"
 #include "sfm/import/source.h"
 
 namespace splat {
 namespace {
+
+// The run that has this file among its blocks' files, if any does.
+std::optional<fs::path> run_with_block(const fs::path& file) {
+  std::error_code absent;
+  for (fs::path part = fs::weakly_canonical(fs::absolute(file), absent); part.has_relative_path();
+       part = part.parent_path()) {
+    if (capture::holds_run(part)) break;
+    if (part.filename() == kBlocksFolder && capture::holds_run(part.parent_path()))
+      return part.parent_path();
+  }
+  return std::nullopt;
+}
 
 class Inputs {
  public:
@@ -29,7 +42,7 @@ class Inputs {
   void add_model(const fs::path& model, const std::string& what, int depth = 0) {
     add(model, what);
     add(model_in(model), what);
-    const History history = history_of(model);
+    const History history = history_of(run_with_block(model).value_or(model));
     if (history.run.empty()) return;
     for (const fs::path& file : files_of_run(history.run)) add(file, "one of a run's own files");
     if (!history.data.empty()) add_dataset(history.data, history);
