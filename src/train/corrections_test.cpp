@@ -54,6 +54,23 @@ Vec3f alternating(size_t view) {
   return view % 2 == 0 ? Vec3f{1.3F, 1.2F, 1.1F} : Vec3f{1 / 1.3F, 1 / 1.2F, 1 / 1.1F};
 }
 
+TEST(Corrections, AModelWithoutABackdropBlamesNoExposureForItsFirstGaps) {
+  const Studio studio;
+  const Layout layout = layout_of(studio.dataset.train, Scenery(studio.splats));
+  const auto gain_at = [&](std::string_view exposure, double progress) {
+    const Settings settings = settings_with({exposure});
+    Corrections corrections(settings, studio.dataset, layout, {}, nullptr, {});
+    corrections.wait_for_cover();
+    corrections.learn(0, {.photo = {0.6, 0.6, 0.6}, .render = {0.3, 0.3, 0.3}},
+                      {1, progress - 0.001, progress});
+    return corrections.fits()[0].gain.x;
+  };
+  EXPECT_EQ(gain_at("refine.exposure=true", 0.05), 1);
+  EXPECT_GT(gain_at("refine.exposure=true", 0.13), 1.5);
+  // The trial that decides `auto` would otherwise find nothing.
+  EXPECT_GT(gain_at("refine.exposure=auto", 0.05), 1.5);
+}
+
 TEST(Corrections, VignettingIsLearnt) {
   Studio studio;
   for (View& view : studio.dataset.train) view.camera.fx = view.camera.fy *= 2.5;
