@@ -72,7 +72,7 @@ Settings coarse_settings(Settings each, size_t count, int factor) {
   const int64_t fewer = greater(factor * factor, 8);
   Settings settings = summed(std::move(each), count);
   settings.sh_degree = 0;
-  // Nor may the dark that shows through faint seeds.
+  // The dark that shows through faint seeds would pass for one too.
   settings.seeding.opacity = greater(settings.seeding.opacity, 0.5);
   settings.checkpoint = false;
   settings.checkpoint_seconds = 0;
