@@ -59,7 +59,8 @@ void fit_in_memory(Run& run, const Plan& plan, const Splats& coarse,
   run.engine().set_views({&largest, 1});
   const size_t limit = run.engine().splat_limit(settings.sh_degree);
   auto budget = static_cast<size_t>(settings.max_splats);
-  if (2 * budget + coarse.size() <= limit) return;
+  const Part hungriest{.own = 1, .around = 1, .beyond = coarse.size()};
+  if (hungriest.total_at(budget) <= limit) return;
   for (size_t index = 0; index < plan.blocks.size(); ++index) {
     Part part = part_of(plan, index);
     Sight(mapped(plan.blocks[index].views, [&](size_t view) {
