@@ -61,7 +61,6 @@ def test_the_merged_run_is_an_ordinary_one(splat, town, done, tmp_path):
     metrics = json.loads((done / "metrics.json").read_text())
     assert metrics["steps"] == 4 * 300 and metrics["world"]["source"] == "gps"
     assert metrics["splats"] == sum(block["splats"] for block in metrics["blocks"])
-    # The merge scores a part of the model at a time.
     assert splat.json("eval", done)["psnr"] == pytest.approx(metrics["psnr"], abs=1e-4)
     assert splat.json("info", done / "splats.spz")["splats"] == metrics["splats"]
     assert Image.open(done / "preview.png").width > 4 * 48

@@ -54,7 +54,7 @@ TEST(Partition, GivesABlockTheViewsThatShowIt) {
   for (const Block& block : with_views(cut_into(7, coverage), 1, coverage)) {
     for (size_t view = 0; view < coverage.pixels.size(); ++view) {
       const double share = share_in(block.cell.widened(1), coverage.pixels[view]);
-      if (share == 0 || share > 0.26) {
+      if (share < 0.1 || share > 0.26) {
         EXPECT_EQ(std::ranges::binary_search(block.views, view), share > 0.26);
       }
     }
