@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "math/standard.h"
 #include "model/edit.h"
 
 namespace splat::blocks {
@@ -27,13 +28,12 @@ double thinned(double opacity, double weight) {
 }  // namespace
 
 Splats share_of(Splats splats, const Part& part, size_t budget) {
-  constexpr double kFaintest = 1.0 / 255;
   std::vector<uint8_t> is_kept(splats.size());
   parallel_each(splats.size(), kSplatGrain, [&](size_t i) {
     const double weight =
         part.sky.holds(splats.means[i]) ? 0 : weight_at(part.cell, part.band(), splats.means[i]);
     const double opacity = thinned(sigmoid<double>(splats.opacity_logits[i]), weight);
-    is_kept[i] = opacity >= kFaintest ? 1 : 0;
+    is_kept[i] = opacity >= kMinAlpha ? 1 : 0;
     if (is_kept[i] != 0 && weight < 1)
       splats.opacity_logits[i] = static_cast<float>(logit(opacity));
   });

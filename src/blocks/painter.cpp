@@ -20,7 +20,8 @@ std::vector<Batch> batches_of(const MergedModel& model, std::span<const View> vi
   constexpr size_t kCandidates = 128;
   struct Candidate {
     size_t view;
-    std::vector<size_t> lacks;  // The chunks that the batch does not have.
+    std::vector<size_t> chunks;
+    std::vector<size_t> lacks{};  // Those of them that the batch does not have.
   };
   std::multimap<size_t, size_t> waiting;
   for (size_t view = 0; view < views.size(); ++view) {
@@ -30,9 +31,11 @@ std::vector<Batch> batches_of(const MergedModel& model, std::span<const View> vi
   std::list<Candidate> candidates;
   std::vector<Batch> batches;
   while (!waiting.empty() || !candidates.empty()) {
-    for (; candidates.size() < kCandidates && !waiting.empty(); waiting.erase(waiting.begin()))
-      candidates.push_back({waiting.begin()->second, {}});
-    for (Candidate& one : candidates) one.lacks = model.chunks_in(views[one.view].camera);
+    for (; candidates.size() < kCandidates && !waiting.empty(); waiting.erase(waiting.begin())) {
+      const size_t view = waiting.begin()->second;
+      candidates.push_back({view, model.chunks_in(views[view].camera)});
+    }
+    for (Candidate& one : candidates) one.lacks = one.chunks;
     Batch& batch = batches.emplace_back();
     for (auto best = candidates.begin(); best != candidates.end();) {
       const Candidate taken = std::move(*best);
@@ -66,7 +69,7 @@ Image Painter::draw_loaded(const Camera& camera, Raster<float>* alpha) {
 
 // An engine blends splats in the order of their centres' depths, so slabs of depth blend likewise.
 Image Painter::draw_slabs(const Camera& camera, std::vector<size_t> chunks, Raster<float>* alpha) {
-  const auto depth_of = [&](Vec3d at) { return dot(camera.rotation.z, at) + camera.translation.z; };
+  const auto depth_of = [&](Vec3d at) { return camera.from_world(at).z; };
   const auto front_of = [&](size_t chunk) {
     const Ball& bounds = model_.chunks()[chunk].bounds;
     return depth_of(bounds.centre) - bounds.radius;

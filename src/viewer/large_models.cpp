@@ -13,9 +13,9 @@ size_t splat_budget(const Engine& engine, int sh_degree) {
   constexpr size_t kMostOnCpu = 2'000'000;
   constexpr size_t kMostOnGpu = 5'000'000;
   constexpr size_t kFewest = 100;
-  const bool is_gpu = engine.kind() == EngineKind::cuda || engine.kind() == EngineKind::vulkan;
   // The other half of the memory is for the frames.
-  const size_t budget = lesser(engine.splat_limit(sh_degree) / 2, is_gpu ? kMostOnGpu : kMostOnCpu);
+  const size_t budget =
+      lesser(engine.splat_limit(sh_degree) / 2, is_gpu(engine.kind()) ? kMostOnGpu : kMostOnCpu);
   if (budget < kFewest) throw Error("there is too little memory to show it; raise --max-memory");
   return budget;
 }
