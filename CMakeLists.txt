@@ -13,7 +13,7 @@ option(SPLAT_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/toolchain.cmake)
 include(cmake/module.cmake)
 
-foreach(module IN ITEMS base math camera model config formats gpu data sfm raster train scene run
+foreach(module IN ITEMS base math camera model config formats gpu data sfm raster train scene mesh run
     blocks bench viewer api cli)
   add_subdirectory(src/${module})
 endforeach()

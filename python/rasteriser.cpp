@@ -16,7 +16,7 @@ class Rasteriser {
   template <class Float>
   using Tensors = std::array<Tensor<Float>, kArrayNames.size()>;
   template <class Float>
-  using Layers = std::array<std::optional<Tensor<Float>>, kLayerCount>;
+  using Layers = std::array<std::optional<Tensor<Float>>, kCallerLayers>;
 
   // A negative card is the CPU.
   explicit Rasteriser(int card)

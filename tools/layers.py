@@ -12,7 +12,7 @@ ROWS = [
     ["api"],
     ["viewer", "bench", "blocks"],
     ["run"],
-    ["scene"],
+    ["scene", "mesh"],
     ["train"],
     ["raster", "sfm"],
     ["data"],

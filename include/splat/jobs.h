@@ -125,12 +125,27 @@ struct ConvertJob {
   bool stream = false;
 };
 
+struct MeshJob {
+  std::filesystem::path model{};
+  std::filesystem::path output{};  // A .glb, .obj, .ply or .stl file.
+  std::filesystem::path data{};
+  std::optional<int> faces{};
+  std::optional<double> voxel{};
+  bool world = false;
+  std::string distance{};  // This and the next are as in ConvertJob.
+  std::optional<std::array<float, 6>> crop{};
+  bool subject = false;
+  std::filesystem::path edits{};
+  bool no_edits = false;
+};
+
 struct SampleJob {
   std::filesystem::path folder{};  // New or empty.
   std::string scene{};
   std::vector<std::string> nuisances{};
   std::optional<int> width{};
   std::optional<int> views{};  // Of the town.
+  bool depth = false;
 };
 
 struct BenchJob {

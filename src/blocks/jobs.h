@@ -9,6 +9,8 @@ Report run_plan(const v1::PlanJob& job, const SettingSources& sources, Observer&
 // Without an index, the blocks that Slurm or MPI give this process, or else all of them.
 Report run_train(const v1::BlockJob& job, const SettingSources& sources, Observer& observer);
 Report run_merge(const fs::path& run, const SettingSources& sources, Observer& observer);
+// Of any model. That of a run in blocks is meshed a block at a time.
+Report run_mesh(const v1::MeshJob& job, const SettingSources& sources, Observer& observer);
 
 // For `train`. If a new run that is loaded needs more splats than its device holds, and blocks
 // would help, this plans them and gives true.

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/file_lock.h"
 #include "base/files.h"
+#include "base/ranges.h"
 #include "base/system.h"
 #include "blocks/fading.h"
 #include "blocks/seeds.h"

@@ -30,6 +30,7 @@ constexpr std::array kNamedFlags{
     NamedFlag{"--exposure", "refine.exposure", ""},
     NamedFlag{"--refine-poses", "refine.poses", ""},
     NamedFlag{"--antialiased", "antialiased", ""},
+    NamedFlag{"--surface", "surface", ""},
     NamedFlag{"--from", "seeding.model", "MODEL"},
     NamedFlag{"--seed", "seed", "N"},
     NamedFlag{"--checkpoint", "checkpoint", ""},

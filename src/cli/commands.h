@@ -13,6 +13,7 @@ Command eval_command();
 Command render_command();
 Command view_command();
 Command convert_command();
+Command mesh_command();
 Command info_command();
 Command sample_command();
 Command bench_command();
@@ -23,9 +24,10 @@ Command completion_command();
 // In the order of the help.
 inline std::vector<Command> commands() {
   return {
-      train_command(), poses_command(),    blocks_command(),     eval_command(),   render_command(),
-      view_command(),  convert_command(),  info_command(),       sample_command(), bench_command(),
-      gate_command(),  findings_command(), completion_command(),
+      train_command(),    poses_command(),      blocks_command(),  eval_command(),
+      render_command(),   view_command(),       convert_command(), mesh_command(),
+      info_command(),     sample_command(),     bench_command(),   gate_command(),
+      findings_command(), completion_command(),
   };
 }
 

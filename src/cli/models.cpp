@@ -1,6 +1,7 @@
 // The commands that take a model, and those that describe or make a dataset.
 #include <fmt/format.h>
 
+#include "blocks/jobs.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "formats/models/model.h"
@@ -26,6 +27,18 @@ Parameter edits_parameter() {
 
 Parameter subject_parameter() {
   return flag("--subject", "Keep only what a run's photos look at, without what it stands on.");
+}
+
+Parameter world_parameter() {
+  return flag("--world",
+              "Move a run into its world frame: level, centred, and in metres if known.");
+}
+
+Parameter distance_parameter() {
+  return {"--distance",
+          "The same, with the scale from two photos' names, or two points, and\nthe metres between "
+          "them.",
+          "A,B,METRES"};
 }
 
 Parameter backdrop_parameter(std::string_view of) {
@@ -105,6 +118,21 @@ int convert_as_given(const Arguments& given) {
   if (given.has("--sphere")) job.sphere = parse_sphere(given.text("--sphere"));
   if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
   return deliver(given, run_convert(job, given.sources, console()));
+}
+
+int mesh_as_given(const Arguments& given) {
+  v1::MeshJob job{.model = given.text("MODEL"),
+                  .output = given.text("--output"),
+                  .data = given.text("--data"),
+                  .faces = given.number(kFaces),
+                  .voxel = given.number(kVoxel),
+                  .world = given.has("--world"),
+                  .distance = given.text("--distance"),
+                  .subject = given.has("--subject"),
+                  .edits = given.text("--edits"),
+                  .no_edits = given.has("--no-edits")};
+  if (given.has("--crop")) job.crop = parse_crop(given.text("--crop"));
+  return deliver(given, blocks::run_mesh(job, given.sources, console()));
 }
 
 }  // namespace
@@ -201,11 +229,8 @@ Command convert_command() {
        flag("--drop-floaters", "Drop the splats that hang in the air."),
        subject_parameter(),
        edits_parameter(),
-       flag("--world", "Move a run into its world frame: level, centred, and in metres if known."),
-       {"--distance",
-        "The same, with the scale from two photos' names, or two points, and\nthe metres between "
-        "them.",
-        "A,B,METRES"},
+       world_parameter(),
+       distance_parameter(),
        {"--upright",
         "Turn the scene so that viewers show this direction of IN as up:\n"
         "x, y, z, -x, -y, -z, X,Y,Z or, for a run folder, cameras.",
@@ -229,6 +254,37 @@ Command convert_command() {
               kSpzAxesNames),
        named_flag("--threads")},
       convert_as_given};
+}
+
+Command mesh_command() {
+  Parameter file = output("A name that ends in .glb, .obj, .ply or .stl.", "OUT");
+  file.required = true;
+  Parameter device = named_flag("--device");
+  device.help = "auto, cuda, cuda:N, cpu or reference. auto, the default, is CUDA where it works.";
+  Parameter memory = named_flag("--max-memory");
+  memory.help =
+      "The most memory for the depth maps and the surface. It limits how small a voxel is.";
+  return {"mesh",
+          "Make a coloured triangle mesh of a run, with its saved edits.",
+          {model_parameter(),
+           file,
+           {"--faces", "Simplify to at most this many. The default is two million, for each block.",
+            "N"},
+           {"--voxel",
+            "The size of the finest detail, in OUT's units. The default suits the photos.", "SIZE"},
+           world_parameter(),
+           distance_parameter(),
+           {"--crop", "Keep the surface of the splats in this box of MODEL's frame.",
+            "X0,Y0,Z0,X1,Y1,Z1"},
+           subject_parameter(),
+           {"--edits", "Apply this list of edits, and not the saved one.", "FILE"},
+           flag("--no-edits", "Leave out the saved edits."),
+           {"--data", "The dataset that MODEL was trained on. A run knows its own.", "DATA"},
+           device,
+           memory,
+           named_flag("--max-host-memory"),
+           named_flag("--threads")},
+          mesh_as_given};
 }
 
 Command info_command() {
@@ -255,11 +311,13 @@ Command sample_command() {
        {"--width", "Of the photos. The default is 200 for toys, 512 outdoors and 480 for the town.",
         "PIXELS"},
        {"--views", "How many photos the town has, which sets its area. The default is 48.", "N"},
+       flag("--depth", "Also write each training photo's true depth."),
        named_flag("--device"),
        named_flag("--threads")},
       [](const Arguments& given) {
-        const SampleJob job{given.text("DIR"), given.text("--scene"), given.list("--nuisance"),
-                            given.number(kSampleWidth), given.number(kSampleViews)};
+        const SampleJob job{given.text("DIR"),          given.text("--scene"),
+                            given.list("--nuisance"),   given.number(kSampleWidth),
+                            given.number(kSampleViews), given.has("--depth")};
         return deliver(given, run_sample(job, given.sources, console()));
       }};
 }

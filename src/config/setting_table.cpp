@@ -65,6 +65,7 @@ Reason with_sh(const Settings& s) { return unless(s.sh_degree > 0, "sh_degree is
 Reason from_points(const Settings& s) {
   return unless(s.seeding.model.empty(), "training starts from seeding.model");
 }
+Reason with_surface(const Settings& s) { return unless(s.surface, "surface is false"); }
 Reason with_sky(const Settings& s) { return unless(s.seeding.sky, "seeding.sky is false"); }
 Reason adding_bands(const Settings& s) { return either(with_sh(s), from_points(s)); }
 Reason posed(const Settings& s) {
@@ -103,6 +104,7 @@ std::vector<Setting> declare() {
     {whole(AT(max_splats), 1, kMaxSplats, "auto"), "auto", "The splat budget, which the count never exceeds."},
     {whole(AT(sh_degree), 0, kMaxShDegree), "3", "The degree of view-dependent colour."},
     {boolean(AT(antialiased)), "false", "Trains a model that keeps its look when seen smaller, and marks the file so."},
+    {boolean(AT(surface)), "false", "Also lays the splats flat along surfaces, for a better mesh. Training takes longer.", nullptr, replay, true, {1, "false"}},
     {whole(AT(seed), 0, (int64_t{1} << 53) - 1), "0", "Decides every random draw.", nullptr, replay},
     {choice(AT(background), {"black", "white"}), "black", "The colour behind the splats and behind transparent photos.", nullptr, render},
     {boolean(AT(checkpoint)), "false", "Keeps a checkpoint of the finished run.", nullptr, train, false},
@@ -148,6 +150,8 @@ std::vector<Setting> declare() {
     {number(AT(loss.opacity), 0, 10), "0", "The weight of the splats' mean opacity.", nullptr, replay},
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
     {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
+    {number(AT(loss.normals), 0, 1000), "0.04", "The weight of normal consistency: that splats face as their depths do.", with_surface, replay, true, {1, "0.04"}},
+    {number(AT(loss.thickness), 0, 1000), "0.05", "The weight of the splats' thickness over their width.", with_surface, replay, true, {1, "0.05"}},
     {number(AT(loss.free_space), 0, 1000), "0.07", "The weight of the share of a picture that is sky, but is painted from below the dome.", with_sky, train, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.93", "The decay of the gradient's mean.", nullptr, replay, true, {1, "0.87", true}},
@@ -175,6 +179,8 @@ std::vector<Setting> declare() {
     {number(AT(schedule.sh_every), 0, 1), "0.08", "The share of the run after which each further SH band joins. 0 starts with all.", adding_bands},
     {among(AT(schedule.coarse_factor), {"auto", "1", "2", "4", "8"}), "auto", "Training starts on photos reduced by this, and halves the factor at even intervals. `auto` is 2, but 1 for photos under 0.1 megapixels or with a loss of your own.", nullptr, train, true, {1, "1"}},
     {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
+    {number(AT(schedule.surface_from), 0, 1), "0.1", "When the terms of `surface` start.", with_surface, train, true, {1, "0.1"}},
+    {whole(AT(schedule.surface_every), 1, 100), "3", "They act on one step in so many, which then takes over twice as long.", with_surface, train, true, {1, "3"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},
 

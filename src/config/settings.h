@@ -39,6 +39,7 @@ struct Settings {
   int64_t max_splats = 0;
   int sh_degree = 0;
   bool antialiased = false;
+  bool surface = false;
   int64_t seed = 0;
   Background background{};
   bool checkpoint = false;
@@ -68,7 +69,7 @@ struct Settings {
   struct LossTerms {
     double l1, l2, ssim;
     int window;
-    double opacity, scale, alpha, free_space;
+    double opacity, scale, alpha, normals, thickness, free_space;
   } loss{};
   struct Optimiser {
     double beta1, beta2, epsilon, lookahead;
@@ -87,6 +88,8 @@ struct Settings {
     double coarse_until;
     int average_snapshots;
     double average_from;
+    double surface_from;
+    int surface_every;
   } schedule{};
   struct Density {
     Policy policy;

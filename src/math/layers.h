@@ -11,7 +11,11 @@
 inline constexpr int kColourLayer = 0;
 inline constexpr int kDepthLayer = 1;   // (Σ w · depth, Σ w, 0): the second is alpha.
 inline constexpr int kNormalLayer = 2;  // Σ w · normal, in the camera's frame.
-inline constexpr int kLayerCount = 3;
+// (Σ w · distance, Σ w, Σ w · thickness). The distance is from the camera to the splat's plane, and
+// the thickness its shortest scale over the next.
+inline constexpr int kPlaneLayer = 3;
+inline constexpr int kLayerCount = 4;
+inline constexpr int kCallerLayers = 3;  // The first so many can be read, and given a gradient.
 
 // A splat's normal is its shortest axis, facing the camera. This is that axis, in its own frame.
 FORMULA real3 own_normal(IN(Geometry) splat, IN(Pinhole) camera) {
@@ -23,13 +27,30 @@ FORMULA real3 own_normal(IN(Geometry) splat, IN(Pinhole) camera) {
   return real(dot(seen, camera_from_world(camera, splat.mean)) > 0 ? -1 : 1) * axis;
 }
 
+// 1 for the shortest axis, and -1 for the next.
+FORMULA real3 thinness_of(IN(Geometry) splat) {
+  const real3 s = splat.log_scale;
+  const int xy = s.x <= s.y ? 0 : 1;
+  const int xz = s.x <= s.z ? 0 : 1;
+  const int yz = s.y <= s.z ? 0 : 1;
+  const int x = xy + xz;
+  const int y = 1 - xy + yz;
+  const int z = 2 - xz - yz;
+  return vec3(real(x == 0) - real(x == 1), real(y == 0) - real(y == 1),
+              real(z == 0) - real(z == 1));
+}
+
 // For a layer other than the colour.
 FORMULA real3 colour_in_layer(int layer, IN(Geometry) splat, IN(Pinhole) camera) {
-  if (layer == kDepthLayer) return vec3(camera_from_world(camera, splat.mean).z, 1, 0);
+  const real3 point = camera_from_world(camera, splat.mean);
+  if (layer == kDepthLayer) return vec3(point.z, 1, 0);
+  const real3 normal =
+      mul(camera.rotation, mul(rotation_matrix(splat.rotation), own_normal(splat, camera)));
+  if (layer == kPlaneLayer)
+    return vec3(-dot(normal, point), 1, exp(dot(thinness_of(splat), splat.log_scale)));
   // A GPU takes a colour of exactly 0 for a clamped one, which passes no gradient.
   const real off_zero = real(2e-7);
-  return mul(camera.rotation, mul(rotation_matrix(splat.rotation), own_normal(splat, camera))) +
-         vec3(off_zero, off_zero, off_zero);
+  return normal + vec3(off_zero, off_zero, off_zero);
 }
 
 // What the layers other than the colour tell a splat.
@@ -52,10 +73,18 @@ FORMULA void layer_backward(int layer, IN(Geometry) splat, IN(Pinhole) camera, b
   const REAL(FootprintGradient) footprint =
       fragment_alpha_backward(screen_axes(splat, camera).conic, sums);
   REAL(Geometry) own = {};
+  const real3 point = camera_from_world(camera, splat.mean);
   if (layer == kDepthLayer) own.mean = sums.grad_colour.x * camera.rotation.z;
-  if (layer == kNormalLayer) {
+  if (layer == kNormalLayer || layer == kPlaneLayer) {
     const real3 axis = own_normal(splat, camera);
-    const real3 grad = mul(sums.grad_colour, camera.rotation);
+    real3 grad = sums.grad_colour;
+    if (layer == kPlaneLayer) {
+      const real3 thinness = thinness_of(splat);
+      own.log_scale = (grad.z * exp(dot(thinness, splat.log_scale))) * thinness;
+      own.mean = (-grad.x) * mul(rotation_matrix(splat.rotation), axis);
+      grad = (-grad.x) * point;
+    }
+    grad = mul(grad, camera.rotation);
     const real3x3 grad_rotation = {grad.x * axis, grad.y * axis, grad.z * axis};
     own.rotation = rotation_matrix_backward(splat.rotation, grad_rotation);
   }

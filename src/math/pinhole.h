@@ -17,6 +17,10 @@ GENERIC struct Pinhole {
   [[nodiscard]] SPLAT_HOST_DEVICE real3 from_world(real3 point) const {
     return camera_from_world(*this, point);
   }
+  // In the camera's frame, to a depth of 1 at the pixel's centre.
+  [[nodiscard]] SPLAT_HOST_DEVICE real3 ray_through(int x, int y) const {
+    return {(real(x) + real(0.5) - cx) / fx, (real(y) + real(0.5) - cy) / fy, 1};
+  }
   [[nodiscard]] SPLAT_HOST_DEVICE real3 position() const {
     return real(-1) * (translation * rotation);
   }

@@ -14,6 +14,8 @@ GENERIC struct Pixel {
   real3 saturated;  // 1 for each channel at which the photo is opaque and at its brightest, else 0.
   real2 offset;     // From the principal point, in halves of the picture's diagonal.
   bool ignored;     // By the mask.
+  real3 ray;        // In the camera's frame, to a depth of 1.
+  real2 spacing;    // From that ray to its neighbours.
 };
 
 // From the photo's bytes, of which data/marks.h tells how they carry a mask.
@@ -33,7 +35,10 @@ FORMULA REAL(Pixel) pixel_at(int x, int y, IN(Pinhole) camera, real3 bytes, real
       ((255 - alpha_byte) * unit) * background,
       full,
       vec2(scale * (real(x) + real(0.5) - camera.cx), scale * (real(y) + real(0.5) - camera.cy)),
-      masked && alpha_byte == 0 && bytes.x != 0};
+      masked && alpha_byte == 0 && bytes.x != 0,
+      vec3((real(x) + real(0.5) - camera.cx) / camera.fx,
+           (real(y) + real(0.5) - camera.cy) / camera.fy, 1),
+      vec2(1 / camera.fx, 1 / camera.fy)};
   return pixel;
 }
 
@@ -43,7 +48,22 @@ GENERIC struct Rendered {
   real depth;  // Times alpha.
   real alpha;
   real3 normal;
+  real distance;  // This and the next two are the plane layer.
+  real cover;
+  real thickness;
 };
+
+FORMULA REAL(Rendered) rendered_of(real3 colour, real3 depth, real3 normal, real3 plane) {
+  const REAL(Rendered) pixel = {colour, depth.x, depth.y, normal, plane.x, plane.y, plane.z};
+  return pixel;
+}
+FORMULA real3 depth_layer_of(IN(Rendered) pixel) { return vec3(pixel.depth, pixel.alpha, 0); }
+FORMULA real3 plane_layer_of(IN(Rendered) pixel) {
+  return vec3(pixel.distance, pixel.cover, pixel.thickness);
+}
+
+// Whether it has a median depth.
+FORMULA bool is_covered(IN(Rendered) pixel) { return pixel.cover > real(0.5); }
 
 // At the edge of the picture, a missing neighbour is the pixel itself.
 GENERIC struct Neighbourhood {

@@ -14,4 +14,10 @@ T srgb_of(T light) {
   return T(1.055) * std::pow(light, 1 / T(2.4)) - T(0.055);
 }
 
+template <class T>
+T light_of(T srgb) {
+  if (srgb <= T(0.04045)) return srgb / T(12.92);
+  return std::pow((srgb + T(0.055)) / T(1.055), T(2.4));
+}
+
 }  // namespace splat

@@ -91,7 +91,7 @@ uint64_t Differentiable::forward(const RenderInput& input, const Drawing& drawin
     load(input);
     run_all(device, {{.layers = drawn_layers_}}, {&task, 1});
     if (radii != nullptr) read_radii(reinterpret_cast<Vec2<float>*>(radii));
-    for (int layer = 0; layer < kLayerCount; ++layer) {
+    for (int layer = 0; layer < kCallerLayers; ++layer) {
       if (layers[layer] != nullptr) device.read(layer, layers[layer]);
     }
   });

@@ -39,7 +39,7 @@ struct RenderInput {
 
 // For each layer of math/layers.h, height × width × 3 values, or none.
 template <class Float>
-using LayerSpans = std::array<std::span<Float>, kLayerCount>;
+using LayerSpans = std::array<std::span<Float>, kCallerLayers>;
 
 struct Drawing {
   LayerSpans<float> layers;  // The colour is always drawn.

@@ -55,7 +55,8 @@ void Engine::set_objective(const Objective& objective) {
   check(objective);
   objective_ = objective;
   Recipe largest = job_for(Work::update, objective).recipe;
-  if (objective.has_extra_loss) largest.layers = largest.given = bit(kLayerCount) - 1;
+  if (objective.has_extra_loss) largest.given = bit(kCallerLayers) - 1;
+  largest.layers |= largest.given;
   device().prepare(largest);
 }
 
@@ -118,8 +119,21 @@ StepsRun Engine::try_train(std::span<const Step> steps, const ExtraLoss& extra) 
   check(steps, views_.size(), executor_->sh_degree());
   Profile* profile = executor_->options.is("profile", "true") ? &training_profile_ : nullptr;
   StepsRun run;
+  const auto job_of = [&](const Step& step, const LayerArrays<const float>& given) {
+    Objective objective = objective_;
+    for (int term = 0; term < kTermCount; ++term) {
+      if (has(step.idle_terms, term)) objective.terms.of[term] = 0;
+    }
+    return job_for(Work::update, objective, given);
+  };
   if (!extra.evaluate) {
-    run_steps(steps, job_for(Work::update, objective_), profile, run);
+    for (auto first = steps.begin(); first != steps.end() && !run.failure;) {
+      const auto end = std::find_if(first, steps.end(), [&](const Step& step) {
+        return step.idle_terms != first->idle_terms;
+      });
+      run_steps({first, end}, job_of(*first, {}), profile, run);
+      first = end;
+    }
     return run;
   }
   for (const Step& step : steps) {
@@ -132,7 +146,7 @@ StepsRun Engine::try_train(std::span<const Step> steps, const ExtraLoss& extra) 
       return {std::move(run.losses), std::current_exception()};
     }
     // The step draws again, which is cheap beside the caller's work and keeps it one recording.
-    run_steps({&step, 1}, job_for(Work::update, objective_, value.gradients), profile, run);
+    run_steps({&step, 1}, job_of(step, value.gradients), profile, run);
     if (run.failure) break;
     run.losses.back().total += value.loss;
   }
@@ -160,7 +174,7 @@ void Engine::draw(std::span<const Task> tasks, uint32_t layers) {
 
 void Engine::draw(const Task& task, const LayerArrays<float>& layers) {
   draw({&task, 1}, layers_of(layers));
-  for (int layer = 0; layer < kLayerCount; ++layer) {
+  for (int layer = 0; layer < kCallerLayers; ++layer) {
     if (layers[layer] != nullptr) device().read(layer, layers[layer]);
   }
 }
@@ -200,6 +214,13 @@ DepthMap Engine::render_depth(const Camera& camera) {
     map.alpha.pixels[i] = sums.y;
   }
   return map;
+}
+
+void Engine::render_medians(const Camera& camera, float* depths, uint32_t* splats) {
+  Task task = task_for(camera, {});
+  task.step.sh_degree = 0;
+  draw({&task, 1}, 0);
+  device().read_medians(depths, splats);
 }
 
 Gradients Engine::gradients(int view, const LayerArrays<const float>& given) {

@@ -35,13 +35,13 @@ struct Profile {
 
 // For each layer, height × width × 3 values, or null. For CUDA they may lie on the card.
 template <class Float>
-using LayerArrays = std::array<Float*, kLayerCount>;
+using LayerArrays = std::array<Float*, kCallerLayers>;
 
 // The layers that are not null.
 template <class Float>
 uint32_t layers_of(const LayerArrays<Float>& arrays) {
   uint32_t layers = 0;
-  for (int layer = 0; layer < kLayerCount; ++layer) layers |= arrays[layer] ? bit(layer) : 0;
+  for (int layer = 0; layer < kCallerLayers; ++layer) layers |= arrays[layer] ? bit(layer) : 0;
   return layers;
 }
 
@@ -100,7 +100,9 @@ class Executor : public Population {
   // Says that steps of this recipe are to come.
   virtual void prepare(const Recipe& recipe) {
     constexpr SurfaceBytes kTwoMoreLayers{128, 104};
+    constexpr SurfaceBytes kThreeMoreLayers{164, 156};
     surface_bytes_ = recipe.layers == bit(kColourLayer) ? SurfaceBytes{} : kTwoMoreLayers;
+    if (has(recipe.layers, kPlaneLayer)) surface_bytes_ = kThreeMoreLayers;
   }
 
   // Runs the first tasks, and waits for them. It stops short of a step whose pairs of a splat and a
@@ -111,6 +113,10 @@ class Executor : public Population {
   // What the last step left.
   virtual void read(int layer, float* values) = 0;
   virtual Photo read_photo() = 0;
+  // See Engine::render_medians.
+  virtual void read_medians(float* /*depths*/, uint32_t* /*splats*/) {
+    throw Error("this engine draws no median depth");
+  }
   virtual Splats read_gradients() = 0;
   virtual TileLists read_tile_lists() = 0;
 

@@ -26,7 +26,7 @@ TEST_P(Layers, AreDrawnAsTheReferenceDrawsThem) {
   const auto engine = engine_with(scene);
   const Pictures got = drawn_layers(*engine, scene.cameras[1], {0.2F, 0.4F, 1});
   const Pictures wanted = drawn_layers(*twin_of(*engine, scene), scene.cameras[1], {0.2F, 0.4F, 1});
-  for (int layer = 0; layer < kLayerCount; ++layer) {
+  for (int layer = 0; layer < kCallerLayers; ++layer) {
     expect_near(fmt::format("layer {}", layer), {column_of("pixels", got[layer].pixels)},
                 {column_of("pixels", wanted[layer].pixels)}, 1e-4);
   }

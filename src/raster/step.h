@@ -96,6 +96,7 @@ struct Step {
   Random random{};       // Differs from step to step.
   Correction correction{};
   const FreeSpace* free = nullptr;  // The view's, if it has any.
+  uint32_t idle_terms = 0;          // The set of the objective's terms that this step goes without.
 };
 
 // What a step's splats pay for each pixel that they paint from free space, and its draw.

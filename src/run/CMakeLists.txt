@@ -1,1 +1,1 @@
-splat_module(run DEPENDS splat_scene splat_import)
+splat_module(run DEPENDS splat_scene splat_mesh splat_import)

@@ -31,6 +31,8 @@ inline constexpr Allowed<double> kMinOpacity{"--min-opacity", 0, 1};
 inline constexpr Allowed<double> kScale{"--scale", 0.0001, 10000};
 inline constexpr Allowed<double> kRadius{"--radius", 1e-6, 1e9};
 inline constexpr Allowed<double> kHeight{"--height", -1e9, 1e9};
+inline constexpr Allowed<int> kFaces{"--faces", 100, 500'000'000};
+inline constexpr Allowed<double> kVoxel{"--voxel", 1e-9, 1e9};
 inline constexpr Allowed<int> kFormatVersion{"--format-version", 1, 99};
 inline constexpr Allowed<int> kSampleWidth{"--width", 32, 4096};
 inline constexpr Allowed<int> kSampleViews{"--views", 2, 100'000};

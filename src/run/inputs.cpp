@@ -35,8 +35,8 @@ Settings portable(Settings settings) {
   return settings;
 }
 
-OpenedModel open_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf) {
-  if (!is_checkpoint(path)) return opened_model(path, read_model_file(path, spz_axes));
+OpenedModel open_file(const fs::path& path, SpzAxes spz_axes, int sh_degree) {
+  if (!is_checkpoint(path)) return opened_model(path, read_model_file(path, spz_axes, sh_degree));
   OpenedModel model{.history = history_of(path)};
   History& history = model.history;
   Checkpoint checkpoint = read_checkpoint(path);
@@ -145,15 +145,15 @@ OpenedModel opened_model(const fs::path& path, ModelFile file) {
   return model;
 }
 
-OpenedModel open_model(const fs::path& path, SpzAxes spz_axes) {
-  if (!fs::is_directory(path)) return open_file(path, spz_axes);
+OpenedModel open_model(const fs::path& path, SpzAxes spz_axes, int sh_degree) {
+  if (!fs::is_directory(path)) return open_file(path, spz_axes, sh_degree);
   const fs::path file = model_in(path);
   if (file.empty()) {
     require_merged(path);
     throw file_error(path, "not a run folder: it holds neither {} nor {}", kModelFile,
                      kCheckpointFile);
   }
-  OpenedModel model = open_file(file);
+  OpenedModel model = open_file(file, spz_axes, sh_degree);
   if (file.filename() != kModelFile) {
     model.warnings.push_back(fmt::format("{} is an unfinished run; using its {}", path.string(),
                                          file.filename().string()));

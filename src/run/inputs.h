@@ -30,7 +30,9 @@ struct OpenedModel {
 WriteOptions notes_of(const Settings& settings, Vec3d origin, SkyMark sky);
 
 // A splat file, a checkpoint, or a run folder (its model if it finished, else its checkpoint).
-OpenedModel open_model(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+// The other arguments are those of read_model_file.
+OpenedModel open_model(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf,
+                       int sh_degree = kMaxShDegree);
 
 // The same, for a splat file that has been read.
 OpenedModel opened_model(const fs::path& path, ModelFile file);

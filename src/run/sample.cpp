@@ -51,7 +51,7 @@ std::optional<int> town_card(const SettingSources& sources, Observer& observer) 
 }
 
 void write_town(const SampleJob& job, const SettingSources& sources, Observer& observer) {
-  TownOptions options{.card = town_card(sources, observer)};
+  TownOptions options{.card = town_card(sources, observer), .depth = job.depth};
   options.views = job.views.value_or(options.views);
   options.width = job.width.value_or(options.width);
   std::mutex showing;
@@ -94,10 +94,12 @@ Report run_sample(const SampleJob& job, const SettingSources& sources, Observer&
     if (is_town) {
       write_town(job, sources, observer);
     } else if (is_outdoor) {
-      write_outdoor_sample(folder, {job.width.value_or(OutdoorOptions().width), nuisances, check});
+      write_outdoor_sample(
+          folder, {job.width.value_or(OutdoorOptions().width), nuisances, check, job.depth});
     } else {
-      write_sample(folder,
-                   {.size = job.width.value_or(SampleOptions().size), .before_photo = check});
+      write_sample(folder, {.size = job.width.value_or(SampleOptions().size),
+                            .before_photo = check,
+                            .depth = job.depth});
     }
   } catch (const Error&) {
     remove_sample_files(folder);

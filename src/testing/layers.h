@@ -6,7 +6,7 @@
 
 namespace splat::test {
 
-using Pictures = std::array<Image, kLayerCount>;
+using Pictures = std::array<Image, kCallerLayers>;
 
 inline LayerArrays<float> arrays_of(Pictures& pictures) {
   return {&pictures[0].pixels[0].x, &pictures[1].pixels[0].x, &pictures[2].pixels[0].x};
@@ -14,7 +14,7 @@ inline LayerArrays<float> arrays_of(Pictures& pictures) {
 
 inline LayerArrays<const float> arrays_of(const Pictures& pictures, uint32_t layers) {
   LayerArrays<const float> arrays{};
-  for (int layer = 0; layer < kLayerCount; ++layer) {
+  for (int layer = 0; layer < kCallerLayers; ++layer) {
     if (has(layers, layer)) arrays[layer] = &pictures[layer].pixels[0].x;
   }
   return arrays;
@@ -40,7 +40,7 @@ inline Pictures layer_weights(const Camera& camera) {
 
 inline double weighed(const Pictures& drawn, const Pictures& weights) {
   double sum = 0;
-  for (int layer = 0; layer < kLayerCount; ++layer) {
+  for (int layer = 0; layer < kCallerLayers; ++layer) {
     for (size_t i = 0; i < drawn[layer].pixels.size(); ++i) {
       sum += dot(drawn[layer].pixels[i].as<double>(), weights[layer].pixels[i].as<double>());
     }

@@ -27,6 +27,9 @@ Objective objective_of(const Settings& settings) {
 #define WEIGHT(name, setting, layers) static_cast<float>(settings.setting),
   objective.terms = {{SPLAT_TERMS(WEIGHT)}};
 #undef WEIGHT
+  for (int term = 0; term < kTermCount; ++term) {
+    if (!settings.surface && has(terms_reading(kPlaneLayer), term)) objective.terms.of[term] = 0;
+  }
   return objective;
 }
 

@@ -130,6 +130,13 @@ int coarse_level_at(const Settings& settings, double progress) {
   return progress >= until ? 0 : levels - static_cast<int>(levels * progress / until);
 }
 
+uint32_t idle_terms_at(const Settings& settings, const Moment& moment) {
+  constexpr uint32_t kInARow = 5;  // A GPU takes as many steps of one kind at a time.
+  const bool acts = !moment.is_before(settings.schedule.surface_from) &&
+                    moment.step / kInARow % settings.schedule.surface_every == 0;
+  return acts || !settings.surface ? 0 : terms_reading(kPlaneLayer);
+}
+
 bool takes_snapshot(const Settings& settings, const Moment& moment) {
   const int gaps = settings.schedule.average_snapshots - 1;
   const double from = settings.schedule.average_from;

@@ -76,6 +76,8 @@ LearningRates rates_at(const Settings& settings, const Layout& layout, double pr
 int sh_degree_at(const Settings& settings, double progress);
 // Photos are reduced by 2 to this power.
 int coarse_level_at(const Settings& settings, double progress);
+// The set of loss terms that the step goes without.
+uint32_t idle_terms_at(const Settings& settings, const Moment& moment);
 // Whether a snapshot for averaging is due, other than the one that ends the run.
 bool takes_snapshot(const Settings& settings, const Moment& moment);
 

@@ -268,7 +268,8 @@ class Trainer {
             .nearest = nearest_[view],
             .random = random_for(settings_, Draw::steps).at(moment.step),
             .correction = corrections_.of(view),
-            .free = scouting_.free.empty() ? nullptr : &scouting_.free[view]};
+            .free = scouting_.free.empty() ? nullptr : &scouting_.free[view],
+            .idle_terms = idle_terms_at(settings_, moment)};
   }
 
   // Runs steps up to the next event at most, then serves that event.

@@ -10,7 +10,7 @@ target_include_directories(emulated_test BEFORE PRIVATE .)
 # Kernels pun types freely, and nvcc is the judge of their warnings.
 target_compile_options(emulated_test PRIVATE -O1 -w -fno-strict-aliasing)
 target_link_libraries(emulated_test PRIVATE Boost::context)
-foreach(tests IN ITEMS data_test raster_test features_test matching_test)
+foreach(tests IN ITEMS data_test raster_test features_test matching_test mesh_test)
   target_sources(emulated_test PRIVATE $<TARGET_OBJECTS:${tests}>)
   target_link_libraries(emulated_test PRIVATE $<TARGET_PROPERTY:${tests},LINK_LIBRARIES>)
 endforeach()

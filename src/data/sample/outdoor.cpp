@@ -93,12 +93,13 @@ void write_outdoor_files(const fs::path& folder, const OutdoorOptions& options) 
        {"train", "test", "off_path", "masks/off_path", "depth/test", "depth/off_path"}) {
     make_folder(folder / name);
   }
+  if (options.depth) make_folder(folder / "depth/train");
   const auto write_photos = [&](const std::vector<Take>& split) {
     parallel_each(split.size(), [&](size_t i) {
       options.before_photo();
       const auto& [name, camera, flaws] = split[i];
       write_photo(folder / (name + ".png"), take_photo(scene, camera, flaws));
-      if (&split != &takes.train)
+      if (options.depth || &split != &takes.train)
         write_npy(folder / "depth" / (name + ".npy"), scene.depth(camera));
       if (&split == &takes.off_path)
         write_photo(folder / mask_path(split[i]), picture_of(coverage.mask(camera)));

@@ -14,6 +14,7 @@ struct SampleOptions {
   int train_views = 48;
   int val_views = 8;
   std::function<void()> before_photo = [] {};  // Called on any thread. It may throw.
+  bool depth = false;                          // Whether to write that of the training photos.
 };
 
 // Toys on a table, with a transparent background.
@@ -30,6 +31,7 @@ struct OutdoorOptions {
   int width = 512;
   Nuisances nuisances{};  // They touch only the training photos and their poses.
   std::function<void()> before_photo = [] {};
+  bool depth = false;
 };
 
 // A walk round a house. `test` is held out of the walk, and `val` is far off it.
@@ -40,6 +42,7 @@ struct TownOptions {
   int width = 480;
   std::optional<int> card{};  // The CUDA card that traces the photos, or else the CPU does.
   std::function<void()> before_photo = [] {};
+  bool depth = false;
 };
 
 // A drone's survey of a town, whose area is in proportion to the number of views.

@@ -8,6 +8,7 @@
 #include "base/ranges.h"
 #include "data/pixel_sum.h"
 #include "data/sample/pixel_rays.h"
+#include "data/sample/scene.h"
 #include "data/sample/textures.h"
 
 namespace splat::sample::toys {
@@ -133,8 +134,14 @@ Rgba8 toy_pixel(std::span<const Solid> solids, const PixelRays& rays, int x, int
 
 }  // namespace
 
+std::vector<Solid> solids() { return mapped(kObjects, &Object::solid); }
+
+Raster<float> depth(const Camera& camera) {
+  return Scene(mapped(solids(), [](const Solid& solid) { return Thing{solid, {}}; })).depth(camera);
+}
+
 Photo trace(const Camera& camera) {
-  const std::vector<Solid> solids = mapped(kObjects, &Object::solid);
+  const std::vector<Solid> solids = toys::solids();
   const PixelRays rays(camera);
   Photo photo(camera.width, camera.height);
   for (int y = 0; y < photo.height; ++y) {

@@ -29,6 +29,7 @@ struct ModelSource {
   std::string_view bytes;
   SpzAxes spz_axes = SpzAxes::rdf;
   const MappedFile* file = nullptr;  // That holds the bytes, if one does.
+  int wanted_degree = kMaxShDegree;  // A reader may leave out the bands above it.
 
   [[noreturn]] void fail(const std::string& cause) const;
   void warn(ModelFile& model, const std::string& cause) const;

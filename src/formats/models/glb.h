@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "model/splats.h"
+#include "formats/models/model.h"
 
 namespace splat::glb {
 
@@ -18,6 +18,7 @@ enum ComponentType : uint16_t {
   kUint8 = 5121,
   kInt16 = 5122,
   kUint16 = 5123,
+  kUint32 = 5125,
   kFloat = 5126
 };
 
@@ -38,8 +39,10 @@ inline std::string sh_attribute(int k) {
 
 // The JSON members that say what an accessor's values are.
 std::string accessor_of(std::string_view type, ComponentType component = kFloat);
-std::string position_accessor(const Splats& splats);
+std::string position_accessor(std::span<const Vec3f> points);
 std::string colour_accessor();
+// The asset's member `extras` after a comma, or nothing.
+std::string extras_of(const WriteOptions& options);
 
 // All of a file that comes before its buffer, whose size must be a multiple of 4.
 std::string head_of(std::string json, size_t buffer_size);

@@ -6,6 +6,7 @@
 #include "formats/models/formats.h"
 #include "formats/models/glb.h"
 #include "formats/models/notes.h"
+#include "math/srgb.h"
 #include "model/edit.h"
 #include "model/packing.h"
 
@@ -35,15 +36,14 @@ Attribute attribute_of(const Splats& splats, std::string name, std::string acces
 // For viewers that draw only points. glTF's vertex colours are linear.
 Rgba8 point_colour(const Splats& splats, size_t i) {
   const auto [r, g, b] = each_of(sh_of(splats, i)[0], [](float dc) {
-    const float c = clamped(colour_of(dc), 0.0F, 1.0F);
-    return to_byte(255 * (c <= 0.04045F ? c / 12.92F : std::pow((c + 0.055F) / 1.055F, 2.4F)));
+    return to_byte(255 * light_of(clamped(colour_of(dc), 0.0F, 1.0F)));
   });
   return {r, g, b, to_byte(255 * sigmoid(splats.opacity_logits[i]))};
 }
 
 std::vector<Attribute> attributes_of(const Splats& splats) {
   std::vector<Attribute> attributes{
-      attribute_of(splats, "POSITION", glb::position_accessor(splats),
+      attribute_of(splats, "POSITION", glb::position_accessor(splats.means),
                    [&](size_t i) { return splats.means[i]; }),
       attribute_of(splats, "COLOR_0", glb::colour_accessor(),
                    [&](size_t i) { return point_colour(splats, i); }),
@@ -69,9 +69,9 @@ std::string glb::accessor_of(std::string_view type, ComponentType component) {
   return fmt::format(R"("type":"{}","componentType":{})", type, static_cast<int>(component));
 }
 
-std::string glb::position_accessor(const Splats& splats) {
+std::string glb::position_accessor(std::span<const Vec3f> points) {
   Bounds bounds;
-  for (const Vec3f& mean : splats.means) bounds.include(mean);
+  for (const Vec3f& point : points) bounds.include(point);
   const Vec3d low = bounds.low.as<double>();
   const Vec3d high = bounds.high.as<double>();
   return fmt::format(R"({},"min":[{},{},{}],"max":[{},{},{}])", accessor_of("VEC3"), low.x, low.y,
@@ -79,6 +79,13 @@ std::string glb::position_accessor(const Splats& splats) {
 }
 
 std::string glb::colour_accessor() { return accessor_of("VEC4", kUint8) + R"(,"normalized":true)"; }
+
+// A node's translation would be rounded to floats by viewers.
+std::string glb::extras_of(const WriteOptions& options) {
+  std::string extras = notes_members(options);
+  if (options.origin != Vec3d{}) extras += R"(,"survey_position":"survey_origin + [-x, -y, z]")";
+  return extras.empty() ? "" : R"(,"extras":{)" + extras + "}";
+}
 
 std::string glb::head_of(std::string json, size_t buffer_size) {
   json.resize(4 * divide_up<size_t>(json.size(), 4), ' ');
@@ -111,18 +118,14 @@ void write_glb(ModelTarget& target, const Splats& splats) {
                              attributes[i].accessor);
     buffer_size += size;
   }
-  // A node's translation would be rounded to floats by viewers.
-  std::string extras = notes_members(target.options);
-  if (target.options.origin != Vec3d{})
-    extras += R"(,"survey_position":"survey_origin + [-x, -y, z]")";
-  if (!extras.empty()) extras = R"(,"extras":{)" + extras + "}";
   const std::string json = fmt::format(
       R"({{"asset":{{"version":"2.0","generator":"splat"{6}}},"extensionsUsed":["{0}"],)"
       R"("scene":0,"scenes":[{{"nodes":[0]}}],"nodes":[{{"mesh":0}}],)"
       R"("meshes":[{{"primitives":[{{"mode":0,"attributes":{{{1}}},)"
       R"("extensions":{{"{0}":{{"kernel":"ellipse","colorSpace":"{2}"}}}}}}]}}],)"
       R"("buffers":[{{"byteLength":{3}}}],"bufferViews":[{4}],"accessors":[{5}]}})",
-      glb::kExtension, names, glb::kColourSpace, buffer_size, views, accessors, extras);
+      glb::kExtension, names, glb::kColourSpace, buffer_size, views, accessors,
+      glb::extras_of(target.options));
   const std::string head = glb::head_of(json, buffer_size);
   if (head.size() + buffer_size > UINT32_MAX)
     target.fail("a .glb file holds 4 GiB at most; lower the SH degree");

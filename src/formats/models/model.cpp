@@ -184,14 +184,15 @@ void ModelTarget::check_scales(const Measures& measures, float low, float high) 
                   small ? "small" : "large", std::exp(low), std::exp(high)));
 }
 
-ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes) {
+ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes, int sh_degree) {
   std::error_code no_size;
   if (fs::file_size(path, no_size) > kMaxModelBytes && !no_size) {
     throw file_error(path, "is over the limit of {} GiB", kMaxModelBytes >> 30);
   }
   const MappedFile file(path, kMaxModelBytes);
-  const ModelSource source{path, file.bytes(), spz_axes, &file};
+  const ModelSource source{path, file.bytes(), spz_axes, &file, sh_degree};
   ModelFile model = reader_for(source)(source);
+  set_sh_degree(model.splats, std::min(model.splats.sh_degree, sh_degree));
 
   const size_t count = model.splats.size();
   keep_if(model.splats, [&](size_t i) { return is_finite(model.splats, i); });

@@ -45,8 +45,9 @@ struct ModelFile {
 };
 
 // Tells the format from the content. Splats that hold a NaN or an infinity are dropped. `spz_axes`
-// is for an SPZ file that does not state its own.
-ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf);
+// is for an SPZ file that does not state its own. Bands above `sh_degree` are left out.
+ModelFile read_model_file(const fs::path& path, SpzAxes spz_axes = SpzAxes::rdf,
+                          int sh_degree = kMaxShDegree);
 
 // The splats alone, without their origin. With nowhere to report it, a warning is an error.
 Splats read_model(const fs::path& path, std::vector<std::string>* warnings = nullptr);

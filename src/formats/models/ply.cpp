@@ -129,11 +129,13 @@ ModelFile read_standard_ply(const ModelSource& source, const PlyFile& file) {
   }
   const Dialect dialect(table);
   const int stored = stored_sh_degree(source, table);
-  std::vector<std::string> names = value_names(std::min(stored, kMaxShDegree), stored);
+  std::vector<std::string> names = value_names(std::min(stored, source.wanted_degree), stored);
   for (std::string& name : names) name = dialect.name_for(name);
   const std::vector<size_t> columns = file.columns(table, names);
   source.check_count(table.rows());
-  ModelFile model = source.blank(ModelFormat::ply, table.rows(), stored);
+  ModelFile model = source.blank(
+      ModelFormat::ply, table.rows(),
+      source.wanted_degree < kMaxShDegree ? std::min(stored, source.wanted_degree) : stored);
   Splats& splats = model.splats;
   for_each_row(source, table, [&](size_t i) {
     std::array<float, PlyTable::kMaxColumns> row;

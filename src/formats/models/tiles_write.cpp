@@ -44,7 +44,7 @@ std::string tile_gltf(const Splats& splats, const std::string& matrix, size_t sp
     names.push_back(fmt::format(R"("{}":{})", name, names.size()));
     accessors.push_back(fmt::format(R"({{"count":{},{}}})", splats.size(), accessor));
   };
-  add("POSITION", glb::position_accessor(splats));
+  add("POSITION", glb::position_accessor(splats.means));
   add("COLOR_0", glb::colour_accessor());
   add(glb::attribute("ROTATION"), glb::accessor_of("VEC4"));
   add(glb::attribute("SCALE"), glb::accessor_of("VEC3"));

@@ -20,10 +20,16 @@ struct TermWeights {
 SPLAT_HOST_DEVICE uint32_t layers_read_by(uint32_t terms) {
   uint32_t layers_read = 0;
   int i = 0;
-#define READS(name, setting, layers) layers_read |= has(terms, i++) ? layers : 0;
+#define READS(name, setting, layers) layers_read |= has(terms, i++) ? (layers) : 0;
   SPLAT_TERMS(READS)
 #undef READS
   return layers_read;
+}
+
+SPLAT_HOST_DEVICE uint32_t terms_reading(int layer) {
+  uint32_t terms = 0;
+  for (int i = 0; i < kTermCount; ++i) terms |= has(layers_read_by(bit(i)), layer) ? bit(i) : 0;
+  return terms;
 }
 
 // Gives their sum times `scale`, and adds its gradient.

@@ -60,6 +60,11 @@ void CpuExecutor::blend(int layer) {
   run_tasks(bins_.tile_count(), [&](size_t tile) { kernels().blend({view, bins_, tile}, frame); });
 }
 
+void CpuExecutor::find_medians(Raster<uint32_t>& medians) {
+  run_tasks(bins_.tile_count(),
+            [&](size_t tile) { kernels().medians({view_, bins_, tile}, medians); });
+}
+
 void CpuExecutor::photometric_loss() {
   outcome_.loss = loss_and_gradient(picture(kColourLayer), *photo_, task_.background,
                                     job_.objective.loss, &gradient_[kColourLayer]);

@@ -20,6 +20,7 @@ class CpuExecutor : public HostExecutor<float> {
   void project() override;
   void bin() override;
   void blend(int layer) override;
+  void find_medians(Raster<uint32_t>& medians) override;
   void photometric_loss() override;
   void blend_backward(int layer) override;
   void sum_pose_gradient() override;

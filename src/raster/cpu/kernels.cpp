@@ -12,6 +12,7 @@
 #include <optional>
 #include <utility>
 
+#include "math/densest.h"
 #include "math/ssim.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -30,6 +31,7 @@ HWY_BEFORE_NAMESPACE();
 #include "raster/cpu/kernels/coverage.h"
 #include "raster/cpu/kernels/tile.h"
 #include "raster/cpu/kernels/blend.h"
+#include "raster/cpu/kernels/medians.h"
 #include "raster/cpu/kernels/unwind.h"
 #include "raster/cpu/kernels/loss.h"
 #include "raster/cpu/kernels/gradients.h"
@@ -40,9 +42,9 @@ namespace splat::cpu::HWY_NAMESPACE {
 namespace {
 
 const Kernels* table() {
-  static const Kernels all{HWY_TARGET,          project_batch,   emit_pairs,
-                           blend_tile,          patch_loss,      unwind_tile,
-                           batch_pose_gradient, batch_gradients, update_batch};
+  static const Kernels all{HWY_TARGET,      project_batch, emit_pairs,  blend_tile,
+                           tile_medians,    patch_loss,    unwind_tile, batch_pose_gradient,
+                           batch_gradients, update_batch};
   return &all;
 }
 

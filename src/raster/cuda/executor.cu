@@ -114,7 +114,7 @@ void CudaExecutor::share_workspace(const Recipe& recipe) {
 
 size_t CudaExecutor::pairs_that_fit() const {
   const Store& store = pipeline_.store;
-  const Recipe any_render{.layers = bit(kLayerCount) - 1};
+  const Recipe any_render{.layers = bit(kCallerLayers) - 1};
   const Recipe& recipe = store.kept() == Kept::parameters ? any_render : planned_;
   const Costs costs = costs_of(store, store.sh_degree(), options.backend(), recipe, store.kept());
   return costs.pairs_within(pipeline_.memory.limit() - photos_.device_bytes(), store.capacity(),
@@ -184,7 +184,7 @@ size_t CudaExecutor::submit(const Job& job, std::span<const Task> tasks) {
     queue.zero(clock_.get(), sizeof(StageClock));
     queue.set_clock(clock_.get());
   }
-  for (int layer = 0; layer < kLayerCount; ++layer) {
+  for (int layer = 0; layer < kCallerLayers; ++layer) {
     if (job.given[layer] == nullptr) continue;
     queue.copy(pipeline_.given(layer), job.given[layer], last_.pixels() * sizeof(Vec3f));
   }

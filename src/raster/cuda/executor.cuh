@@ -29,6 +29,9 @@ class CudaExecutor final : public DevicePopulation {
 
   void read(int layer, float* values) override;
   Photo read_photo() override;
+  void read_medians(float* depths, uint32_t* splats) override {
+    cuda::read_medians(pipeline_, last_, depths, splats);
+  }
   Splats read_gradients() override;
   TileLists read_tile_lists() override;
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "math/densest.h"
 #include "raster/host/huge_pages.h"
 #include "raster/host/trust.h"
 
@@ -133,16 +134,15 @@ Rendered<T> HostExecutor<T>::rendered(int x, int y) {
   const auto of = [&](int layer) {
     return has(job_.recipe.layers, layer) ? picture(layer).at(x, y) : Vec3<T>{};
   };
-  const Vec3<T> depth = of(kDepthLayer);
-  return {render_.at(x, y), depth.x, depth.y, of(kNormalLayer)};
+  return rendered_of(render_.at(x, y), of(kDepthLayer), of(kNormalLayer), of(kPlaneLayer));
 }
 
 template <class T>
 void HostExecutor<T>::run_stages_backward() {
   const Recipe& recipe = job_.recipe;
-  if (recipe.terms != 0) {
-    reshape(gradient_[kDepthLayer], render_.width, render_.height);
-    reshape(gradient_[kNormalLayer], render_.width, render_.height);
+  for (int layer = kDepthLayer; layer < kLayerCount; ++layer) {
+    if (recipe.terms != 0 && has(recipe.layers, layer))
+      reshape(gradient_[layer], render_.width, render_.height);
   }
   const Pinhole<T> camera = task_.camera.as<T>();
   const StageValues<T> parameters = stage_parameters();
@@ -163,8 +163,12 @@ void HostExecutor<T>::run_stages_backward() {
                                     rendered(x, y - 1), rendered(x, y + 1)};
       terms += sum_terms(job_.objective.terms, share, around, at, grad);
       colour = grad.colour;
-      gradient_[kDepthLayer].at(x, y) = {grad.depth, grad.alpha, 0};
-      gradient_[kNormalLayer].at(x, y) = grad.normal;
+      const auto store = [&](int layer, Vec3<T> value) {
+        if (has(recipe.layers, layer)) gradient_[layer].at(x, y) = value;
+      };
+      store(kDepthLayer, depth_layer_of(grad));
+      store(kNormalLayer, grad.normal);
+      store(kPlaneLayer, plane_layer_of(grad));
     }
     rows[row] = {grad_parameters, terms};
   });
@@ -209,6 +213,29 @@ void HostExecutor<T>::read(int layer, float* values) {
   for (const Vec3<T>& pixel : picture(layer).pixels) {
     for (const T value : {pixel.x, pixel.y, pixel.z}) *values++ = static_cast<float>(value);
   }
+}
+
+template <class T>
+void HostExecutor<T>::read_medians(float* depths, uint32_t* splats) {
+  const Pinhole<T> camera = task_.camera.as<T>();
+  reshape(medians_, camera.width, camera.height);
+  find_medians(medians_);
+  const T kk = std::getenv("KK") ? static_cast<T>(std::atof(std::getenv("KK"))) : 0;
+  parallel_each(camera.height, kRowsATask, [&](size_t row) {
+    const auto y = static_cast<int>(row);
+    float* depth = depths + row * camera.width;
+    for (int x = 0; x < camera.width;) {
+      const uint32_t splat = medians_.at(x, y);
+      if (splat == kNoSplat) {
+        depth[x++] = INFINITY;
+        continue;
+      }
+      const DensestPoints points(converted<T>(state().splats.geometry(splat)), camera);
+      for (; x < camera.width && medians_.at(x, y) == splat; ++x)
+        depth[x] = static_cast<float>(points.depth_at(camera, x, y, kk));
+    }
+  });
+  if (splats != nullptr) std::ranges::copy(medians_.pixels, splats);
 }
 
 template <class T>

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "math/densest.h"
 #include "raster/devices.h"
 #include "raster/reference/direct_loss.h"
 #include "raster/reference/view_pass.h"
@@ -131,6 +132,15 @@ class ReferenceExecutor final : public HostExecutor<double> {
       for (const Fragment& fragment : std::views::reverse(fragments)) {
         image.at(x, y) = over(fragment, colour_of(layer, fragment.splat), image.at(x, y));
       }
+    });
+  }
+
+  void find_medians(Raster<uint32_t>& medians) override {
+    for_each_pixel(pass_, [&](int x, int y, const std::vector<Fragment>& fragments) {
+      const auto median = std::ranges::find_if(fragments, [](const Fragment& fragment) {
+        return fragment.transmittance * (1 - fragment.alpha) <= kMedianTransmittance;
+      });
+      medians.at(x, y) = median == fragments.end() ? kNoSplat : median->splat;
     });
   }
 

@@ -103,7 +103,7 @@ class VulkanExecutor final : public DevicePopulation {
     queue.upload<Frame>(workspace_[kPlanSlot], plan);
     queue.now().zero(workspace_[kControlSlot]);
     queue.now().zero(workspace_[kOutcomeSlot]);
-    for (int layer = 0; layer < kLayerCount; ++layer) {
+    for (int layer = 0; layer < kCallerLayers; ++layer) {
       if (job.given[layer] == nullptr) continue;
       queue.upload<float>(workspace_[kCanvasSlot], {job.given[layer], 3 * last_pixels()},
                           (layer * kLayerPlanes + kGivenPlane) * last_pixels());

@@ -15,6 +15,7 @@
 #include "data/sample/town/tracer.h"
 #include "data/sample/transforms_writer.h"
 #include "formats/images/codecs.h"
+#include "formats/images/npy.h"
 #include "math/random.h"
 
 namespace splat::sample::town {
@@ -23,6 +24,15 @@ namespace {
 constexpr size_t kPointsPerView = 300;
 
 std::string photo_name(size_t index) { return fmt::format("images/{:05}.jpg", index); }
+
+Raster<float> depth_from(const Pinhole<float>& camera) {
+  Raster<float> depths(camera.width, camera.height);
+  for (int y = 0; y < camera.height; ++y) {
+    for (int x = 0; x < camera.width; ++x)
+      depths.at(x, y) = cast({camera.position(), camera.ray_through(x, y) * camera.rotation}).t;
+  }
+  return depths;
+}
 
 // One thread's share: it takes the next photo until none is left.
 void take_photos(const fs::path& folder, std::span<const Camera> cameras,
@@ -34,6 +44,10 @@ void take_photos(const fs::path& folder, std::span<const Camera> cameras,
   for (size_t turn = 0, i = next++; i < cameras.size(); ++turn, i = next++) {
     options.before_photo();
     tracer->trace(cameras[i], photo);
+    if (options.depth) {
+      write_npy((folder / "depth" / photo_name(i)).replace_extension(".npy"),
+                depth_from(cameras[i].as<float>()));
+    }
     const std::string exif = exif_block(cameras[i], i);
     std::string jpeg = encode_jpeg(photo, {.quality = 92, .full_chroma = false, .exif = exif});
     std::future<void>& write = writes[turn % writes.size()];
@@ -63,6 +77,7 @@ std::vector<CloudPoint> points_seen_by(std::span<const Camera> cameras) {
 void write_files(const fs::path& folder, const TownOptions& options) {
   const std::vector<Camera> cameras = plan_flight(options.views, options.width);
   make_folder(folder / "images");
+  if (options.depth) make_folder(folder / "depth/images");
   std::atomic<size_t> next = 0;
   parallel_each(std::min(thread_count(), options.views), [&](size_t /*worker*/) {
     try {

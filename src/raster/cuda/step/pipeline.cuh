@@ -177,5 +177,6 @@ void launch_at_pace(Pipeline& pipeline, size_t times, Pace pace);
 // What was drawn for this frame. `values` may lie on the host or on the card.
 void read_layer(Pipeline& pipeline, const Frame& frame, int layer, float* values);
 Photo read_photo(Pipeline& pipeline, const Frame& frame);
+void read_medians(Pipeline& pipeline, const Frame& frame, float* depths, uint32_t* splats);
 
 }  // namespace splat::cuda

@@ -35,8 +35,8 @@ struct Comparison {
     const auto of = [&](int layer) {
       return has(recipe.layers, layer) ? layers[layer].load(layers[layer].colour, place) : Vec3f{};
     };
-    const Vec3f depth = of(kDepthLayer);
-    return {layers[kColourLayer].load(render, place), depth.x, depth.y, of(kNormalLayer)};
+    return rendered_of(layers[kColourLayer].load(render, place), of(kDepthLayer), of(kNormalLayer),
+                       of(kPlaneLayer));
   }
 };
 
@@ -78,7 +78,8 @@ __global__ void run_stages_backward_on_pixels(Context context, Comparison in) {
       const auto store = [&](int layer, Vec3f value) {
         if (has(in.recipe.layers, layer)) canvas.store(in.layers[layer].gradient, place, value);
       };
-      store(kDepthLayer, {grad.depth, grad.alpha, 0});
+      store(kDepthLayer, depth_layer_of(grad));
+      store(kPlaneLayer, plane_layer_of(grad));
       store(kNormalLayer, grad.normal);
     }
     canvas.store(canvas.gradient, place, grad.colour);

@@ -16,8 +16,7 @@ vec3 drawn(int layer, uint place) {
 
 Rendered rendered(ivec2 pixel) {
   uint place = place_of(clamp(pixel, ivec2(0), ivec2(frame.width, frame.height) - 1));
-  vec3 depth = drawn(kDepthLayer, place);
-  return Rendered(load_rgb(kRenderPlane, place), depth.x, depth.y, drawn(kNormalLayer, place));
+  return rendered_of(load_rgb(kRenderPlane, place), drawn(kDepthLayer, place), drawn(kNormalLayer, place), drawn(kPlaneLayer, place));
 }
 
 void store_gradient(int layer, uint place, vec3 grad) {
@@ -30,7 +29,8 @@ float add_terms(ivec2 p, Pixel at, inout Rendered grad) {
   Neighbourhood around = {rendered(p), rendered(p - ivec2(1, 0)), rendered(p + ivec2(1, 0)),
                           rendered(p - ivec2(0, 1)), rendered(p + ivec2(0, 1))};
   float sum = sum_terms(weights, 3, around, at, grad);
-  store_gradient(kDepthLayer, place_of(p), vec3(grad.depth, grad.alpha, 0));
+  store_gradient(kDepthLayer, place_of(p), depth_layer_of(grad));
+  store_gradient(kPlaneLayer, place_of(p), plane_layer_of(grad));
   store_gradient(kNormalLayer, place_of(p), grad.normal);
   return sum;
 }

@@ -1,0 +1,51 @@
+// A sparse signed distance field, in bricks of 8×8×8 voxels. Voxel (x, y, z) lies at those
+// multiples of the voxel size.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "math/vec.h"
+
+namespace splat::mesh {
+
+inline constexpr int kBrickSide = 8;
+inline constexpr int kBrickVoxels = kBrickSide * kBrickSide * kBrickSide;
+// From the origin, in voxels. Further out, single precision could not tell vertices apart.
+inline constexpr int kFarthestVoxel = 1 << 18;
+
+using Place = Vec3<int>;
+
+// A brick's place along a Morton curve, so that bricks in order lie near each other.
+using BrickKey = uint64_t;
+BrickKey key_of(Place brick);
+Place place_of(BrickKey key);
+
+// Voxels are numbered by x, then y, then z.
+SPLAT_HOST_DEVICE Place voxel_in(Place brick, int number) {
+  return kBrickSide * brick + Place{number % kBrickSide, number / kBrickSide % kBrickSide,
+                                    number / (kBrickSide * kBrickSide)};
+}
+
+SPLAT_HOST_DEVICE Vec3f middle_of(Place brick, float voxel) {
+  constexpr float kHalf = (kBrickSide - 1) / 2.0F;
+  return voxel * ((kBrickSide * brick).as<float>() + Vec3f{kHalf, kHalf, kHalf});
+}
+
+// Negative inside. Only its sign, and its ratio to a neighbour's, mean anything.
+using Distance = int16_t;
+inline constexpr Distance kUnknown = INT16_MIN;
+
+struct Brick {
+  Brick() {}  // NOLINT(modernize-use-equals-default): so that a field's worth is not zeroed first.
+  std::array<Distance, kBrickVoxels> distances;
+};
+
+struct Field {
+  float voxel = 0;
+  std::vector<BrickKey> keys;
+  std::vector<Brick> bricks;  // For each key.
+};
+
+}  // namespace splat::mesh
