@@ -66,10 +66,18 @@ ConvertJob convert_job(const Keywords& take) {
   return job;
 }
 
+MeshJob mesh_job(const Keywords& take) {
+  MeshJob job;
+  take("model", job.model)("output", job.output)("dataset", job.data)("faces", job.faces);
+  take("voxel", job.voxel)("world", job.world)("distance", job.distance)("crop", job.crop);
+  take("subject", job.subject)("edits", job.edits)("no_edits", job.no_edits);
+  return job;
+}
+
 SampleJob sample_job(const Keywords& take) {
   SampleJob job;
   take("folder", job.folder)("scene", job.scene)("nuisance", job.nuisances)("width", job.width);
-  take("views", job.views);
+  take("views", job.views)("depth", job.depth);
   return job;
 }
 
@@ -115,6 +123,7 @@ void bind_jobs(nb::module_& module) {
   bind_job(module, "evaluate_files", eval_job, evaluate);
   bind_job(module, "render", render_job, render);
   bind_job(module, "convert", convert_job, convert);
+  bind_job(module, "mesh", mesh_job, mesh);
   bind_job(module, "write_sample", sample_job, write_sample);
   bind_job(module, "info", info_job, info);
   bind_job(module, "bench_files", bench_job, bench);

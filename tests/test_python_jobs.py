@@ -53,7 +53,7 @@ def test_every_command_and_option_has_its_function_and_keyword(program):
     # The named flags are settings, which every function takes.
     settings = """help help-settings json set list-options preset device threads steps seconds seed
     max-splats max-memory max-host-memory sh-degree downscale background eval masks exposure
-    refine-poses antialiased from checkpoint"""
+    refine-poses antialiased surface from checkpoint"""
     for command in set(commands) - {"completion"}:
         functions = [getattr(splat, name) for name in FUNCTIONS.get(command, command).split()]
         taken = {name for function in functions for name in inspect.signature(function).parameters}
@@ -306,3 +306,11 @@ def test_a_change_of_folder_or_a_late_warning_as_an_error_loses_nothing(
             splat.train(sample, "run", seconds=0.001, callback=wander, **settings)
     assert len(splat.load_model(tmp_path / "run" / "splats.ply").means) > 0
     assert not list(tmp_path.rglob("*.partial")) and not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_python_writes_the_programs_mesh(program, run, tmp_path):
+    words = ["--faces", 300, "--voxel", 0.1, "--world", "--device", "cpu"]
+    printed = program.json("mesh", run, "-o", tmp_path / "a.glb", *words)
+    given = splat.mesh(run, tmp_path / "b.glb", faces=300, voxel=0.1, world=True, device="cpu")
+    assert untimed(given) == untimed(printed) and 0 < given["faces"] <= 300
+    assert (tmp_path / "a.glb").read_bytes() == (tmp_path / "b.glb").read_bytes()

@@ -180,6 +180,7 @@ Report evaluate(const EvalJob& job, const Options& options = {});
 Report render(const RenderJob& job, const Options& options = {});
 void view(const ViewJob& job, const Options& options = {});  // Until `options.poll` throws.
 Report convert(const ConvertJob& job, const Options& options = {});
+Report mesh(const MeshJob& job, const Options& options = {});
 Report write_sample(const SampleJob& job, const Options& options = {});
 Report info(const std::filesystem::path& path = {}, const Options& options = {});
 Report bench(const BenchJob& job, const Options& options = {});

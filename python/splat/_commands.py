@@ -121,6 +121,29 @@ def convert(
     return parsed(_call(_core.convert, job, merge=listed(merge)))
 
 
+def mesh(
+    model: Model | Path,
+    output: Path,
+    *,
+    dataset: Path | None = None,
+    faces: int | None = None,
+    voxel: float | None = None,
+    world: bool = False,
+    distance: str | Sequence[str | float] | None = None,
+    crop: Sequence[float] | None = None,
+    subject: bool = False,
+    edits: Path | None = None,
+    no_edits: bool = False,
+    **settings: Setting,
+) -> Json:
+    """Writes a coloured triangle mesh, as .glb, .obj, .ply or .stl.
+
+    A run knows its cameras; any other model needs its `dataset`. `distance` and `crop` are as for
+    `convert`. It takes `device`, `max_memory`, `max_host_memory` and `threads`.
+    """
+    return parsed(_call(_core.mesh, locals(), distance=_joined(distance)))
+
+
 def render_to(
     model: Model | Path,
     output: Path,
@@ -174,6 +197,7 @@ def write_sample(
     nuisance: str | Sequence[str] = (),
     width: int | None = None,
     views: int | None = None,
+    depth: bool = False,
     **settings: Setting,
 ) -> Json:
     """Writes a built-in scene as a dataset, in a new or empty folder.

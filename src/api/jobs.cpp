@@ -67,6 +67,11 @@ Report convert(const ConvertJob& job, const Options& options) {
   return carried_out(run_convert, job, options);
 }
 
+Report mesh(const MeshJob& job, const Options& options) {
+  take_only(options, {"device", "max_memory", "max_host_memory", "threads"});
+  return carried_out(blocks::run_mesh, job, options);
+}
+
 Report info(const fs::path& path, const Options& options) {
   take_only(options, {"threads"});
   Caller caller(options);

@@ -151,7 +151,7 @@ std::vector<Setting> declare() {
     {number(AT(loss.scale), 0, 10), "0", "The weight of the splats' mean size.", nullptr, replay},
     {number(AT(loss.alpha), 0, 1000), "0", "The weight of the mean absolute difference between the render's alpha and the photo's.", nullptr, replay, true, {1, "0"}},
     {number(AT(loss.normals), 0, 1000), "0.04", "The weight of normal consistency: that splats face as their depths do.", with_surface, replay, true, {1, "0.04"}},
-    {number(AT(loss.thickness), 0, 1000), "0.05", "The weight of the splats' thickness over their width.", with_surface, replay, true, {1, "0.05"}},
+    {number(AT(loss.bulk), 0, 1000), "0.02", "The weight of how thick the splats are, and how large in the picture.", with_surface, replay, true, {1, "0.02"}},
     {number(AT(loss.free_space), 0, 1000), "0.07", "The weight of the share of a picture that is sky, but is painted from below the dome.", with_sky, train, true, {1, "0"}},
 
     {number(AT(adam.beta1), 0, 0.9999), "0.93", "The decay of the gradient's mean.", nullptr, replay, true, {1, "0.87", true}},
@@ -180,7 +180,7 @@ std::vector<Setting> declare() {
     {among(AT(schedule.coarse_factor), {"auto", "1", "2", "4", "8"}), "auto", "Training starts on photos reduced by this, and halves the factor at even intervals. `auto` is 2, but 1 for photos under 0.1 megapixels or with a loss of your own.", nullptr, train, true, {1, "1"}},
     {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
     {number(AT(schedule.surface_from), 0, 1), "0.1", "When the terms of `surface` start.", with_surface, train, true, {1, "0.1"}},
-    {whole(AT(schedule.surface_every), 1, 100), "3", "They act on one step in so many, which then takes over twice as long.", with_surface, train, true, {1, "3"}},
+    {whole(AT(schedule.surface_every), 1, 100), "4", "They act on one step in so many, which then takes over twice as long.", with_surface, train, true, {1, "4"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},
 

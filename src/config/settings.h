@@ -69,7 +69,7 @@ struct Settings {
   struct LossTerms {
     double l1, l2, ssim;
     int window;
-    double opacity, scale, alpha, normals, thickness, free_space;
+    double opacity, scale, alpha, normals, bulk, free_space;
   } loss{};
   struct Optimiser {
     double beta1, beta2, epsilon, lookahead;

@@ -11,8 +11,7 @@
 inline constexpr int kColourLayer = 0;
 inline constexpr int kDepthLayer = 1;   // (Σ w · depth, Σ w, 0): the second is alpha.
 inline constexpr int kNormalLayer = 2;  // Σ w · normal, in the camera's frame.
-// (Σ w · distance, Σ w, Σ w · thickness). The distance is from the camera to the splat's plane, and
-// the thickness its shortest scale over the next.
+// (Σ w · distance, Σ w, Σ w · bulk). The distance is from the camera to the splat's plane.
 inline constexpr int kPlaneLayer = 3;
 inline constexpr int kLayerCount = 4;
 inline constexpr int kCallerLayers = 3;  // The first so many can be read, and given a gradient.
@@ -27,17 +26,26 @@ FORMULA real3 own_normal(IN(Geometry) splat, IN(Pinhole) camera) {
   return real(dot(seen, camera_from_world(camera, splat.mean)) > 0 ? -1 : 1) * axis;
 }
 
-// 1 for the shortest axis, and -1 for the next.
-FORMULA real3 thinness_of(IN(Geometry) splat) {
-  const real3 s = splat.log_scale;
-  const int xy = s.x <= s.y ? 0 : 1;
-  const int xz = s.x <= s.z ? 0 : 1;
-  const int yz = s.y <= s.z ? 0 : 1;
-  const int x = xy + xz;
-  const int y = 1 - xy + yz;
-  const int z = 2 - xz - yz;
-  return vec3(real(x == 0) - real(x == 1), real(y == 0) - real(y == 1),
-              real(z == 0) - real(z == 1));
+// A splat's bulk is the sum of these. A flat splat has a normal that means something. But one plane
+// is smoothest of all, so without the second, splats would swell into veils.
+GENERIC struct Bulk {
+  real thickness;  // Its shortest scale over the next.
+  real size;       // The angle that its longest scale takes up, in fortieths of a radian.
+  real3 shortest, next, longest;  // 1 for that axis.
+};
+
+FORMULA REAL(Bulk) bulk_of(real3 log_scale, real depth) {
+  const real xy = real(log_scale.x > log_scale.y);
+  const real xz = real(log_scale.x > log_scale.z);
+  const real yz = real(log_scale.y > log_scale.z);
+  const real3 rank = vec3(xy + xz, 1 - xy + yz, 2 - xz - yz);
+  REAL(Bulk) bulk;
+  bulk.shortest = vec3(real(rank.x == 0), real(rank.y == 0), real(rank.z == 0));
+  bulk.next = vec3(real(rank.x == 1), real(rank.y == 1), real(rank.z == 1));
+  bulk.longest = vec3(real(rank.x == 2), real(rank.y == 2), real(rank.z == 2));
+  bulk.thickness = exp(dot(bulk.shortest - bulk.next, log_scale));
+  bulk.size = 40 * exp(dot(bulk.longest, log_scale)) / depth;
+  return bulk;
 }
 
 // For a layer other than the colour.
@@ -46,8 +54,10 @@ FORMULA real3 colour_in_layer(int layer, IN(Geometry) splat, IN(Pinhole) camera)
   if (layer == kDepthLayer) return vec3(point.z, 1, 0);
   const real3 normal =
       mul(camera.rotation, mul(rotation_matrix(splat.rotation), own_normal(splat, camera)));
-  if (layer == kPlaneLayer)
-    return vec3(-dot(normal, point), 1, exp(dot(thinness_of(splat), splat.log_scale)));
+  if (layer == kPlaneLayer) {
+    const REAL(Bulk) bulk = bulk_of(splat.log_scale, point.z);
+    return vec3(-dot(normal, point), 1, bulk.thickness + bulk.size);
+  }
   // A GPU takes a colour of exactly 0 for a clamped one, which passes no gradient.
   const real off_zero = real(2e-7);
   return normal + vec3(off_zero, off_zero, off_zero);
@@ -79,9 +89,11 @@ FORMULA void layer_backward(int layer, IN(Geometry) splat, IN(Pinhole) camera, b
     const real3 axis = own_normal(splat, camera);
     real3 grad = sums.grad_colour;
     if (layer == kPlaneLayer) {
-      const real3 thinness = thinness_of(splat);
-      own.log_scale = (grad.z * exp(dot(thinness, splat.log_scale))) * thinness;
-      own.mean = (-grad.x) * mul(rotation_matrix(splat.rotation), axis);
+      const REAL(Bulk) bulk = bulk_of(splat.log_scale, point.z);
+      own.log_scale =
+          grad.z * (bulk.thickness * (bulk.shortest - bulk.next) + bulk.size * bulk.longest);
+      own.mean = (-grad.x) * mul(rotation_matrix(splat.rotation), axis) -
+                 (grad.z * bulk.size / point.z) * camera.rotation.z;
       grad = (-grad.x) * point;
     }
     grad = mul(grad, camera.rotation);

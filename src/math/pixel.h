@@ -50,7 +50,7 @@ GENERIC struct Rendered {
   real3 normal;
   real distance;  // This and the next two are the plane layer.
   real cover;
-  real thickness;
+  real bulk;
 };
 
 FORMULA REAL(Rendered) rendered_of(real3 colour, real3 depth, real3 normal, real3 plane) {
@@ -59,7 +59,7 @@ FORMULA REAL(Rendered) rendered_of(real3 colour, real3 depth, real3 normal, real
 }
 FORMULA real3 depth_layer_of(IN(Rendered) pixel) { return vec3(pixel.depth, pixel.alpha, 0); }
 FORMULA real3 plane_layer_of(IN(Rendered) pixel) {
-  return vec3(pixel.distance, pixel.cover, pixel.thickness);
+  return vec3(pixel.distance, pixel.cover, pixel.bulk);
 }
 
 // Whether it has a median depth.

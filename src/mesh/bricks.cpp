@@ -9,58 +9,64 @@
 namespace splat::mesh {
 namespace {
 
-constexpr int kKeyBits = 17;
-constexpr int kKeyOffset = 1 << (kKeyBits - 1);
-static_assert(kKeyOffset > kFarthestVoxel / kBrickSide + 1);
-
 using Keys = std::vector<BrickKey>;
 
-// Each bit of a byte, with two zeros above it.
-constexpr auto kSpreadBytes = [] {
-  std::array<uint32_t, 256> table{};
-  for (uint32_t byte = 0; byte < table.size(); ++byte) {
-    for (int bit = 0; bit < 8; ++bit) table[byte] |= (byte >> bit & 1U) << (3 * bit);
-  }
-  return table;
-}();
-
-Place brick_at(Vec3f voxels) {
-  const auto along = [](float at) {
-    return static_cast<int>(at / kBrickSide + kKeyOffset) - kKeyOffset;
-  };
-  return {along(voxels.x), along(voxels.y), along(voxels.z)};
-}
-
-Keys bricks_of(const DepthView& view, float voxel, int stride) {
-  constexpr float kMargin = 2;  // In voxels: a cube of them, and some for the depth's noise.
-  const Pinhole<float> camera = view.camera.as<float>();
-  const Vec3f eye = (1 / voxel) * camera.position();
-  Keys keys;
-  std::array<BrickKey, 4096> recent{};
-  for (int y = stride / 2; y < camera.height; y += stride) {
-    std::array<Place, 2> last{{{1, 1, 1}, {}}};
-    for (int x = stride / 2; x < camera.width; x += stride) {
-      const float depth = view.depths.at(x, y) / voxel;
-      if (!(depth > 0)) continue;
-      const Vec3f point = eye + depth * (camera.ray_through(x, y) * camera.rotation);
-      const float margin = greater(kMargin, 0.6F * static_cast<float>(stride) * depth / camera.fx);
-      if (!(largest(Vec3f{abs(point.x), abs(point.y), abs(point.z)}) + margin < kFarthestVoxel))
-        continue;
-      const std::array box{brick_at(point - Vec3f{margin, margin, margin}),
-                           brick_at(point + Vec3f{margin, margin, margin})};
-      if (std::exchange(last, box) == box) continue;
-      for (int k = box[0].z; k <= box[1].z; ++k) {
-        for (int j = box[0].y; j <= box[1].y; ++j) {
-          for (int i = box[0].x; i <= box[1].x; ++i) {
-            const BrickKey key = key_of({i, j, k});
-            if (std::exchange(recent[key % recent.size()], key) != key) keys.push_back(key);
-          }
+// The bricks near one view's surfaces. Lengths are in voxels.
+class Gatherer {
+ public:
+  void add(Vec3f point, float margin) {
+    if (!(largest(Vec3f{abs(point.x), abs(point.y), abs(point.z)}) + margin < kFarthestVoxel))
+      return;
+    const std::array box{brick_at(point - Vec3f{margin, margin, margin}),
+                         brick_at(point + Vec3f{margin, margin, margin})};
+    if (std::exchange(last_, box) == box) return;
+    for (int z = box[0].z; z <= box[1].z; ++z) {
+      for (int y = box[0].y; y <= box[1].y; ++y) {
+        for (int x = box[0].x; x <= box[1].x; ++x) {
+          const BrickKey key = key_of({x, y, z});
+          if (std::exchange(recent_[key % recent_.size()], key) != key) keys_.push_back(key);
         }
       }
     }
   }
-  std::ranges::sort(keys);
-  return {keys.begin(), std::ranges::unique(keys).begin()};
+
+  Keys sorted() {
+    std::ranges::sort(keys_);
+    return {keys_.begin(), std::ranges::unique(keys_).begin()};
+  }
+
+ private:
+  Keys keys_;
+  std::array<BrickKey, 4096> recent_{};
+  std::array<Place, 2> last_{{{1, 1, 1}, {}}};
+};
+
+Keys bricks_of(const DepthView& view, float voxel, int stride) {
+  constexpr float kMargin = 2;  // A cube of voxels, and some for the depth's noise.
+  const Pinhole<float> camera = view.camera.as<float>();
+  const Vec3f eye = (1 / voxel) * camera.position();
+  Gatherer gatherer;
+  for (int y = 0; y + stride < camera.height; y += stride) {
+    for (int x = 0; x + stride < camera.width; x += stride) {
+      const float depth = view.depths.at(x, y) / voxel;
+      if (!(depth > 0)) continue;
+      const Vec3f ray = camera.ray_through(x, y) * camera.rotation;
+      const float spacing = static_cast<float>(stride) * depth / camera.fx;
+      const float margin = greater(kMargin, 0.6F * spacing);
+      gatherer.add(eye + depth * ray, margin);
+      // A surface that is seen at a slant goes far between two rays.
+      for (const float next : {view.depths.at(x + stride, y), view.depths.at(x, y + stride)}) {
+        const float gap = next / voxel - depth;
+        if (!(next > 0 && abs(gap) < kSteepest * spacing)) continue;
+        const int steps = static_cast<int>(abs(gap) / (kBrickSide + margin));
+        for (int i = 1; i <= steps; ++i)
+          gatherer.add(
+              eye + (depth + gap * static_cast<float>(i) / static_cast<float>(steps + 1)) * ray,
+              margin);
+      }
+    }
+  }
+  return gatherer.sorted();
 }
 
 struct Sightings {
@@ -86,25 +92,6 @@ Sightings sightings_in(std::span<const DepthView> views, float voxel, int stride
 }
 
 }  // namespace
-
-BrickKey key_of(Place brick) {
-  const auto spread = [](int place) {
-    const auto bits = static_cast<uint32_t>(place + kKeyOffset);
-    return kSpreadBytes[bits & 255] | BrickKey{kSpreadBytes[bits >> 8 & 255]} << 24 |
-           BrickKey{kSpreadBytes[bits >> 16]} << 48;
-  };
-  return spread(brick.x) | spread(brick.y) << 1 | spread(brick.z) << 2;
-}
-
-Place place_of(BrickKey key) {
-  const auto gather = [&](int first) {
-    int place = 0;
-    for (int bit = 0; bit < kKeyBits; ++bit)
-      place |= static_cast<int>(key >> (first + 3 * bit) & 1) << bit;
-    return place - kKeyOffset;
-  };
-  return {gather(0), gather(1), gather(2)};
-}
 
 std::vector<BrickKey> bricks_near(std::span<const DepthView> views, float voxel, int stride) {
   return views.empty() ? Keys() : sightings_in(views, voxel, stride).twice;

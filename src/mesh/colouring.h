@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "mesh/fusion.h"
 #include "model/mesh.h"
 #include "train/scoring/response.h"

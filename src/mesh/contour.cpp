@@ -15,10 +15,6 @@ constexpr size_t kBricksAtOnce = 32;
 constexpr int kPaddedSide = kBrickSide + 1;
 constexpr uint32_t kAbsentBrick = UINT32_MAX;
 
-Place corner_offset(unsigned corner) {
-  return Vec3<unsigned>{corner & 1U, corner >> 1 & 1U, corner >> 2}.as<int>();
-}
-
 // A brick, and its seven neighbours on its upper sides, by a cube's corners.
 using Neighbours = std::array<uint32_t, 8>;
 

@@ -1,4 +1,4 @@
-// The triangles of marching cubes. Bit a of a corner's number is its place along axis a.
+// The triangles of marching cubes. Corners are numbered as in field.h.
 #pragma once
 
 #include <array>

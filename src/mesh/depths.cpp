@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "data/downscale.h"
-#include "math/densest.h"
+#include "math/median_depth.h"
 
 namespace splat::mesh {
 namespace {
@@ -14,7 +14,7 @@ void leave_out(DepthView& drawn, const View& view, std::span<const uint32_t> spl
   for (size_t i = 0; i < splats.size(); ++i) {
     if (splats[i] != kNoSplat && rules.unwanted[splats[i]] != 0) depths[i] = -abs(depths[i]);
   }
-  if (!rules.reads_masks || !view.masked()) return;
+  if (!view.masked()) return;
   const Mask mask = downscale(*view.pixels().mask, drawn.reduction);
   for (size_t i = 0; i < depths.size(); ++i) {
     if (mask.pixels[i] == 0) depths[i] = 0;
@@ -32,6 +32,9 @@ std::vector<DepthView> draw_depths(Engine& engine, std::span<const View> views,
                                    const DepthRules& rules,
                                    const std::function<void(size_t)>& starting) {
   constexpr size_t kBatch = 16;
+  // Blurred splats show an outline beyond their densest points, so training leaves those inside
+  // the surface by about so many deviations. A smaller picture's own blur makes up for some.
+  constexpr float kLead = 1.5F;
   std::vector<DepthView> drawn(views.size());
   parallel_each(views.size(), [&](size_t i) {
     const Camera& whole = views[i].camera;
@@ -46,8 +49,9 @@ std::vector<DepthView> draw_depths(Engine& engine, std::span<const View> views,
     for (size_t i = 0; i < count; ++i) {
       DepthView& view = drawn[first + i];
       if (!rules.unwanted.empty()) splats[i].resize(view.depths.pixels.size());
-      engine.render_medians(view.camera, view.depths.pixels.data(),
-                            splats[i].empty() ? nullptr : splats[i].data());
+      engine.render_medians(
+          view.camera, {view.depths.pixels.data(), splats[i].empty() ? nullptr : splats[i].data(),
+                        kLead / static_cast<float>(view.reduction)});
     }
     parallel_each(
         count, [&](size_t i) { leave_out(drawn[first + i], views[first + i], splats[i], rules); });

@@ -14,7 +14,6 @@ struct DepthRules {
   double widest_pixel = INFINITY;
   // For each of the engine's splats, or empty. They hide what lies behind them, as in the photos.
   std::span<const char> unwanted{};
-  bool reads_masks = true;
 };
 
 // The engine's median depth from each view. `starting` is told of each batch of them.

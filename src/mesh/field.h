@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "math/morton.h"
 #include "math/vec.h"
 
 namespace splat::mesh {
@@ -19,8 +20,35 @@ using Place = Vec3<int>;
 
 // A brick's place along a Morton curve, so that bricks in order lie near each other.
 using BrickKey = uint64_t;
-BrickKey key_of(Place brick);
-Place place_of(BrickKey key);
+inline constexpr int kKeyOffset = 1 << 20;
+
+inline BrickKey key_of(Place brick) {
+  const auto spread = [](int place) {
+    return spread_bits(static_cast<uint32_t>(place + kKeyOffset));
+  };
+  return spread(brick.x) | spread(brick.y) << 1 | spread(brick.z) << 2;
+}
+
+SPLAT_HOST_DEVICE Place place_of(BrickKey key) {
+  const auto gather = [](BrickKey bits) {
+    return static_cast<int>(gather_bits(bits)) - kKeyOffset;
+  };
+  return {gather(key), gather(key >> 1), gather(key >> 2)};
+}
+
+// The brick of the cube that holds a point, which is in voxels.
+inline Place brick_at(Vec3f point) {
+  const auto along = [](float at) {
+    const auto towards_zero = static_cast<int>(at / kBrickSide);
+    return at < static_cast<float>(towards_zero * kBrickSide) ? towards_zero - 1 : towards_zero;
+  };
+  return {along(point.x), along(point.y), along(point.z)};
+}
+
+// Bit a of a corner's number is its place along axis a.
+inline Place corner_offset(unsigned corner) {
+  return Vec3<unsigned>{corner & 1U, corner >> 1 & 1U, corner >> 2}.as<int>();
+}
 
 // Voxels are numbered by x, then y, then z.
 SPLAT_HOST_DEVICE Place voxel_in(Place brick, int number) {

@@ -77,7 +77,7 @@ HWY_FLATTEN void fuse_brick(std::span<const Witness<float>> witnesses, Place pla
     for (Slice& slice : slices) slice.hear(witness, voxel);
   }
   for (int i = 0; i < kBrickVoxels; ++i)
-    brick.distances[i] = slices[i / kEach].at(i % kEach).outcome(witnesses[0].tune);
+    brick.distances[i] = slices[i / kEach].at(i % kEach).outcome();
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "mesh/colouring.h"
 #include "mesh/seams.h"
+#include "mesh/simplify.h"
 #include "mesh/tidying.h"
 #include "model/edit.h"
 #include "raster/devices.h"
@@ -16,8 +17,9 @@
 namespace splat::mesh {
 namespace {
 
-constexpr size_t kUsualFaces = 2'000'000;      // For each part.
-const double kLeastPiece = env("PIECE", 400);  // In square voxels.
+constexpr size_t kUsualFaces = 2'000'000;  // For each part.
+constexpr size_t kFewestPartFaces = 10'000;
+constexpr double kLeastPiece = 400;  // In square voxels.
 constexpr const char* kNoSurface =
     "the model has no surface that two photos show: it is too faint, all sky, or all edited away";
 
@@ -56,19 +58,19 @@ class Builder {
     Mesh& mesh = result_.mesh;
     for (turn_ = 0; turn_ < parts_.size(); ++turn_) {
       size_t faces = request_.faces.value_or(kUsualFaces);
-      // A part keeps more than its share, which the whole then gives to where it is needed.
-      if (request_.faces && parts_.size() > 1)
-        faces = static_cast<size_t>(2 * static_cast<double>(faces) * surveys[turn_].bricks /
-                                    all_bricks);
-      Mesh part = mesh_part(seams, faces);
-      mesh.faces.empty() ? void(mesh = std::move(part)) : append(mesh, part);
+      if (request_.faces && parts_.size() > 1) {
+        // A part keeps more than its share, so that the whole has some choice.
+        const double share = 2 * surveys[turn_].bricks / all_bricks;
+        faces = greater(static_cast<size_t>(share * static_cast<double>(faces)), kFewestPartFaces);
+      }
+      append(mesh, mesh_part(seams, faces));
     }
     turn_ = parts_.size() - 1;
     if (parts_.size() > 1) {
       enter("simplifying", 1);
       weld(mesh);
       drop_small_pieces(mesh, least_area());
-      if (request_.faces) simplify(mesh, *request_.faces, Borders::free);
+      if (request_.faces) simplify(mesh, *request_.faces, {});
     }
     finish(mesh);
     enter("", 1);
@@ -79,10 +81,13 @@ class Builder {
   [[nodiscard]] double least_area() const { return kLeastPiece * std::pow(result_.sizes.voxel, 2); }
 
   [[nodiscard]] size_t room() const {
-    size_t bytes = platform::free_memory_bytes() / 3 * 2;
-    if (engine_.kind() == EngineKind::cuda)
-      bytes = lesser(bytes, describe(engine_.kind()).memory_bytes / 2);
-    return request_.max_memory > 0 ? lesser(bytes, request_.max_memory) : bytes;
+    const size_t bytes = platform::free_memory_bytes() / 3 * 2;
+    size_t limit = request_.max_memory > 0 ? request_.max_memory : SIZE_MAX;
+    if (engine_.kind() == EngineKind::cuda) {
+      limit = lesser(limit, describe(engine_.kind()).memory_bytes / 4 * 3);
+      limit -= lesser(limit, engine_.peak_device_bytes());
+    }
+    return lesser(bytes, limit);
   }
 
   // `share` is of this turn's work.
@@ -145,20 +150,21 @@ class Builder {
 
     enter("fusing", 0.2);
     std::vector<BrickKey> keys = bricks_near(depths, sizes.voxel, sizes.stride);
-    const bool is_alone = parts_.size() == 1;
-    if (!is_alone) std::erase_if(keys, [&](BrickKey key) { return !seams.owns(turn_, key); });
-    result_.seconds["bricks"] += static_cast<double>(keys.size());
+    if (parts_.size() > 1)
+      std::erase_if(keys, [&](BrickKey key) { return !seams.owns(turn_, key); });
     Field field = (engine_.kind() == EngineKind::cuda ? fuse_on_card : fuse)(
         depths, std::move(keys), sizes.voxel);
 
     enter("contouring", 0.55);
     Mesh mesh = seams.contour(turn_, std::move(field));
-    drop_small_pieces(mesh, least_area(),
-                      [&](Vec3f point) { return !is_alone && seams.is_near_seam(turn_, point); });
+    const auto is_shared = [&](Vec3f vertex) { return seams.is_shared(turn_, vertex); };
+    drop_small_pieces(mesh, least_area(), is_shared);
     result_.fused_faces += mesh.faces.size();
 
     enter("simplifying", 0.6);
-    simplify(mesh, faces, is_alone ? Borders::free : Borders::kept);
+    simplify(mesh, faces,
+             mapped(views, [](const View& view) { return view.camera.position().as<float>(); }),
+             is_shared);
     drop_unused_vertices(mesh);
     colour(mesh, views, depths, request_.response, sizes.voxel, by_views("colouring", 0.85, 1));
     return mesh;

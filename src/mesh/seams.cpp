@@ -14,10 +14,19 @@ bool Seams::is_near_seam(size_t turn, Vec3f point) const {
   return !cells_[turn].widened(-margin()).holds(point);
 }
 
+bool Seams::is_shared(size_t turn, Vec3f vertex) const {
+  if (cells_.size() == 1 || !is_near_seam(turn, vertex)) return false;
+  for (unsigned corner = 0; corner < 8; ++corner) {
+    const Vec3f aside = 0.5F * corner_offset(corner).as<float>() - Vec3f{0.25F, 0.25F, 0.25F};
+    if (turn_of_cubes(brick_at((1 / voxel_) * vertex + aside)) != turn) return true;
+  }
+  return false;
+}
+
 size_t Seams::turn_of_cubes(Place brick) const {
   size_t turn = 0;
-  for (int corner = 0; corner < 8; ++corner) {
-    const Vec3f middle = middle_of(brick + Place{corner % 2, corner / 2 % 2, corner / 4}, voxel_);
+  for (unsigned corner = 0; corner < 8; ++corner) {
+    const Vec3f middle = middle_of(brick + corner_offset(corner), voxel_);
     const auto owner =
         std::ranges::find_if(cells_, [&](const Cell& cell) { return cell.holds(middle); });
     turn = greater<size_t>(turn, owner - cells_.begin());

@@ -17,13 +17,14 @@ class Seams {
   Seams(std::vector<Cell> cells, float voxel) : cells_(std::move(cells)), voxel_(voxel) {}
 
   [[nodiscard]] bool owns(size_t turn, BrickKey key) const;
-  // Whether another turn's surface could go on from a point of this one's.
-  [[nodiscard]] bool is_near_seam(size_t turn, Vec3f point) const;
+  // Whether a vertex of this turn's may be one of another's too.
+  [[nodiscard]] bool is_shared(size_t turn, Vec3f vertex) const;
   // For each turn in order, with the bricks that it owns.
   Mesh contour(size_t turn, Field field);
 
  private:
   [[nodiscard]] double margin() const { return 3.0 * kBrickSide * voxel_; }
+  [[nodiscard]] bool is_near_seam(size_t turn, Vec3f point) const;
   [[nodiscard]] size_t turn_of_cubes(Place brick) const;
 
   std::vector<Cell> cells_;

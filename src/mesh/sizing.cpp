@@ -9,11 +9,11 @@
 namespace splat::mesh {
 namespace {
 
-const double kPixelsAVoxel = env("PXV", 2);
+constexpr double kPixelsAVoxel = 2;
 // Surfaces this many times further off than is usual are too rough to keep.
-const double kFarthestDepth = env("FAR", 4);
-// About twelve million faces. More would be simplified away.
-const double kMostUsualBricks = env("BRICKS", 250'000);
+constexpr double kFarthestDepth = 4;
+// About ten million faces. More would be simplified away.
+constexpr double kMostUsualBricks = 200'000;
 
 // Upwards, to two figures.
 double round_figure(double value) {
@@ -31,7 +31,7 @@ class Sizer {
 
   [[nodiscard]] Sizes at(double voxel) const {
     const double pixels = voxel / pixel_;
-    const int reduction = static_cast<int>(clamped(pixels / kPixelsAVoxel + 0.25, 1.0, 64.0));
+    const int reduction = static_cast<int>(clamped(pixels / kPixelsAVoxel - 0.25, 1.0, 64.0));
     return {static_cast<float>(voxel), reduction,
             static_cast<int>(clamped(1.6 * pixels / reduction, 1.0, 3.0)), kFarthestDepth * pixel_};
   }
@@ -95,8 +95,8 @@ Survey survey(Engine& engine, std::span<const View> views, const Cell& cell, Dep
         if (!(depth > 0)) continue;
         const Vec3d point =
             camera.position() + depth * (camera.ray_through(x, y) * camera.rotation);
-        if (cell.holds(cell.place_of(point)))
-          widths.push_back(static_cast<float>(depth / (camera.fx * view.reduction)));
+        if (!cell.holds(cell.place_of(point))) continue;
+        widths.push_back(static_cast<float>(depth / (camera.fx * view.reduction)));
       }
     }
   }

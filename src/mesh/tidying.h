@@ -14,14 +14,9 @@ void drop_small_pieces(Mesh& mesh, double least_area,
 // Makes one vertex of those that lie in the same place, with the first one's colour.
 void weld(Mesh& mesh);
 
-enum class Borders : uint8_t { kept, free };
-
-// To at most so many faces, as far as the borders and the surface's holes allow. The vertices that
-// are left have not moved. It is quickest if faces that follow each other lie together.
-void simplify(Mesh& mesh, size_t faces, Borders borders);
-
-// Simplifying can pinch a neck into an edge with four faces. This drops faces until each edge is
-// used at most once in each direction.
+// Simplifying can give an edge four faces: at a thin neck, or where both sides of a seam cut the
+// same corner. This leaves each edge used at most once in each direction. Only where turning the
+// edge cannot do that does it drop a face.
 void unpinch(Mesh& mesh);
 
 }  // namespace splat::mesh

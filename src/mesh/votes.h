@@ -2,23 +2,14 @@
 // Those for each view have no branches, so that the CPU's compiler makes vector code of them.
 #pragma once
 
-#include <cstdlib>
-
 #include "math/pinhole.h"
 #include "mesh/field.h"
 
 namespace splat::mesh {
 
-struct Tuning {
-  float band, steep, minf, carve, hid;
-};
-inline float env(const char* n, float d) {
-  const char* v = std::getenv(n);
-  return v ? static_cast<float>(std::atof(v)) : d;
-}
-inline Tuning tuning() {
-  return {env("BAND", 4), env("STEEP", 10), env("MINF", 0.3F), env("CARVE", 100), env("HID", 3)};
-}
+// Depths that differ by more than so many pixel widths from one pixel to the next are of two
+// surfaces.
+inline constexpr float kSteepest = 20;
 
 // The four pixels round a point.
 template <class T>
@@ -39,7 +30,6 @@ template <class T>
 struct Witness {
   Pinhole<T> camera;
   const float* depths;  // In rows.
-  Tuning tune = tuning();
 
   [[nodiscard]] SPLAT_HOST_DEVICE bool may_see(Vec3<T> centre, T radius) const {
     const Vec3<T> p = camera.from_world(centre);
@@ -84,15 +74,19 @@ struct Votes {
 
   SPLAT_HOST_DEVICE void add(const Witness<T>& witness, Vec3<T> point, Footing<T> footing,
                              Quad<T> depths, T voxel) {
-    const Tuning& tune = witness.tune;
+    constexpr T kBandVoxels = 4;  // How near is near, unless so many pixels are wider.
+    constexpr T kBandPixels = 6;
+    constexpr T kHidingBands = 3;
+    constexpr T kLeastFacing = 0.3;  // A noisy normal must not stretch the band far.
+    constexpr T kFullFacing = 0.2;   // A view that grazes the surface has part of a vote.
     const Pinhole<T>& camera = witness.camera;
     const auto [a, b, c, d] = depths;
     const T inverse = 1 / point.z;
     const T pixel = point.z * (1 / camera.fx);
-    const T band = greater(tune.band * voxel, T(0.75) * tune.band * pixel);
+    const T band = greater(kBandVoxels * voxel, kBandPixels * pixel);
     const T nearest = lesser(lesser(a, b), lesser(c, d));
     const bool is_surface =
-        (nearest > 0) & (greater(greater(a, b), greater(c, d)) - nearest <= tune.steep * pixel);
+        (nearest > 0) & (greater(greater(a, b), greater(c, d)) - nearest <= kSteepest * pixel);
     const T clear = lesser(lesser(abs(a), abs(b)), lesser(abs(c), abs(d)));
 
     const T upper = a + footing.right * (b - a);
@@ -103,27 +97,31 @@ struct Votes {
     const T slope_y = (lower - upper) * (camera.fy * inverse);
     const T slope_z = 1 + (slope_x * point.x + slope_y * point.y) * inverse;
     const T facing = 1 / sqrt(slope_x * slope_x + slope_y * slope_y + slope_z * slope_z);
-    const T distance = ahead * greater(facing, T(tune.minf));
+    const T distance = ahead * greater(facing, kLeastFacing);
 
     const bool is_near = is_surface & (abs(distance) <= band);
     const T fineness = voxel * camera.fx * inverse;
     const T share = facing * fineness * fineness;
     sum += is_near ? share * distance * (1 / voxel) : 0;
     weight += is_near ? share : 0;
-    near += is_near ? T(1) : T(0);
+    const T vote = lesser(facing * (1 / kFullFacing), T(1));
+    near += is_near ? vote : T(0);
     through += (clear > 0) & ((is_surface ? distance : clear - point.z) > band) ? T(1) : T(0);
-    hidden += is_surface & (distance < -band) & (distance > -tune.hid * band) ? T(1) : T(0);
+    hidden += is_surface & (distance < -band) & (distance > -kHidingBands * band) ? vote : T(0);
   }
 
-  [[nodiscard]] SPLAT_HOST_DEVICE Distance outcome(const Tuning& tune) const {
+  [[nodiscard]] SPLAT_HOST_DEVICE Distance outcome() const {
+    constexpr T kQuorum = 2;
     constexpr T kStepsPerVoxel = 2048;
     constexpr T kFarthest = 15;
-    T distance = near > 0 ? sum / weight : tune.band;
-    if (through > near + hidden && through >= 2) {
-      if (distance < -tune.carve || (near == 0 && tune.carve < 50)) return kUnknown;
+    if (near == 0) return kUnknown;
+    T distance = sum / weight;
+    if (through >= kQuorum && through > near + hidden) {
+      // It is empty. Just under a surface that trims an outline; deeper, it takes away a floater.
+      if (distance < -1) return kUnknown;
       if (distance <= 0) distance = greater(-distance, T(0.5));
-    } else if (near < 2 || (distance > 0 && hidden > near + through)) {
-      return kUnknown;
+    } else if (near < kQuorum || (distance > 0 && hidden > near + through)) {
+      return kUnknown;  // The second would be a surface behind the one that most views have.
     }
     return static_cast<Distance>(kStepsPerVoxel * clamped(distance, -kFarthest, kFarthest));
   }

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/ranges.h"
+#include "math/morton.h"
 #include "math/srgb.h"
 #include "model/packing.h"
 
@@ -67,15 +68,6 @@ std::vector<ShTerm> sh_terms(const Mat3<double>& linear, int degree) {
     }
   }
   return terms;
-}
-
-// Puts two zero bits after each of the low 21.
-uint64_t spread_bits(uint64_t v) {
-  v = (v | v << 32) & 0x1f00000000ffff;
-  v = (v | v << 16) & 0x1f0000ff0000ff;
-  v = (v | v << 8) & 0x100f00f00f00f00f;
-  v = (v | v << 4) & 0x10c30c30c30c30c3;
-  return (v | v << 2) & 0x1249249249249249;
 }
 
 }  // namespace

@@ -216,11 +216,11 @@ DepthMap Engine::render_depth(const Camera& camera) {
   return map;
 }
 
-void Engine::render_medians(const Camera& camera, float* depths, uint32_t* splats) {
+void Engine::render_medians(const Camera& camera, const Medians& out) {
   Task task = task_for(camera, {});
   task.step.sh_degree = 0;
   draw({&task, 1}, 0);
-  device().read_medians(depths, splats);
+  device().read_medians(out);
 }
 
 Gradients Engine::gradients(int view, const LayerArrays<const float>& given) {

@@ -69,10 +69,9 @@ class Engine {
   // The same picture in 8 bits, which is a third as much to fetch.
   Photo render_photo(const Camera& camera, Vec3f background);
   DepthMap render_depth(const Camera& camera);
-  // For each pixel, the splat that takes it under half its light, and the depth at which that splat
-  // is densest on its ray; see math/densest.h. With none, they are kNoSplat and infinite. `splats`
-  // may be null. Not for Vulkan.
-  void render_medians(const Camera& camera, float* depths, uint32_t* splats);
+  // For each pixel, the splat that takes it under half its light, and the depth at which its ray
+  // meets that splat. Not for Vulkan.
+  void render_medians(const Camera& camera, const Medians& out);
 
   [[nodiscard]] size_t peak_device_bytes() const { return executor_->peak_bytes(); }
   // The most splats that can train on the current views within the memory limit.

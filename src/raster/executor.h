@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "math/median_depth.h"
 #include "model/splats.h"
 #include "raster/population.h"
 #include "raster/selection.h"
@@ -114,7 +115,7 @@ class Executor : public Population {
   virtual void read(int layer, float* values) = 0;
   virtual Photo read_photo() = 0;
   // See Engine::render_medians.
-  virtual void read_medians(float* /*depths*/, uint32_t* /*splats*/) {
+  virtual void read_medians(const Medians& /*out*/) {
     throw Error("this engine draws no median depth");
   }
   virtual Splats read_gradients() = 0;

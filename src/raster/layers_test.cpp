@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <numbers>
+
 #include "testing/compare.h"
 
 namespace splat::test {
@@ -84,6 +86,63 @@ TEST_P(Layers, EveryLossTermMatchesTheReference) {
     const auto engine = engine_with(scene);
     EXPECT_GT(engine->gradients(0).loss.total, plain + 0.01);
     expect_gradients_match(*engine, scene, tolerance());
+  }
+}
+
+TEST_P(Layers, AStepGoesWithoutItsIdleTerms) {
+  Scene scene = with_gentle_adam(mixed_scene());
+  std::vector<Step> steps = steps_through(scene, 3);
+  const double plain = engine_with(scene)->train(steps)[0].total;
+  std::ranges::fill(scene.objective.terms.of, 0.05F);
+  steps[0].idle_terms = steps[2].idle_terms = bit(kTermCount) - 1;
+  const auto engine = engine_with(scene);
+  const auto twin = twin_of(*engine, scene);
+  const Splats start = twin->splats();
+  EXPECT_NEAR(engine->train(steps)[0].total, plain, 1e-6);
+  twin->train(steps);
+  expect_near("movement of", movement(start, engine->splats()), movement(start, twin->splats()),
+              tolerance().trained);
+}
+
+struct DrawnMedians {
+  std::vector<float> depths;
+  std::vector<uint32_t> splats;
+
+  DrawnMedians(Engine& engine, const Camera& camera, float lead)
+      : depths(static_cast<size_t>(camera.width) * camera.height), splats(depths.size()) {
+    engine.render_medians(camera, {depths.data(), splats.data(), lead});
+  }
+};
+
+TEST_P(Layers, MedianDepthIsTheReferences) {
+  const Scene scene = mixed_scene();
+  const auto engine = engine_with(scene);
+  if (request().kind == EngineKind::vulkan) {
+    EXPECT_THROW(DrawnMedians(*engine, scene.cameras[1], 1), Error);
+    return;
+  }
+  const DrawnMedians got(*engine, scene.cameras[1], 1);
+  const DrawnMedians wanted(*twin_of(*engine, scene), scene.cameras[1], 1);
+  EXPECT_EQ(got.splats, wanted.splats);
+  EXPECT_LT(std::ranges::count(wanted.splats, kNoSplat), wanted.splats.size() * 9 / 10);
+  for (size_t i = 0; i < got.depths.size(); ++i)
+    ASSERT_NEAR(1 / got.depths[i], 1 / wanted.depths[i], 1e-4) << i;
+}
+
+TEST(MedianDepth, LiesOnATiltedDiscAndPassesAFaintSplat) {
+  const Camera camera{200, 200, 400, 400, 100, 100, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {}};
+  Splats splats(2, 0);
+  splats.set_geometry(0, {{0, 0, 1}, {-2, -2, -2}, {1, 0, 0, 0}, logit(0.25F)});
+  const float half = std::numbers::pi_v<float> / 8;
+  splats.set_geometry(1,
+                      {{0, 0, 3}, {-1.5F, -1.5F, -9}, {std::cos(half), 0, std::sin(half), 0}, 5});
+  const auto engine = make_engine({.kind = EngineKind::cpu});
+  engine->set_splats(splats);
+  const DrawnMedians drawn(*engine, camera, 0);
+  EXPECT_EQ(drawn.depths[0], INFINITY);
+  for (const int x : {90, 100, 110}) {
+    EXPECT_EQ(drawn.splats[100 * 200 + x], 1);
+    EXPECT_NEAR(drawn.depths[100 * 200 + x], 3 / (1 + camera.ray_through(x, 100).x), 1e-3);
   }
 }
 

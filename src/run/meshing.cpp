@@ -80,7 +80,11 @@ Report mesh_report(const v1::MeshJob& job, const mesh::Result& result, double un
 }  // namespace
 
 std::unique_ptr<Engine> meshing_engine(Settings settings) {
-  if (settings.device == DeviceChoice::automatic) {
+  settings.backend.clear();
+  if (settings.device == DeviceChoice::vulkan) {
+    settings.device = DeviceChoice::cpu;
+    settings.device_index.reset();
+  } else if (settings.device == DeviceChoice::automatic) {
     settings.device =
         describe(EngineKind::cuda).unavailable.empty() ? DeviceChoice::cuda : DeviceChoice::cpu;
   }

@@ -97,6 +97,11 @@ Handover Editor::result(bool is_page) {
   return result;
 }
 
+std::vector<bool> Editor::dropped() {
+  const std::scoped_lock lock(mutex_);
+  return states_[count_].dropped;
+}
+
 std::string Editor::state_json() {
   const std::scoped_lock lock(mutex_);
   const Edited& edited = states_[count_];

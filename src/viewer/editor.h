@@ -24,6 +24,8 @@ class Editor {
   // As `convert --edits` has it. A page holds no survey's origin.
   [[nodiscard]] Handover result(bool is_page);
   [[nodiscard]] std::string state_json();
+  [[nodiscard]] const Splats& original_splats() const { return original_.splats; }
+  [[nodiscard]] std::vector<bool> dropped();  // For each of those.
 
   // These show their effect before they return.
   void add(const JsonReader& edit, EngineQueue& queue);

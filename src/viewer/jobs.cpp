@@ -135,7 +135,8 @@ void run_view(v1::ViewJob job, const SettingSources& sources, Observer& observer
     streaming.emplace(Streaming{std::move(levels), budget, *engine});
   }
   Viewer page(std::move(server), std::move(scene), std::move(status), std::move(streaming));
-  if (editor) page.allow_edits(std::move(editor), *engine);
+  if (editor)
+    page.allow_edits(std::move(editor), *engine, {subject.model.history, data, subject.settings});
   observer.becomes_stoppable();
   serving(page.url());
   page.serve(*engine, [&] { return observer.stop(); });
@@ -194,7 +195,7 @@ void RunPage::linger(Run& run, const RunResult& result, Observer& observer) {
   page_->allow_edits(std::make_shared<Editor>(original_of(run.folder(), model, run.settings(),
                                                           model.history.data, observer),
                                               edits_file_of(run.folder())),
-                     run.engine());
+                     run.engine(), {model.history, model.history.data, run.settings()});
   page_->watch().finish(result.report, result.scores);
   observer.note(fmt::format("Still showing the model at {} (Ctrl-C stops it)", page_->url()));
   page_->serve(run.engine(), [&] { return observer.stop(); });

@@ -101,6 +101,8 @@ std::string facts_json(const Facts& facts) {
   Json json{{"milliseconds", facts.milliseconds}, {"warnings", facts.warnings}};
   if (facts.range) json["range"] = *facts.range;
   if (facts.splats) json.update({{"splats", *facts.splats}, {"isRefining", facts.is_refining}});
+  if (facts.meshing) json["meshing"] = *facts.meshing;
+  if (facts.faces) json["faces"] = *facts.faces;
   if (facts.psnr) json["psnr"] = *facts.psnr;
   return page_text(json);
 }

@@ -31,6 +31,8 @@ struct Facts {
   std::vector<std::string> warnings;
   std::optional<size_t> splats;  // That are shown, of a model that is shown by levels of detail.
   bool is_refining = false;
+  std::optional<double> meshing{};  // How much is done of a mesh that is being made.
+  std::optional<size_t> faces{};
 };
 
 // How far the finding of poses has come.

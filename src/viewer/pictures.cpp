@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "formats/html/html.h"
 #include "formats/images/codecs.h"
+#include "mesh/drawing.h"
 #include "scene/orbit.h"
 #include "viewer/false_colour.h"
 #include "viewer/messages.h"
@@ -96,7 +97,8 @@ std::unique_lock<std::mutex> Pictures::settle(const Camera& camera) const {
 Reply Pictures::frame(const Request& request) const {
   const Camera camera = camera_of(request);
   const std::string_view layer = field(request.query, "layer");
-  if (layer != "colour" && layer != "depth") throw Refusal(400, "layer takes colour or depth.");
+  if (layer != "colour" && layer != "depth")
+    throw Refusal(400, "layer takes colour, depth or mesh.");
   const bool is_screenshot = field(request.query, "format") == "png";
   const auto settled = is_screenshot ? settle(camera) : std::unique_lock<std::mutex>();
   Facts facts;
@@ -111,6 +113,20 @@ Reply Pictures::frame(const Request& request) const {
       queue_, facts, [&](Engine& engine) { return engine.render_photo(camera, background_); });
   if (is_screenshot) return {encode_png(picture), "image/png"};
   return jpeg(picture, kMoving, facts);
+}
+
+Reply Pictures::mesh_frame(const Request& request, MeshLayer& layer) const {
+  const Camera camera = camera_of(request);
+  const auto [mesh, done] = layer.now();
+  Facts facts;
+  if (!mesh) {
+    facts.meshing = done;
+    return jpeg(timed(queue_, facts,
+                      [&](Engine& engine) { return engine.render_photo(camera, background_); }),
+                kMoving, facts);
+  }
+  facts.faces = mesh->faces.size();
+  return jpeg(mesh::draw(*mesh, camera, background_), kMoving, facts);
 }
 
 Reply Pictures::point(const Request& request, SkyMark sky, Editor* editor) const {

@@ -5,6 +5,7 @@
 #include "model/sky.h"
 #include "viewer/editor.h"
 #include "viewer/engine_queue.h"
+#include "viewer/mesh_layer.h"
 #include "viewer/streamer.h"
 
 namespace splat::viewer {
@@ -21,6 +22,8 @@ class Pictures {
 
   // From the query's pose, at its width and height. Its layer is colour or depth.
   [[nodiscard]] Reply frame(const Request& request) const;
+  // Likewise of the mesh, or of the colour while that is being made.
+  [[nodiscard]] Reply mesh_frame(const Request& request, MeshLayer& layer) const;
   // The place in the scene that such a frame shows at the query's pixel, or null.
   // With no editor, which would hold the model, it goes by the depth that the engine draws.
   [[nodiscard]] Reply point(const Request& request, SkyMark sky, Editor* editor) const;

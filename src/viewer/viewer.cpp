@@ -65,9 +65,10 @@ Viewer::Viewer(std::unique_ptr<Server> server, Scene scene, Status status,
   server_->start([this](const Request& request) { return answer(request); });
 }
 
-void Viewer::allow_edits(std::shared_ptr<Editor> editor, Engine& engine) {
+void Viewer::allow_edits(std::shared_ptr<Editor> editor, Engine& engine, MeshSource source) {
   editor->show_in(engine);
   const std::scoped_lock lock(allowing_);
+  mesh_ = std::make_unique<MeshLayer>(editor, std::move(source));
   editor_ = std::move(editor);
 }
 
@@ -87,7 +88,7 @@ Reply Viewer::answer(const Request& request) {
   }
   if (request.method != "GET") throw Refusal(405, "Only GET and POST are answered.");
   const std::string& path = request.path;
-  if (path == "/frame") return pictures_.frame(request);
+  if (path == "/frame") return frame(request);
   if (path == "/render") return pictures_.render(request, view_of(request));
   if (path == "/photo") return pictures_.photo(view_of(request));
   if (path == "/point") return pictures_.point(request, scene_.notes.sky, editor().get());
@@ -100,6 +101,13 @@ Reply Viewer::answer(const Request& request) {
     return {status_json(watch_.status(from)), kJson};
   }
   return page_file(path, server_->token());
+}
+
+Reply Viewer::frame(const Request& request) {
+  if (field(request.query, "layer") != "mesh") return pictures_.frame(request);
+  if (streamer_) throw Refusal(409, "This model is too large to mesh here. Use splat mesh.");
+  if (!editor()) throw Refusal(409, "A model has a mesh once it is trained.");
+  return pictures_.mesh_frame(request, *mesh_);
 }
 
 Reply Viewer::steer(const Request& request) {

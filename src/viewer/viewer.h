@@ -7,6 +7,7 @@
 
 #include "formats/models/model.h"
 #include "viewer/editor.h"
+#include "viewer/mesh_layer.h"
 #include "viewer/pictures.h"
 #include "viewer/server.h"
 #include "viewer/watch.h"
@@ -39,7 +40,7 @@ class Viewer {
   void mark_sky(SkyMark sky) { scene_.notes.sky = sky; }
 
   // For a model that no longer changes. It puts the edited one into the engine.
-  void allow_edits(std::shared_ptr<Editor> editor, Engine& engine);
+  void allow_edits(std::shared_ptr<Editor> editor, Engine& engine, MeshSource source);
 
   // Lends the engine to the page until `stop`.
   void serve(Engine& engine, const std::function<bool()>& stop);
@@ -49,6 +50,7 @@ class Viewer {
   Reply steer(const Request& request);
   Reply edit(const Request& request);
   std::shared_ptr<Editor> editor();
+  Reply frame(const Request& request);
   Handover model_now(bool is_page);
   Reply download(const Request& request);
   View view_of(const Request& request);
@@ -57,8 +59,9 @@ class Viewer {
   std::string description_;
   std::mutex decoding_;     // Guards the scene's dataset.
   std::mutex downloading_;  // Each holds copies of the model.
-  std::mutex allowing_;     // Guards the pointer.
+  std::mutex allowing_;     // Guards the pointers.
   std::shared_ptr<Editor> editor_;
+  std::unique_ptr<MeshLayer> mesh_;  // It comes with the editor.
   EngineQueue queue_;
   Pictures pictures_{queue_, scene_.background};
   Watch watch_;

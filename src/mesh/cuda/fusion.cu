@@ -7,10 +7,10 @@ namespace splat::mesh {
 namespace {
 
 __global__ void __launch_bounds__(kBrickVoxels)
-    fuse_bricks(const Witness<float>* witnesses, uint32_t count, const Place* places, float voxel,
+    fuse_bricks(const Witness<float>* witnesses, uint32_t count, const BrickKey* keys, float voxel,
                 Brick* bricks) {
   __shared__ bool may_see[kBrickVoxels];
-  const Place brick = places[blockIdx.x];
+  const Place brick = place_of(keys[blockIdx.x]);
   const Vec3f point = voxel * voxel_in(brick, static_cast<int>(threadIdx.x)).as<float>();
   Votes<float> votes;
   for (uint32_t first = 0; first < count; first += kBrickVoxels) {
@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kBrickVoxels)
       votes.add(witness, seen, footing, witness.quad_at(footing.first), voxel);
     }
   }
-  bricks[blockIdx.x].distances[threadIdx.x] = votes.outcome(witnesses[0].tune);
+  bricks[blockIdx.x].distances[threadIdx.x] = votes.outcome();
 }
 
 }  // namespace
@@ -50,14 +50,13 @@ Field fuse_on_card(std::span<const DepthView> views, std::vector<BrickKey> keys,
 
   Field field{voxel, std::move(keys), {}};
   field.bricks.resize(field.keys.size());
-  auto* places = card.workspace.get<Place>("places", kBricksALaunch);
+  auto* some = card.workspace.get<BrickKey>("keys", kBricksALaunch);
   auto* bricks = card.workspace.get<Brick>("bricks", kBricksALaunch);
   for (size_t first = 0; first < field.keys.size(); first += kBricksALaunch) {
     const size_t count = lesser(field.keys.size() - first, kBricksALaunch);
-    const std::vector<Place> some = mapped(std::span(field.keys).subspan(first, count), place_of);
-    queue.upload(places, some.data(), count);
+    queue.upload(some, &field.keys[first], count);
     queue.launch(fuse_bricks, {static_cast<uint32_t>(count), kBrickVoxels}, on_card,
-                 static_cast<uint32_t>(views.size()), places, voxel, bricks);
+                 static_cast<uint32_t>(views.size()), some, voxel, bricks);
     queue.download(&field.bricks[first], bricks, count);
   }
   return field;

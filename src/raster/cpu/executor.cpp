@@ -60,9 +60,12 @@ void CpuExecutor::blend(int layer) {
   run_tasks(bins_.tile_count(), [&](size_t tile) { kernels().blend({view, bins_, tile}, frame); });
 }
 
-void CpuExecutor::find_medians(Raster<uint32_t>& medians) {
-  run_tasks(bins_.tile_count(),
-            [&](size_t tile) { kernels().medians({view_, bins_, tile}, medians); });
+void CpuExecutor::read_medians(const Medians& out) {
+  parallel_each(count(), kSplatGrain, [&](size_t i) {
+    if (view_.visible[i] != 0)
+      view_.spots[i].colour = nearness_plane(state().splats.geometry(i), view_.camera, out.lead);
+  });
+  run_tasks(bins_.tile_count(), [&](size_t tile) { kernels().medians({view_, bins_, tile}, out); });
 }
 
 void CpuExecutor::photometric_loss() {

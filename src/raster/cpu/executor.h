@@ -11,6 +11,7 @@ class CpuExecutor : public HostExecutor<float> {
   using HostExecutor::HostExecutor;
 
   TileLists read_tile_lists() override;
+  void read_medians(const Medians& out) override;
   // Of the last step.
   [[nodiscard]] const Projection& view() const { return view_; }
   // Empty if the splat painted nothing.
@@ -20,7 +21,6 @@ class CpuExecutor : public HostExecutor<float> {
   void project() override;
   void bin() override;
   void blend(int layer) override;
-  void find_medians(Raster<uint32_t>& medians) override;
   void photometric_loss() override;
   void blend_backward(int layer) override;
   void sum_pose_gradient() override;

@@ -12,7 +12,6 @@
 #include <optional>
 #include <utility>
 
-#include "math/densest.h"
 #include "math/ssim.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "math/median_depth.h"
 #include "math/update.h"
 #include "raster/cpu/blending.h"
 #include "raster/cpu/loss.h"
@@ -15,8 +16,8 @@ struct Area {
 };
 
 // The part inside the image of one of the squares that cover it in rows.
-template <class Value>
-Area square_of(const Raster<Value>& image, int size, size_t index) {
+template <class Sized>
+Area square_of(const Sized& image, int size, size_t index) {
   const int across = divide_up(image.width, size);
   const int left = static_cast<int>(index % across) * size;
   const int top = static_cast<int>(index / across) * size;
@@ -51,7 +52,7 @@ struct Kernels {
   // Each splat's `first_pair` counts from the batch's.
   void (*emit_pairs)(const Projection&, TileTest, Batch, Emitted&, std::span<uint32_t> first_pair);
   void (*blend)(const Tile&, Frame&);
-  void (*medians)(const Tile&, Raster<uint32_t>&);
+  void (*medians)(const Tile&, const Medians&);
   LossSums (*loss)(const LossInput&, const Area&, Image& gradient);
   void (*unwind)(const Tile&, int entries, const Frame&, const Residual&, PairSums&);
   PoseGradient<double> (*pose_gradient)(const Backward&, Batch);

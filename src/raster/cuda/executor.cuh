@@ -29,9 +29,7 @@ class CudaExecutor final : public DevicePopulation {
 
   void read(int layer, float* values) override;
   Photo read_photo() override;
-  void read_medians(float* depths, uint32_t* splats) override {
-    cuda::read_medians(pipeline_, last_, depths, splats);
-  }
+  void read_medians(const Medians& out) override { cuda::read_medians(pipeline_, last_, out); }
   Splats read_gradients() override;
   TileLists read_tile_lists() override;
 

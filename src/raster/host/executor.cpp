@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "math/densest.h"
 #include "raster/host/huge_pages.h"
 #include "raster/host/trust.h"
 
@@ -213,29 +212,6 @@ void HostExecutor<T>::read(int layer, float* values) {
   for (const Vec3<T>& pixel : picture(layer).pixels) {
     for (const T value : {pixel.x, pixel.y, pixel.z}) *values++ = static_cast<float>(value);
   }
-}
-
-template <class T>
-void HostExecutor<T>::read_medians(float* depths, uint32_t* splats) {
-  const Pinhole<T> camera = task_.camera.as<T>();
-  reshape(medians_, camera.width, camera.height);
-  find_medians(medians_);
-  const T kk = std::getenv("KK") ? static_cast<T>(std::atof(std::getenv("KK"))) : 0;
-  parallel_each(camera.height, kRowsATask, [&](size_t row) {
-    const auto y = static_cast<int>(row);
-    float* depth = depths + row * camera.width;
-    for (int x = 0; x < camera.width;) {
-      const uint32_t splat = medians_.at(x, y);
-      if (splat == kNoSplat) {
-        depth[x++] = INFINITY;
-        continue;
-      }
-      const DensestPoints points(converted<T>(state().splats.geometry(splat)), camera);
-      for (; x < camera.width && medians_.at(x, y) == splat; ++x)
-        depth[x] = static_cast<float>(points.depth_at(camera, x, y, kk));
-    }
-  });
-  if (splats != nullptr) std::ranges::copy(medians_.pixels, splats);
 }
 
 template <class T>

@@ -19,7 +19,6 @@ class HostExecutor : public SplatStore, protected Kernels {
   std::vector<Outcome> run(const Job& job, std::span<const Task> tasks) override;
   void read(int layer, float* values) final;
   Photo read_photo() final;
-  void read_medians(float* depths, uint32_t* splats) final;
   Splats read_gradients() final { return std::move(gradients_); }
   [[nodiscard]] size_t peak_bytes() const final;
   [[nodiscard]] size_t splat_limit(int sh_degree) const final;
@@ -31,8 +30,6 @@ class HostExecutor : public SplatStore, protected Kernels {
   using Picture = Raster<Vec3<T>>;
 
   virtual Picture& picture(int layer) = 0;
-  // Fills it with each pixel's median splat, for the last step.
-  virtual void find_medians(Raster<uint32_t>& medians) = 0;
   // What the rasteriser holds for each splat, and for all pairs of a splat and a tile.
   [[nodiscard]] virtual size_t bytes_per_splat() const = 0;
   [[nodiscard]] virtual size_t pair_bytes() const = 0;
@@ -69,7 +66,6 @@ class HostExecutor : public SplatStore, protected Kernels {
   size_t peak_bytes_ = 0;
   std::span<const View> views_;
   Picture render_;  // The colour before the image stages.
-  Raster<uint32_t> medians_;
   Feedback brightness_;
   std::vector<SurfaceGradient<T>> surface_;
   std::optional<Stage> stage_;

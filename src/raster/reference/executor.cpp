@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "math/densest.h"
 #include "raster/devices.h"
 #include "raster/reference/direct_loss.h"
 #include "raster/reference/view_pass.h"
@@ -111,6 +110,27 @@ class ReferenceExecutor final : public HostExecutor<double> {
     return lists;
   }
 
+  void read_medians(const Medians& out) override {
+    const Camera& camera = task_.camera;
+    for_each_pixel(pass_, [&](int x, int y, const std::vector<Fragment>& fragments) {
+      MedianRay<double> ray{1, 0, 0};
+      uint32_t median = kNoSplat;
+      for (const Fragment& fragment : fragments) {
+        const Geometry<double> splat = converted<double>(state().splats.geometry(fragment.splat));
+        const double nearness =
+            dot(nearness_plane<double>(splat, camera, out.lead), {x + 0.5, y + 0.5, 1});
+        if (ray.light > kMedianLight) {
+          ray.median = nearness;
+          median = fragment.splat;
+        }
+        ray.add(fragment.alpha, nearness);
+      }
+      const size_t pixel = static_cast<size_t>(y) * camera.width + x;
+      out.depths[pixel] = depth_of(ray, camera.fx);
+      if (out.splats != nullptr) out.splats[pixel] = ray.light > kMedianLight ? kNoSplat : median;
+    });
+  }
+
  private:
   void project() override {
     pass_.project(state().splats, task_.camera, task_.step.sh_degree);
@@ -132,15 +152,6 @@ class ReferenceExecutor final : public HostExecutor<double> {
       for (const Fragment& fragment : std::views::reverse(fragments)) {
         image.at(x, y) = over(fragment, colour_of(layer, fragment.splat), image.at(x, y));
       }
-    });
-  }
-
-  void find_medians(Raster<uint32_t>& medians) override {
-    for_each_pixel(pass_, [&](int x, int y, const std::vector<Fragment>& fragments) {
-      const auto median = std::ranges::find_if(fragments, [](const Fragment& fragment) {
-        return fragment.transmittance * (1 - fragment.alpha) <= kMedianTransmittance;
-      });
-      medians.at(x, y) = median == fragments.end() ? kNoSplat : median->splat;
     });
   }
 

@@ -38,7 +38,7 @@
 /**
  * About a picture or a download.
  * @typedef {{milliseconds: number, warnings: string[], range?: number[], psnr?: number,
- *   splats?: number, isRefining?: boolean}} Facts
+ *   splats?: number, isRefining?: boolean, meshing?: number, faces?: number}} Facts
  */
 /** @typedef {{bitmap: ImageBitmap, facts: Facts, pose?: Pose}} Picture */
 /** @typedef {Record<string, string | number | number[]>} Query */

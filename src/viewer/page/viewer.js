@@ -21,6 +21,9 @@ import { addViewButtons } from "./view_buttons.js";
 const MAX_PIXELS = 1920 * 1080;
 const MAX_SIDE = 4096;
 const REFINING_INTERVAL = 300; // In milliseconds.
+const MESHING_INTERVAL = 700;
+/** @type {Record<string, string | undefined>} The tab of a layer that has only one. */
+const ONLY_IN = { error: "photos", mesh: "scene" };
 const STATES = { viewing: "", training: "Training", paused: "Paused", finished: "Finished" };
 
 /** @param {Picture} picture */
@@ -69,7 +72,8 @@ class Page {
           showLegend(picture);
           paint(canvas, picture);
           this.overlay.redraw(picture.pose);
-          this.countFrame(canvas);
+          this.countFrame(canvas, picture.facts);
+          this.followMesh(picture.facts);
           this.followLevels(picture.facts);
         },
       },
@@ -84,12 +88,11 @@ class Page {
     };
     this.feed = new Feed(this.sources.scene);
 
-    // The error is against a photo, so a free camera has none.
     const open = (/** @type {string} */ tab) =>
-      this.choose(tab, tab === "scene" && this.layer === "error" ? "colour" : this.layer);
+      this.choose(tab, (ONLY_IN[this.layer] || tab) === tab ? this.layer : "colour");
     this.showTab = choices(element("#tabs"), open);
     this.showLayer = choices(element("#layers"), (layer) =>
-      this.choose(layer === "error" || element("#scene").hidden ? "photos" : "scene", layer),
+      this.choose(ONLY_IN[layer] || (element("#scene").hidden ? "photos" : "scene"), layer),
     );
     element("#look").addEventListener("click", () => {
       this.controls.go({ ...this.photos.chosen.pose, up: this.controls.home.up });
@@ -120,12 +123,24 @@ class Page {
     this.feed.move();
   }
 
-  /** @param {HTMLCanvasElement} canvas */
-  countFrame({ width, height }) {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {import("./server.js").Facts} facts
+   */
+  countFrame({ width, height }, { faces }) {
     const now = performance.now();
     this.arrivals = [...this.arrivals.filter((time) => now - time < 1000), now];
     const rate = this.arrivals.length > 4 ? ` · ${this.arrivals.length} frames/s` : "";
-    element("#rate").textContent = `${width} × ${height}${rate}`;
+    const size = faces === undefined ? "" : ` · ${grouped(faces)} faces`;
+    element("#rate").textContent = `${width} × ${height}${size}${rate}`;
+  }
+
+  /** @param {import("./server.js").Facts} facts */
+  followMesh({ meshing }) {
+    if (meshing === undefined) return;
+    element("#rate").textContent = `Making the mesh: ${Math.floor(100 * meshing)}%`;
+    clearTimeout(this.refining);
+    this.refining = setTimeout(() => this.feed.refresh(), MESHING_INTERVAL);
   }
 
   /** @param {import("./server.js").Facts} facts */

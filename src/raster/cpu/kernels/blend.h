@@ -146,12 +146,12 @@ inline bool blend_fragments(const Stretch& stretch, const Fragments& fragments, 
   return stays_open;
 }
 
-template <Arithmetic kArithmetic>
-void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& end,
-                Blending& pixels) {
+// Gives each block its fragments, from the front, while take(stretch, fragments, block) says that
+// it is still open. Gives how much of the list was fetched.
+template <Arithmetic kArithmetic, class Take>
+int walk_blocks(const Tile& tile, const Area& area, const Take& take) {
   const std::span<const Entry> list = tile.bins.list(tile.index);
   const auto count = static_cast<int>(list.size());
-  std::fill_n(blocks, count, 0);
   uint32_t open =
       first_cells(divide_up(area.width, kBlockSize), divide_up(area.height, kBlockSize));
   Stretch stretch;
@@ -166,11 +166,22 @@ void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& e
       for (size_t done = 0; stays_open && done < all.size(); done += Fragments::kMost) {
         fragments.chosen = all.subspan(done, std::min(Fragments::kMost, all.size() - done));
         fragments.find_alphas<kArithmetic>(stretch, block);
-        stays_open = blend_fragments(stretch, fragments, block, pixels, end, blocks + used);
+        stays_open = take(stretch, fragments, block);
       }
       open &= ~(static_cast<uint32_t>(!stays_open) << block);
     }
   }
+  return used;
+}
+
+template <Arithmetic kArithmetic>
+void blend_list(const Tile& tile, const Area& area, uint16_t* blocks, TileEnd& end,
+                Blending& pixels) {
+  std::fill_n(blocks, tile.bins.list(tile.index).size(), 0);
+  int used = walk_blocks<kArithmetic>(
+      tile, area, [&](const Stretch& stretch, const Fragments& fragments, int block) HWY_ATTR {
+        return blend_fragments(stretch, fragments, block, pixels, end, blocks + stretch.start);
+      });
   while (used > 0 && blocks[used - 1] == 0) --used;
   end.used_entries = used;
 }

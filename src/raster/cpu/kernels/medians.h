@@ -1,55 +1,58 @@
-// Each pixel's median splat. As in blending, a block takes only the splats that reach it.
+// Median depth. Each splat has its nearness_plane for a colour. As in blending, a block takes only
+// the splats that reach it.
 
 namespace splat::cpu::HWY_NAMESPACE {
 
-// `passed` counts up to the last entry that found a pixel above the median. Says whether any is.
-inline bool pass_fragments(const Stretch& stretch, const Fragments& fragments, int block,
-                           TileValues<float>& light, TileValues<int32_t>& passed) {
+struct TileRays {
+  TileValues<float> light, sum, median;
+  TileValues<int32_t> passed;  // The place in the list after the median splat.
+};
+
+// Says whether any of the block's pixels is still open.
+inline bool pass_fragments(const Stretch& stretch, const Fragments& fragments, const Area& area,
+                           int block, TileRays& rays) {
+  const Vec2<Lanes> corner = centre_of_pixel(area.left, area.top);
   bool stays_open = false;
   for (int v = 0; v < kBlockVectors; ++v) {
     const int at = block * kBlockPixels + v * kLanes;
-    Lanes left = load(&light[at]);
-    auto last = hn::LoadU(kIntegers, &passed[at]);
+    const Vec3<Lanes> place{corner.x + load(&kPlaces.x[at]), corner.y + load(&kPlaces.y[at]), 1};
+    MedianRay<Lanes> ray{load(&rays.light[at]), load(&rays.sum[at]), load(&rays.median[at])};
+    auto passed = hn::LoadU(kIntegers, &rays.passed[at]);
     for (size_t k = 0; k < fragments.chosen.size(); ++k) {
-      last = hn::IfThenElse(hn::RebindMask(kIntegers, left > kMedianTransmittance),
-                            hn::Set(kIntegers, stretch.ends[fragments.chosen[k]]), last);
-      left = neg_mul_add(fragments.alphas[k][v], left, left);
+      const size_t i = fragments.chosen[k];
+      const Lanes nearness = dot(stretch.bells.colour(i), place);
+      const Which is_before = ray.light > kMedianLight;
+      ray.median = pick(is_before, nearness, ray.median);
+      passed = hn::IfThenElse(hn::RebindMask(kIntegers, is_before),
+                              hn::Set(kIntegers, stretch.ends[i]), passed);
+      ray.add(fragments.alphas[k][v], nearness);
     }
-    store(left, &light[at]);
-    hn::StoreU(last, kIntegers, &passed[at]);
-    stays_open |= any(left > kMedianTransmittance);
+    store(ray.light, &rays.light[at]);
+    store(ray.sum, &rays.sum[at]);
+    store(ray.median, &rays.median[at]);
+    hn::StoreU(passed, kIntegers, &rays.passed[at]);
+    stays_open |= any(ray.light > kLastLight);
   }
   return stays_open;
 }
 
-HWY_FLATTEN inline void tile_medians(const Tile& tile, Raster<uint32_t>& medians) {
-  const Area area = square_of(medians, kTileSize, tile.index);
+HWY_FLATTEN inline void tile_medians(const Tile& tile, const Medians& out) {
+  const Pinhole<float>& camera = tile.view.camera;
+  const Area area = square_of(camera, kTileSize, tile.index);
   const std::span<const Entry> list = tile.bins.list(tile.index);
-  TileValues<float> light;
-  light.fill(1);
-  TileValues<int32_t> passed{};
-  uint32_t open =
-      first_cells(divide_up(area.width, kBlockSize), divide_up(area.height, kBlockSize));
-  Stretch stretch;
-  Stretch::Room room;
-  Fragments fragments;
-  for (int used = 0; used < std::ssize(list) && open != 0; used += stretch.count) {
-    stretch.fetch(list, used, tile.view.spots.data(), area);
-    for (const int block : SetBits{open}) {
-      const std::span<const uint8_t> all = stretch.reaching(block, room);
-      bool stays_open = true;
-      for (size_t done = 0; stays_open && done < all.size(); done += Fragments::kMost) {
-        fragments.chosen = all.subspan(done, std::min(Fragments::kMost, all.size() - done));
-        fragments.find_alphas<Arithmetic::fast>(stretch, block);
-        stays_open = pass_fragments(stretch, fragments, block, light, passed);
-      }
-      open &= ~(static_cast<uint32_t>(!stays_open) << block);
-    }
-  }
-  for_each_run(area, [&](int at, int x, int y, int count) {
-    for (int i = 0; i < count; ++i) {
-      medians.at(x + i, y) =
-          light[at + i] > kMedianTransmittance ? kNoSplat : list[passed[at + i] - 1].splat;
+  TileRays rays{};
+  rays.light.fill(1);
+  walk_blocks<Arithmetic::fast>(
+      tile, area, [&](const Stretch& stretch, const Fragments& fragments, int block) HWY_ATTR {
+        return pass_fragments(stretch, fragments, area, block, rays);
+      });
+  for_each_run(area, [&](int first, int x, int y, int count) {
+    size_t pixel = static_cast<size_t>(y) * camera.width + x;
+    for (int at = first; at < first + count; ++at, ++pixel) {
+      const MedianRay<float> ray{rays.light[at], rays.sum[at], rays.median[at]};
+      out.depths[pixel] = depth_of(ray, camera.fx);
+      if (out.splats != nullptr)
+        out.splats[pixel] = ray.light > kMedianLight ? kNoSplat : list[rays.passed[at] - 1].splat;
     }
   });
 }

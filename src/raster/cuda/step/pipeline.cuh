@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gpu/cuda/queue.cuh"
+#include "math/median_depth.h"
 #include "raster/cuda/step/frame.cuh"
 #include "raster/cuda/step/projected.cuh"
 #include "raster/cuda/step/sums.cuh"
@@ -177,6 +178,6 @@ void launch_at_pace(Pipeline& pipeline, size_t times, Pace pace);
 // What was drawn for this frame. `values` may lie on the host or on the card.
 void read_layer(Pipeline& pipeline, const Frame& frame, int layer, float* values);
 Photo read_photo(Pipeline& pipeline, const Frame& frame);
-void read_medians(Pipeline& pipeline, const Frame& frame, float* depths, uint32_t* splats);
+void read_medians(Pipeline& pipeline, const Frame& frame, const Medians& out);
 
 }  // namespace splat::cuda

@@ -74,7 +74,7 @@ constexpr float kBrightest = 32;  // In whites. Anything beyond rounds to the sa
 double light_of(FrameCurve curve, double signal) {
   if (curve == FrameCurve::pq) return hdr_light(curve, signal) / kHdrWhite;
   if (curve == FrameCurve::hlg) return std::pow(hdr_light(curve, signal) / 1000, 1 / 1.2);
-  return signal <= 0.04045 ? signal / 12.92 : std::pow((signal + 0.055) / 1.055, 2.4);
+  return splat::light_of(signal);
 }
 
 // HDR bends from 0.6 towards 1, with no kink, and then gets the gamma of other video.
