@@ -88,7 +88,7 @@ struct Settings {
     double coarse_until;
     int average_snapshots;
     double average_from;
-    double surface_from;
+    double surface_from, surface_until;
     int surface_every;
   } schedule{};
   struct Density {

@@ -55,16 +55,21 @@ class Slice {
       near_[i] = votes.near;
       through_[i] = votes.through;
       hidden_[i] = votes.hidden;
+      rays_.x[i] = votes.rays.x;
+      rays_.y[i] = votes.rays.y;
+      rays_.z[i] = votes.rays.z;
     }
   }
 
   [[nodiscard]] Votes<float> at(int i) const {
-    return {sum_[i], weight_[i], near_[i], through_[i], hidden_[i]};
+    return {sum_[i],     weight_[i], near_[i],
+            through_[i], hidden_[i], {rays_.x[i], rays_.y[i], rays_.z[i]}};
   }
 
  private:
   using Values = std::array<float, kVoxels>;
   Values x_{}, y_{}, z_{}, sum_{}, weight_{}, near_{}, through_{}, hidden_{};
+  Vec3<Values> rays_{};
 };
 
 HWY_FLATTEN void fuse_brick(std::span<const Witness<float>> witnesses, Place place, float voxel,

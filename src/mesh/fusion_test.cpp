@@ -94,8 +94,8 @@ TEST(Fusion, TheOtherViewsVoteAwayAFloaterThatThreeHave) {
   EXPECT_GT(on_floater(24), 150);
 }
 
-TEST(Fusion, KeepsNothingOfOneViewOrOfPixelsThatAreLeftOut) {
-  EXPECT_TRUE(fused_toys(toy_views(1, 200)).faces.empty());
+TEST(Fusion, KeepsNothingOfOneViewpointOrOfPixelsThatAreLeftOut) {
+  EXPECT_TRUE(fused_toys(std::vector(5, toy_views(1, 200)[0])).faces.empty());
   for (const float factor : {0.0F, -1.0F}) {
     std::vector<DepthView> views = toy_views(24, 200);
     for (DepthView& view : views) {

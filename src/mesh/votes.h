@@ -69,8 +69,9 @@ template <class T>
 struct Votes {
   T sum = 0, weight = 0;  // Of the distances, in voxels, from the views that put a surface near.
   T near = 0;
-  T through = 0;  // The views that see well past the voxel.
-  T hidden = 0;   // Those that have a surface a little further in front of it.
+  T through = 0;   // The views that see well past the voxel.
+  T hidden = 0;    // Those that have a surface a little further in front of it.
+  Vec3<T> rays{};  // The directions of the near views, by their votes.
 
   SPLAT_HOST_DEVICE void add(const Witness<T>& witness, Vec3<T> point, Footing<T> footing,
                              Quad<T> depths, T voxel) {
@@ -106,11 +107,13 @@ struct Votes {
     weight += is_near ? share : 0;
     const T vote = lesser(facing * (1 / kFullFacing), T(1));
     near += is_near ? vote : T(0);
+    rays += (is_near ? vote / length(point) : T(0)) * (point * camera.rotation);
     through += (clear > 0) & ((is_surface ? distance : clear - point.z) > band) ? T(1) : T(0);
     hidden += is_surface & (distance < -band) & (distance > -kHidingBands * band) ? vote : T(0);
   }
 
   [[nodiscard]] SPLAT_HOST_DEVICE Distance outcome() const {
+    constexpr T kLeastAngle = 0.025;  // The RMS of the near views' rays about their mean.
     constexpr T kQuorum = 2;
     constexpr T kStepsPerVoxel = 2048;
     constexpr T kFarthest = 15;
@@ -120,8 +123,12 @@ struct Votes {
       // It is empty. Just under a surface that trims an outline; deeper, it takes away a floater.
       if (distance < -1) return kUnknown;
       if (distance <= 0) distance = greater(-distance, T(0.5));
-    } else if (near < kQuorum || (distance > 0 && hidden > near + through)) {
-      return kUnknown;  // The second would be a surface behind the one that most views have.
+    } else {
+      // Frames of a video that were taken from one place agree on anything.
+      const bool has_quorum =
+          near >= kQuorum && length(rays) < near * (1 - kLeastAngle * kLeastAngle / 2);
+      const bool is_behind_another = distance > 0 && hidden > near + through;
+      if (!has_quorum || is_behind_another) return kUnknown;
     }
     return static_cast<Distance>(kStepsPerVoxel * clamped(distance, -kFarthest, kFarthest));
   }

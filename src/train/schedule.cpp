@@ -133,6 +133,7 @@ int coarse_level_at(const Settings& settings, double progress) {
 uint32_t idle_terms_at(const Settings& settings, const Moment& moment) {
   constexpr uint32_t kInARow = 5;  // A GPU takes as many steps of one kind at a time.
   const bool acts = !moment.is_before(settings.schedule.surface_from) &&
+                    !moment.is_after(settings.schedule.surface_until) &&
                     moment.step / kInARow % settings.schedule.surface_every == 0;
   return acts || !settings.surface ? 0 : terms_reading(kPlaneLayer);
 }
