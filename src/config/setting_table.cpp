@@ -180,7 +180,7 @@ std::vector<Setting> declare() {
     {among(AT(schedule.coarse_factor), {"auto", "1", "2", "4", "8"}), "auto", "Training starts on photos reduced by this, and halves the factor at even intervals. `auto` is 2, but 1 for photos under 0.1 megapixels or with a loss of your own.", nullptr, train, true, {1, "1"}},
     {number(AT(schedule.coarse_until), 0, 1), "0.35", "When training reaches full size.", coarse, train, true, {1, "0.2"}},
     {number(AT(schedule.surface_from), 0, 1), "0.1", "When the terms of `surface` start.", with_surface, train, true, {1, "0.1"}},
-    {number(AT(schedule.surface_until), 0, 1), "0.75", "When they end, so that the last steps serve the pictures alone.", with_surface, train, true, {1, "0.75"}},
+    {number(AT(schedule.surface_until), 0, 1), "0.8", "When they end, so that the last steps serve the pictures alone.", with_surface, train, true, {1, "0.8"}},
     {whole(AT(schedule.surface_every), 1, 100), "4", "They act on one step in so many, which then takes over twice as long.", with_surface, train, true, {1, "4"}},
     {whole(AT(schedule.average_snapshots), 1, 100), "1", "The model is the mean of this many snapshots, of which the last is the final step."},
     {number(AT(schedule.average_from), 0, 1), "0.95", "When the first snapshot is taken.", averaged},

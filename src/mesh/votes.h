@@ -127,7 +127,7 @@ struct Votes {
       // Frames of a video that were taken from one place agree on anything.
       const bool has_quorum =
           near >= kQuorum && length(rays) < near * (1 - kLeastAngle * kLeastAngle / 2);
-      const bool is_behind_another = distance > 0 && hidden > near + through;
+      const bool is_behind_another = distance > 0 && hidden > T(1.5) * near + 3 * through;
       if (!has_quorum || is_behind_another) return kUnknown;
     }
     return static_cast<Distance>(kStepsPerVoxel * clamped(distance, -kFarthest, kFarthest));
