@@ -40,6 +40,7 @@ SHORTER = {
     r"--scene town --views \d+": "--scene town --views 16 --width 32",
     r"train town": r"\g<0> --steps 5",
     r"--steps 2000 --max-splats 100000": "--steps 5 --max-splats 200",
+    r"mesh runs/desk": "mesh runs/lego",  # A few steps leave no surface.
     r"train yard": r"\g<0> --steps 5",
     r"toys --width 400": "toys --width 48",
     r"train toys": r"\g<0> --steps 300 --max-splats 1000",

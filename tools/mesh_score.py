@@ -58,7 +58,9 @@ def distances_to(triangles: Floats, points: Floats) -> Floats:
 
 def seen_points(sample: Path) -> Iterator[Floats]:
     """For each training photo: where one in four of its rays ends, and that pixel's width."""
-    poses = json.loads(next(sample.glob("transforms*n.json"), sample / "transforms.json").read_text())
+    poses = json.loads(
+        next(sample.glob("transforms*n.json"), sample / "transforms.json").read_text()
+    )
     for index, frame in enumerate(poses["frames"]):
         depth = np.load(sample / "depth" / Path(frame["file_path"]).with_suffix(".npy"))
         height, width = depth.shape
@@ -73,15 +75,15 @@ def seen_points(sample: Path) -> Iterator[Floats]:
 
 
 def scores(from_mesh: Floats, from_truth: Floats, within: float) -> dict[str, float]:
-    precision, recall = np.mean(from_mesh < within), np.mean(from_truth < within)
+    precision, recall = (float(np.mean(gaps < within)) for gaps in (from_mesh, from_truth))
     return {
         "mean_from_mesh": float(from_mesh.mean()),
         "mean_from_truth": float(from_truth.mean()),
         "median_from_mesh": float(np.median(from_mesh)),
         "median_from_truth": float(np.median(from_truth)),
-        "precision": float(precision),
-        "recall": float(recall),
-        "f1": float(2 * precision * recall / max(precision + recall, 1e-9)),
+        "precision": precision,
+        "recall": recall,
+        "f1": 2 * precision * recall / max(precision + recall, 1e-9),
     }
 
 
@@ -95,7 +97,8 @@ class Sample:
 
     def distances(self, triangles: Floats) -> tuple[Floats, Floats]:
         gaps, nearest = self.tree.query(scatter(triangles), workers=-1)
-        return gaps / self.seen[nearest, 3], distances_to(triangles, self.some[:, :3]) / self.some[:, 3]
+        from_truth = distances_to(triangles, self.some[:, :3])
+        return gaps / self.seen[nearest, 3], from_truth / self.some[:, 3]
 
 
 class Surface:

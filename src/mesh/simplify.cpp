@@ -39,10 +39,10 @@ struct Excerpt {
   }
 };
 
-// Leaves about that share of the faces at the start of the span, and gives how many.
-size_t simplify_run(const Mesh& mesh, std::span<Face> faces, double share,
+// Leaves about that share of the faces at the start of the span, and gives how many. It stops
+// short rather than move the surface by more than `error`.
+size_t simplify_run(const Mesh& mesh, std::span<Face> faces, double share, double error,
                     std::span<const char> pinned) {
-  constexpr float kAnyError = 1e3F;  // In the mesh's own size.
   if (share >= 1) return faces.size();
   Excerpt part(mesh, faces);
   // The library leaves alone a vertex whose place two others have too. Its own option would lock
@@ -51,9 +51,12 @@ size_t simplify_run(const Mesh& mesh, std::span<Face> faces, double share,
     if (pinned[vertex] != 0) part.positions.insert(part.positions.end(), 2, mesh.positions[vertex]);
   }
   const auto wanted = static_cast<size_t>(share * static_cast<double>(faces.size()));
+  const double size =
+      meshopt_simplifyScale(&part.positions[0].x, part.positions.size(), sizeof(Vec3f));
+  const auto relative = static_cast<float>(lesser(error / size, 1e3));
   const size_t corners = meshopt_simplify(
       part.corners.data(), part.corners.data(), part.corners.size(), &part.positions[0].x,
-      part.positions.size(), sizeof(Vec3f), 3 * wanted, kAnyError, 0, nullptr);
+      part.positions.size(), sizeof(Vec3f), 3 * wanted, relative, 0, nullptr);
   for (size_t i = 0; i < corners; ++i) faces[i / 3][i % 3] = part.originals[part.corners[i]];
   return corners / 3;
 }
@@ -94,10 +97,14 @@ class Runs {
     return shares;
   }
 
-  void simplify(std::span<const double> shares, std::span<const char> pinned) {
+  // A run with a smaller share may err by more.
+  void simplify(std::span<const double> shares, double error, std::span<const char> pinned) {
+    const double mean = std::reduce(shares.begin(), shares.end()) / static_cast<double>(count_);
     std::vector<size_t> kept(count_);
-    parallel_each(
-        count_, [&](size_t run) { kept[run] = simplify_run(mesh_, at(run), shares[run], pinned); });
+    parallel_each(count_, [&](size_t run) {
+      kept[run] =
+          simplify_run(mesh_, at(run), shares[run], error * std::sqrt(mean / shares[run]), pinned);
+    });
     std::vector<Face> faces;
     faces.reserve(std::reduce(kept.begin(), kept.end()));
     for (size_t run = 0; run < count_; ++run)
@@ -123,6 +130,16 @@ class Runs {
   size_t count_;
 };
 
+double usual_edge_of(const Mesh& mesh) {
+  constexpr size_t kSamples = 1000;
+  double sum = 0;
+  for (size_t i = 0; i < kSamples; ++i) {
+    const Face& face = mesh.faces[i * mesh.faces.size() / kSamples];
+    sum += length((mesh.positions[face[0]] - mesh.positions[face[1]]).as<double>());
+  }
+  return sum / kSamples;
+}
+
 }  // namespace
 
 void simplify(Mesh& mesh, size_t faces, std::span<const Vec3f> eyes,
@@ -134,17 +151,21 @@ void simplify(Mesh& mesh, size_t faces, std::span<const Vec3f> eyes,
   if (is_pinned)
     parallel_each(pinned.size(), kSplatGrain,
                   [&](size_t i) { pinned[i] = static_cast<char>(is_pinned(mesh.positions[i])); });
+  // Without a limit, a run whose holes and pins keep it from its share would lose all its shape.
+  double error = usual_edge_of(mesh);
   for (size_t run_faces = kWholeFaces / 2; mesh.faces.size() > faces;) {
     const size_t before = mesh.faces.size();
     const size_t count = before <= kWholeFaces ? 1 : divide_up(before, run_faces);
     const double aim = count == 1 ? static_cast<double>(faces)
                                   : 0.99 * static_cast<double>(greater(faces, kWholeFaces));
     Runs runs(mesh, count);
-    runs.simplify(runs.shares(aim / static_cast<double>(before), eyes), runs.with_shared(pinned));
+    runs.simplify(runs.shares(aim / static_cast<double>(before), eyes),
+                  count == 1 ? INFINITY : error, runs.with_shared(pinned));
     if (count == 1 && mesh.faces.size() == before) break;
-    // The seams between runs are holding it up.
+    error *= 2;
+    // The seams between runs may be holding it up.
     if (static_cast<double>(2 * mesh.faces.size()) > static_cast<double>(before) + aim)
-      run_faces = lesser(4 * run_faces, before);
+      run_faces = lesser(2 * run_faces, before);
   }
 }
 

@@ -144,7 +144,7 @@ Sizes sizes_for(std::span<const Survey> parts, const Room& room) {
   }
   if (voxel >= sizer.finest() && fits(voxel)) return sizer.at(voxel);
   throw usage_error("--voxel {} {}; {:.2g} would fit", *room.voxel,
-                    fits(voxel)
+                    voxel < sizer.finest()
                         ? "is finer than the photos can show"
                         : fmt::format("would take {:.0f} MiB, and there are {}",
                                       sizer.bytes_at(voxel) / (1 << 20), mebibytes(room.bytes)),

@@ -105,6 +105,14 @@ TEST(Simplify, ALargeMeshStaysClosedKeepsMoreNearTheEyeAndIgnoresTheThreads) {
   EXPECT_NEAR(volume_of(mesh) / volume_of(fine), 1, 0.02);
 }
 
+TEST(Simplify, ARunThatCannotReachItsShareKeepsItsShape) {
+  Mesh mesh = surface_of(ball_field(130));
+  simplify(mesh, 60'000, {}, [](Vec3f at) { return at.z > 115; });
+  EXPECT_LE(mesh.faces.size(), 60'000);
+  for (const Face& face : mesh.faces)
+    ASSERT_GT(length(mesh.positions[face[0]] + mesh.positions[face[1]]) / 2, 126);
+}
+
 TEST(Simplify, NoEdgeOfFrothIsLeftWithThreeFaces) {
   Mesh mesh = surface_of(froth());
   simplify(mesh, 20'000, {});

@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(kBrickVoxels)
   const Vec3f point = voxel * voxel_in(brick, static_cast<int>(threadIdx.x)).as<float>();
   Votes<float> votes;
   for (uint32_t first = 0; first < count; first += kBrickVoxels) {
-    const uint32_t size = lesser<uint32_t>(count - first, kBrickVoxels);
+    const auto size = lesser<uint32_t>(count - first, kBrickVoxels);
     __syncthreads();
     if (threadIdx.x < size)
       may_see[threadIdx.x] = witnesses[first + threadIdx.x].may_see_brick(brick, voxel);

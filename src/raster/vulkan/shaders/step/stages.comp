@@ -16,7 +16,8 @@ vec3 drawn(int layer, uint place) {
 
 Rendered rendered(ivec2 pixel) {
   uint place = place_of(clamp(pixel, ivec2(0), ivec2(frame.width, frame.height) - 1));
-  return rendered_of(load_rgb(kRenderPlane, place), drawn(kDepthLayer, place), drawn(kNormalLayer, place), drawn(kPlaneLayer, place));
+  return rendered_of(load_rgb(kRenderPlane, place), drawn(kDepthLayer, place),
+                     drawn(kNormalLayer, place), drawn(kPlaneLayer, place));
 }
 
 void store_gradient(int layer, uint place, vec3 grad) {
