@@ -44,7 +44,7 @@ def test_includes_that_point_down_pass(tmp_path):
         ("src/math/a.h", "../raster/engine.h", "raster is not below math"),
         ("src/run/a.cpp", "splat/v1.h", "api is not below run"),
         ("src/cli/a.cpp", "testing/files.h", "testing is not below cli"),
-        ("src/mesh/a.cpp", "vector", "mesh is in no row"),
+        ("src/novel/a.cpp", "vector", "novel is in no row"),
         ("src/raster/a.cpp", "cuda_runtime.h", "a folder named cuda"),
         ("src/raster/vulkan/a.cpp", "gpu/cuda/memory.cuh", "a folder named cuda"),
         ("src/raster/a.cpp", "vulkan/vulkan_core.h", "a folder named vulkan"),

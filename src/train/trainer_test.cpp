@@ -67,7 +67,8 @@ TEST(Trainer, StopsAtTheStepThatItIsGiven) {
 
 TEST(Trainer, EveryKnobChangesTheModel) {
   const Dataset dataset = ball_dataset(5, 32);
-  const Settings base = busy_recipe();
+  Settings base = busy_recipe();
+  base.surface = true;
   const Splats usual = train(dataset, base).splats;
   const auto changes = [&](std::string_view set) {
     return train(dataset, settings_with({set}, Purpose::train, {.base = base})).splats != usual;
@@ -81,6 +82,10 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   }
   for (const char* set : {"seeding.count=41",
                           "antialiased=true",
+                          "surface=false",
+                          "schedule.surface_from=0.6",
+                          "schedule.surface_until=0.3",
+                          "schedule.surface_every=1",
                           "refine.exposure=true",
                           "refine.poses=true",
                           "refine.exposure=false",
