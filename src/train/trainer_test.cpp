@@ -67,8 +67,7 @@ TEST(Trainer, StopsAtTheStepThatItIsGiven) {
 
 TEST(Trainer, EveryKnobChangesTheModel) {
   const Dataset dataset = ball_dataset(5, 32);
-  Settings base = busy_recipe();
-  base.surface = true;
+  const Settings base = busy_recipe();
   const Splats usual = train(dataset, base).splats;
   const auto changes = [&](std::string_view set) {
     return train(dataset, settings_with({set}, Purpose::train, {.base = base})).splats != usual;
@@ -76,16 +75,13 @@ TEST(Trainer, EveryKnobChangesTheModel) {
   for (const Setting& setting : setting_table()) {
     const std::string key(setting.field.key);
     if ((key.starts_with("rates.") && key != "rates.by_distance") || key.starts_with("adam.beta") ||
-        (key.starts_with("loss.") && key != "loss.window" && key != "loss.free_space")) {
+        (key.starts_with("loss.") && key != "loss.window" && key != "loss.free_space" &&
+         key != "loss.normals" && key != "loss.bulk")) {
       EXPECT_TRUE(changes(key + "=0.0123")) << key;
     }
   }
   for (const char* set : {"seeding.count=41",
                           "antialiased=true",
-                          "surface=false",
-                          "schedule.surface_from=0.6",
-                          "schedule.surface_until=0.3",
-                          "schedule.surface_every=1",
                           "refine.exposure=true",
                           "refine.poses=true",
                           "refine.exposure=false",
@@ -123,6 +119,20 @@ TEST(Trainer, EveryKnobChangesTheModel) {
                           "density.prune_contribution=2",
                           "density.prune_share=0.77"}) {
     EXPECT_TRUE(changes(set)) << set;
+  }
+}
+
+TEST(Trainer, EveryKnobOfSurfaceChangesTheModel) {
+  const Dataset dataset = ball_dataset(5, 32);
+  Settings base = busy_recipe();
+  base.surface = true;
+  const Splats usual = train(dataset, base).splats;
+  for (const char* set :
+       {"surface=false", "loss.normals=0.0123", "loss.bulk=0.0123", "schedule.surface_from=0.6",
+        "schedule.surface_until=0.3", "schedule.surface_every=1"}) {
+    EXPECT_TRUE(train(dataset, settings_with({set}, Purpose::train, {.base = base})).splats !=
+                usual)
+        << set;
   }
 }
 
