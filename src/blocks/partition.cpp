@@ -106,7 +106,7 @@ Coverage coverage_of(Engine& engine, const Splats& coarse, SkyMark sky,
     std::vector<double> own;
     for (int y = (camera.height - 1) % step / 2; y < camera.height; y += step) {
       for (int x = (camera.width - 1) % step / 2; x < camera.width; x += step) {
-        const Vec3d ray{(x + 0.5 - camera.cx) / camera.fx, (y + 0.5 - camera.cy) / camera.fy, 1};
+        const Vec3d ray = camera.ray_through(x, y);
         const double depth = map.depth.at(x, y);
         const Vec3d point = camera.position() + depth * (ray * camera.rotation);
         if (map.alpha.at(x, y) < 0.5F || sky.holds(point.as<float>())) continue;

@@ -19,7 +19,7 @@ class Painter {
  public:
   Painter(const View& view, const DepthView& depths, const Response& response)
       : witness_(depths.witness<float>()),
-        photo_(downscale(view.pixels(), depths.reduction).photo),
+        photo_(downscale(Pixels{view.pixels().photo, nullptr}, depths.reduction).photo),
         recording_(response.predict(view)) {}
 
   [[nodiscard]] bool may_see(const Ball& ball) const {

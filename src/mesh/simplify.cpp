@@ -4,9 +4,9 @@
 #include <meshoptimizer.h>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "base/parallel.h"
 

@@ -22,7 +22,7 @@ struct Surface {
     for (int y = 0; y < depth.height; ++y) {
       for (int x = 0; x < depth.width; ++x) {
         const double z = depth.at(x, y);
-        const Vec3d ray{(x + 0.5 - camera.cx) / camera.fx, (y + 0.5 - camera.cy) / camera.fy, 1};
+        const Vec3d ray = camera.ray_through(x, y);
         if (std::isfinite(z)) visit(x, y, (z * ray - camera.translation) * camera.rotation);
       }
     }

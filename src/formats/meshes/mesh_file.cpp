@@ -2,8 +2,6 @@
 
 #include <fmt/compile.h>
 
-#include <cstring>
-
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/parallel.h"

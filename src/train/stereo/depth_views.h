@@ -33,9 +33,7 @@ struct DepthView {
 
   [[nodiscard]] bool has_surface(int x, int y) const { return std::isnormal(depths.at(x, y)); }
   [[nodiscard]] Vec3f point(int x, int y) const {
-    const Vec3f ray{(static_cast<float>(x) + 0.5F - camera.cx) / camera.fx,
-                    (static_cast<float>(y) + 0.5F - camera.cy) / camera.fy, 1};
-    return (depths.at(x, y) * ray - camera.translation) * camera.rotation;
+    return (depths.at(x, y) * camera.ray_through(x, y) - camera.translation) * camera.rotation;
   }
 };
 

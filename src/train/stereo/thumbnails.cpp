@@ -39,10 +39,7 @@ Photo levelled_means(const Pixels& pixels, Vec3f gain, double vignetting) {
 
 }  // namespace
 
-Vec3d Thumbnail::ray(int x, int y) const {
-  return Vec3d{(x + 0.5 - camera.cx) / camera.fx, (y + 0.5 - camera.cy) / camera.fy, 1} *
-         camera.rotation;
-}
+Vec3d Thumbnail::ray(int x, int y) const { return camera.ray_through(x, y) * camera.rotation; }
 
 std::vector<Thumbnail> thumbnails_of(std::span<const View> views, const Exposures& exposures,
                                      size_t pixels) {
